@@ -1,0 +1,1 @@
+"""The numerical methods: arrays in, frozen records out."""

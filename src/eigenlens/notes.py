@@ -1,0 +1,46 @@
+"""Statements of what was done automatically, and the small change of English that they need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Weight(IntEnum):
+    """How much a reader needs to know of a note."""
+
+    DETAIL = 0
+    MATTERS = 1  # could change the conclusion, so it is also a finding
+    FIRST = 2  # cells were read as something other than what the file says
+
+
+@dataclass(frozen=True)
+class Note:
+    """One automatic choice, in a sentence."""
+
+    text: str
+    weight: Weight = Weight.DETAIL
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """'1 row', '2,764 rows'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """'a, b and c'; beyond `most` names, 'a, b and 7 more'."""
+    shown = (
+        list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
+    )
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def percent(share: float) -> str:
+    """A share in whole percent, never rounded to 0% or 100% unless it is that."""
+    if 1e-9 < share < 0.0095:
+        return f"{share:.1%}" if share >= 0.0005 else "under 0.1%"
+    if 0.995 <= share < 1 - 1e-9:
+        return f"{share:.1%}" if share < 0.9995 else "over 99.9%"
+    return f"{share:.0%}"

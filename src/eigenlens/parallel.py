@@ -1,0 +1,84 @@
+"""Ordinary threads over fixed chunks of work.
+
+NumPy and our `nogil` kernels release the GIL, so plain threads use every core. Unlike OpenMP's
+they sleep while they wait, which keeps us fast beside other programs. Callers cut the work by
+its size and never by the number of threads, so that sums come out the same at any count.
+"""
+
+import functools
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_requested: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+@functools.cache
+def _cores() -> int:
+    from joblib import cpu_count  # knows of affinity masks and of a container's CPU quota
+
+    return int(cpu_count())
+
+
+def thread_count() -> int:
+    return _requested.get() or _cores()
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """Use `count` threads within the block. None leaves the choice as it is."""
+    token = _requested.set(count or _requested.get())
+    try:
+        yield
+    finally:
+        _requested.reset(token)
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread for as long as any of the process's threads asks for it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limits: Any = None
+
+    @functools.cached_property
+    def _controller(self) -> Any:
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._holders == 0:
+                self._limits = self._controller.limit(limits=1, user_api="blas")
+            self._holders += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if self._holders == 0:
+                self._limits.restore_original_limits()
+
+
+serial_blas = _BlasLimit()
+
+
+def chunks(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`work` of each item, in order, on every allowed thread, with BLAS held to one thread."""
+    items = list(items)
+    with serial_blas:
+        if len(items) < 2 or thread_count() == 1:
+            return [work(item) for item in items]
+        with ThreadPoolExecutor(thread_count(), initializer=_requested.set, initargs=(1,)) as pool:
+            return list(pool.map(work, items))

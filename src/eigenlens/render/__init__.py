@@ -1,0 +1,1 @@
+"""Painters for the terminal, for image files and for the HTML report."""

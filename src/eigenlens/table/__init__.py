@@ -1,0 +1,1 @@
+"""Files and frames in, labelled blocks of numbers out."""
