@@ -1,0 +1,1 @@
+"""Benchmarks beside the peers. Run one with `python -m benchmarks.<topic> [CASE ...]`."""
