@@ -1,0 +1,1 @@
+"""Principal component analysis, over any source of rows."""

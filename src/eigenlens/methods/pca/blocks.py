@@ -1,0 +1,117 @@
+"""Sources of rows, and the arithmetic on one block of them that every solver shares."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.parallel import chunks, map_threads
+
+Matrix: TypeAlias = Any  # a NumPy array or a SciPy sparse matrix
+Summary = TypeVar("Summary")
+
+_CACHED_CELLS = 1 << 16  # half a megabyte, which stays in a core's cache between two uses
+_LEAST_STRIP = 1024  # rows; with fewer, adding up the products costs as much as making them
+_LEAST_TASK_CELLS = 1 << 19
+_MOST_TASKS = 64
+_SPREADS_FROM_ZERO = 4  # leaving such a mean in the data costs four of a float's 53 bits
+
+
+@dataclass(frozen=True)
+class Block:
+    rows: Matrix  # (n, p), of any numeric type
+    weights: Array | None = None  # (n,)
+
+    def __getitem__(self, part: slice) -> "Block":
+        return Block(self.rows[part], None if self.weights is None else self.weights[part])
+
+
+class BlockSource(Protocol):
+    """Rows that can be read, a block at a time, as often as a solver needs."""
+
+    @property
+    def width(self) -> int: ...
+
+    def reduce(
+        self, summarise: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
+    ) -> Summary:
+        """Summarise each block, wherever it lies, and merge the summaries in a fixed order."""
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """One block, shared out among threads."""
+
+    block: Block
+
+    @property
+    def width(self) -> int:
+        return int(self.block.rows.shape[1])
+
+    def reduce(
+        self, summarise: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
+    ) -> Summary:
+        parts = tasks(*self.block.rows.shape)
+        return functools.reduce(merge, map_threads(lambda at: summarise(self.block[at]), parts))
+
+
+def is_sparse(data: object) -> bool:
+    return hasattr(data, "tocsr")  # asking SciPy would mean importing it
+
+
+def tasks(count: int, width: int) -> list[slice]:
+    """Equal runs of rows, a power of two of them, whose (p, p) summaries take little memory."""
+    wanted = min(count * width // _LEAST_TASK_CELLS, max(count // (12 * width), 2), _MOST_TASKS)
+    pieces = 1 << max(wanted.bit_length() - 1, 0)
+    return chunks(count, max(-(-count // pieces), 1))
+
+
+def dense(rows: Matrix) -> Array:
+    return np.asarray(rows.toarray() if is_sparse(rows) else rows, dtype=np.float64)
+
+
+def origin_for(mean: Array, spread: Array) -> Array:
+    """What to subtract from the rows before multiplying them: the mean, or nothing if it is small.
+
+    Taking the mean out afterwards loses the variance when |μ| ≫ σ, but otherwise saves a copy.
+    """
+    return np.zeros_like(mean) if (np.abs(mean) <= _SPREADS_FROM_ZERO * spread).all() else mean
+
+
+def strips(rows: Matrix, origin: Array, least: int = _LEAST_STRIP) -> Iterator[tuple[slice, Array]]:
+    """`rows - origin` in float64, in cache-sized strips. Each is valid until the next is taken."""
+    count, width = rows.shape
+    height = max(_CACHED_CELLS // width, least)
+    order: Any = "F" if not is_sparse(rows) and rows.strides[0] < rows.strides[1] else "C"
+    ready = not is_sparse(rows) and rows.dtype == np.float64 and 8 in rows.strides
+    if ready and not origin.any():
+        yield from ((at, rows[at]) for at in chunks(count, height))
+        return
+    buffer = np.empty((min(height, count), width), order=order)
+    for at in chunks(count, height):
+        strip = rows[at].toarray() if is_sparse(rows) else rows[at]
+        yield at, np.subtract(strip, origin, out=buffer[: len(strip)])
+
+
+def project(rows: Matrix, center: Array, spread: Array, directions: Array) -> Array:
+    """`(rows - center) @ directions`, without a copy of the rows. `spread` is their deviation."""
+    if is_sparse(rows):
+        from eigenlens.methods.pca.sparse import Centred
+
+        return Centred.of(rows, center, spread).times(directions)
+    count, width = rows.shape
+    origin = origin_for(center, spread)
+    remainder = (center - origin) @ directions
+    directions = np.ascontiguousarray(directions)
+    result = np.empty((count, directions.shape[1]))
+
+    def fill(part: slice) -> None:
+        for at, strip in strips(rows[part], origin, least=directions.shape[1]):
+            product = np.matmul(strip, directions, out=result[part][at])
+            product -= remainder
+
+    map_threads(fill, tasks(count, width))
+    return result

@@ -1,0 +1,66 @@
+"""How each column is centred and scaled, as its moments decide."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.errors import InputError
+from eigenlens.methods.pca.moments import Moments
+from eigenlens.notes import counted
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+class NotFiniteError(InputError):
+    """The rows hold NaN, infinity, or numbers whose squares overflow."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    center: Array  # (p,)
+    scale: Array  # (p,)
+    spread: Array  # (p,) standard deviations before scaling; exactly 0 for a constant column
+    count: int
+    ddof: int
+    divisor: float
+    precision: float
+
+    @classmethod
+    def of(cls, moments: Moments, scale: bool | Array, ddof: int) -> Self:
+        if moments.count < 2:
+            raise InputError(f"PCA needs at least 2 rows, and has {counted(moments.count, 'row')}.")
+        if not (np.isfinite(moments.offset).all() and np.isfinite(moments.squares).all()):
+            raise NotFiniteError(
+                "The data hold NaN, infinity, or numbers too large to square (beyond 1e150)."
+            )
+        center, divisor = moments.mean, moments.divisor(ddof)
+        spread = np.sqrt(np.maximum(moments.squares, 0) / divisor)
+        spread[spread <= EPSILON * np.abs(center)] = 0
+        if isinstance(scale, bool | np.bool_):
+            scale = np.where(spread > 0, spread, 1.0) if scale else np.ones_like(spread)
+        divisors = np.asarray(scale, dtype=np.float64)
+        return cls(center, divisors, spread, moments.count, ddof, divisor, moments.precision)
+
+    @property
+    def factors(self) -> Array:
+        """What multiplies each centred column. Zero silences a constant column's rounding."""
+        return (self.spread > 0) / self.scale
+
+    @property
+    def variances(self) -> Array:
+        return (self.spread / self.scale) ** 2
+
+    @property
+    def most_components(self) -> int:
+        return min(self.count - 1, int(np.count_nonzero(self.spread)))
+
+    def covariance(self, moments: Moments) -> Array:
+        factors = self.factors / np.sqrt(self.divisor)
+        return moments.scatter * np.outer(factors, factors)
+
+    def rounding_variance(self, axes: Array) -> Array:
+        """The variance along each axis that rounding the input's cells could account for."""
+        magnitudes = np.hypot(self.center, self.spread) * self.factors
+        return axes**2 @ (self.precision * magnitudes) ** 2

@@ -1,0 +1,92 @@
+"""The count, mean and centred scatter of some rows: a summary that merges exactly."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.methods.pca.blocks import Block, dense, origin_for, strips
+
+_GLANCE_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Moments:
+    count: int  # rows of positive weight
+    weight: float
+    # The mean is origin + offset. Kept apart, the difference of two large means keeps its digits.
+    origin: Array  # (p,)
+    offset: Array  # (p,)
+    scatter: Array  # Σ w (x - μ)(x - μ)ᵀ: (p, p), or only its diagonal, (p,)
+    precision: float  # the relative rounding error of the input's type
+
+    @property
+    def mean(self) -> Array:
+        return self.origin + self.offset
+
+    @property
+    def squares(self) -> Array:
+        return self.scatter if self.scatter.ndim == 1 else self.scatter.diagonal()
+
+    def divisor(self, ddof: int) -> float:
+        """n - ddof, for weights that average 1; their unit does not matter."""
+        return self.weight * (self.count - ddof) / self.count
+
+    def merge(self, other: "Moments") -> "Moments":
+        """The moments of both sets of rows: S = S₁ + S₂ + (w₁w₂/w) δδᵀ, where δ = μ₂ - μ₁."""
+        if not (self.count and other.count):
+            return self if self.count else other
+        weight = self.weight + other.weight
+        with np.errstate(invalid="ignore", over="ignore"):
+            delta = (other.origin - self.origin) + (other.offset - self.offset)
+            scatter = _square(delta * np.sqrt(self.weight / weight * other.weight), self.scatter)
+            scatter += self.scatter
+            scatter += other.scatter
+            offset = self.offset + delta * (other.weight / weight)
+        precision = max(self.precision, other.precision)
+        return Moments(self.count + other.count, weight, self.origin, offset, scatter, precision)
+
+
+def _square(vector: Array, like: Array) -> Array:
+    return np.outer(vector, vector) if like.ndim == 2 else vector * vector
+
+
+def precision_of(dtype: np.dtype[np.generic]) -> float:
+    return float(np.finfo(np.float32 if dtype == np.float32 else np.float64).eps)
+
+
+def _rough_origin(block: Block) -> Array:
+    """A point near enough to the mean that the rest can be taken out afterwards."""
+    if block.weights is not None:
+        return np.asarray(block.weights @ block.rows / block.weights.sum(), dtype=np.float64)
+    glance = dense(block.rows[:: max(block.rows.shape[0] // _GLANCE_ROWS, 1)])
+    deviations = glance - glance[0]  # so that a constant column's mean is exact
+    return origin_for(glance[0] + deviations.mean(axis=0), deviations.std(axis=0))
+
+
+def moments_of(block: Block, *, diagonal: bool = False) -> Moments:
+    """One pass over a block, in float64. A NaN or an infinity in it comes out in the mean."""
+    height, width = block.rows.shape
+    weights = block.weights
+    count = height if weights is None else int(np.count_nonzero(weights))
+    sums, scatter = np.zeros(width), np.zeros(width if diagonal else (width, width))
+    precision = precision_of(block.rows.dtype)
+    if not count:
+        return Moments(0, 0.0, sums, sums, scatter, precision)
+    weight = float(height if weights is None else weights.sum())
+    with np.errstate(invalid="ignore", over="ignore"):
+        origin = _rough_origin(block)
+        for at, strip in strips(block.rows, origin, least=8 if diagonal else max(1024, 4 * width)):
+            sums += (np.ones(len(strip)) if weights is None else weights[at]) @ strip
+            rooted = strip if weights is None else strip * np.sqrt(weights[at])[:, None]
+            scatter += np.einsum("ij,ij->j", rooted, rooted) if diagonal else rooted.T @ rooted
+        scatter -= _square(sums / np.sqrt(weight), scatter)
+    return Moments(count, weight, origin, sums / weight, scatter, precision)
+
+
+def rotated_moments(block: Block, center: Array, directions: Array) -> Moments:
+    """The moments of `(rows - center) @ directions`."""
+    total = moments_of(Block(np.empty((0, directions.shape[1]))))
+    for at, strip in strips(block.rows, center):
+        total = total.merge(moments_of(replace(block[at], rows=strip @ directions)))
+    return total
