@@ -1,5 +1,6 @@
 """Names for the kinds of array that the layers pass to one another."""
 
+import sys
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,3 +16,20 @@ def sample_rows(count: int, most: int, seed: int) -> Indices:
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
+
+
+def is_sparse(data: object) -> bool:
+    """Whether this is a SciPy sparse matrix, without the cost of importing SciPy to ask."""
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(data))
+
+
+def dense(block: Any) -> Array:
+    """A block of rows as a float64 array, whether it came sparse or not."""
+    return np.asarray(block.toarray() if is_sparse(block) else block, dtype=np.float64)
+
+
+def standardise(block: Any, center: Array, scale: Array) -> Array:
+    deviations = dense(block) - center
+    deviations /= scale
+    return deviations

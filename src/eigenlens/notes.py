@@ -1,5 +1,6 @@
 """Statements of what was done automatically, and the small change of English that they need."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -22,6 +23,11 @@ class Note:
 
     def __str__(self) -> str:
         return self.text
+
+    def warn(self) -> None:
+        """Say what matters to a caller who gets back a bare table, which has no notes."""
+        if self.weight:
+            warnings.warn(self.text, stacklevel=3)
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

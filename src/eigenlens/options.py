@@ -32,6 +32,25 @@ class Reading:
     feet_inches: Sequence[str] = _names("columns written as 6-2, to convert to inches")
     transpose: bool = _option(False, "the file has a row for each variable", action="store_true")
 
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """Check keyword arguments. One name may stand where a list of names is expected."""
+        known = {each.name: each.metadata for each in fields(cls)}
+        checked = {}
+        for name, value in given.items():
+            if name not in known:
+                raise TypeError(f"There is no option {name!r}.{suggest(name, known)}")
+            if value is None:
+                continue
+            choices = known[name].get("choices")
+            if "nargs" in known[name]:
+                value = tuple(map(str, [value] if isinstance(value, str | int | float) else value))
+            elif choices and value not in choices and not isinstance(value, bool):
+                allowed = ", ".join(map(repr, choices))
+                raise InputError(f"{option(name, value)} is not possible: choose from {allowed}.")
+            checked[name] = value
+        return cls(**checked)
+
 
 @dataclass(frozen=True)
 class Options(Reading):
@@ -41,6 +60,7 @@ class Options(Reading):
     exclude: Sequence[str] = _names("leave these columns out of everything")
     label: str | None = _option(None, "the column that names the rows", metavar="COLUMN")
     color: str | None = _option(None, "the column that colours the rows", metavar="COLUMN")
+    highlight: Sequence[str] = _names("rows to mark in the charts, by their labels", "LABEL")
     target: str | None = _option(None, "a column to predict from components", metavar="COLUMN")
     supplementary: Sequence[str] = _names("columns to relate to the result without shaping it")
     mixed: bool = _option(False, "let categories shape the result (FAMD)", action="store_true")
@@ -66,25 +86,6 @@ class Options(Reading):
     )
     seed: int = _option(0, "the seed of every random choice", type=int, metavar="N")
     threads: int | None = _option(None, "threads to use (default: all)", type=int, metavar="N")
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
-        """Check keyword arguments. One name may stand where a list of names is expected."""
-        known = {each.name: each.metadata for each in fields(cls)}
-        checked = {}
-        for name, value in given.items():
-            if name not in known:
-                raise TypeError(f"There is no option {name!r}.{suggest(name, known)}")
-            if value is None:
-                continue
-            choices = known[name].get("choices")
-            if "nargs" in known[name]:
-                value = tuple(map(str, [value] if isinstance(value, str | int | float) else value))
-            elif choices and value not in choices and not isinstance(value, bool):
-                allowed = ", ".join(map(repr, choices))
-                raise InputError(f"{option(name, value)} is not possible: choose from {allowed}.")
-            checked[name] = value
-        return cls(**checked)
 
     def __post_init__(self) -> None:
         if self.clip is not None and not 0 < self.clip < 0.5:

@@ -1,8 +1,10 @@
 """A sentence about the table, with the numbers that it rests on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from eigenlens.notes import Note, Weight
 
 # The part of the report that holds a finding's evidence.
 Topic = Literal[
@@ -32,3 +34,9 @@ class Finding:
 
     def __str__(self) -> str:
         return self.text
+
+
+def from_notes(notes: Iterable[Note]) -> list[Finding]:
+    """What was done to the data is a finding too, where it could change the conclusion."""
+    importance = {Weight.FIRST: 2.0, Weight.MATTERS: 0.6}
+    return [Finding("data", note.text, importance[note.weight]) for note in notes if note.weight]

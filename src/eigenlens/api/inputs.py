@@ -1,0 +1,49 @@
+"""From whatever the caller gave to a dataset, for every public function alike."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from eigenlens.options import Options
+from eigenlens.parallel import using_threads
+from eigenlens.results.base import Result
+from eigenlens.results.dataset import Dataset
+from eigenlens.table.prepare import prepare
+from eigenlens.table.read import read_table
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome", bound=Result)
+
+
+def load_dataset(data: Any, options: Options, impute_rank: int | None = None) -> Dataset:
+    """Read and prepare. `impute_rank` is for when the options give none."""
+    prepared = prepare(read_table(data, options), options)
+    return Dataset(
+        **vars(prepared), options=options, impute_rank=options.impute_rank or impute_rank
+    )
+
+
+def public(analyse: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+    """Honour `threads=`, and record on the result the call that repeats it."""
+
+    @functools.wraps(analyse)
+    def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Outcome:
+        threads: Any = options.get("threads")
+        with using_threads(threads):
+            result = analyse(*arguments, **options)
+        spelled = [_spell(value, "data") for value in arguments]
+        spelled += [f"{name}={_spell(value, name)}" for name, value in options.items()]
+        result.command = f"eigenlens.{analyse.__name__}({', '.join(spelled)})"
+        return result
+
+    return run
+
+
+def _spell(value: Any, name: str) -> str:
+    """A value as Python source. Data goes by a name, and a file by its name without its folder."""
+    if isinstance(value, os.PathLike) or (name == "data" and isinstance(value, str)):
+        return repr(os.path.basename(value))  # noqa: PTH119
+    if isinstance(value, list | tuple) and name != "data":
+        return f"[{', '.join(_spell(each, name) for each in value)}]"
+    return repr(value) if isinstance(value, str | int | float | None) else name

@@ -1,0 +1,164 @@
+"""What every result, and every model for new rows, can do."""
+
+import html
+import math
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from eigenlens.arrays import Indices
+from eigenlens.findings.finding import Finding, from_notes
+from eigenlens.notes import Note
+from eigenlens.options import Reading
+from eigenlens.results.dataset import Dataset
+from eigenlens.results.frames import Frame, spread
+from eigenlens.results.preparation import NewRows, Preparation
+from eigenlens.table.read import read_table
+from eigenlens.table.write import atomic, with_results, write_table
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Columns: TypeAlias = Mapping[str, Any]  # name -> one value for each row
+
+
+class Model(ABC):
+    """A fit that can take new rows. Subclasses are frozen dataclasses, and can be saved."""
+
+    preparation: Preparation
+
+    @abstractmethod
+    def place(self, new: NewRows) -> Columns:
+        """The result for each new row."""
+
+    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
+        """Further columns that say which new rows are unlike the fitted ones, and a summary."""
+        return {}, ()
+
+    def transform(self, data: Any, **reading: Any) -> Frame:
+        """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
+        new = self.preparation.read(read_table(data, Reading.of(reading)))
+        for note in new.notes:
+            note.warn()
+        return spread(new.table, new.rows, self.place(new))
+
+
+class Result(ABC):
+    """One analysis of one table."""
+
+    def __init__(self, dataset: Dataset, notes: Sequence[Note] = ()) -> None:
+        self.dataset = dataset
+        self.method_notes = tuple(notes)
+        self.command = ""  # the command or call that repeats the analysis
+
+    @property
+    @abstractmethod
+    def model(self) -> Model:
+        """What is needed to place new rows."""
+
+    @abstractmethod
+    def appended(self) -> Columns:
+        """The columns that `write` adds to the input, for each of `placed_rows`."""
+
+    @abstractmethod
+    def method_findings(self) -> Sequence[Finding]:
+        """What this method found, without what was done to the data beforehand."""
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """The method's own part of `to_dict`."""
+
+    @property
+    def placed_rows(self) -> Indices:
+        return self.dataset.rows
+
+    @property
+    def notes(self) -> list[Note]:
+        """Every automatic choice."""
+        return [*self.dataset.all_notes, *self.method_notes]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Sentences with their evidence, the most important first."""
+        found = [*from_notes(self.notes), *self.method_findings()]
+        return sorted(found, key=lambda finding: -finding.importance)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON values."""
+        findings = [
+            {"topic": each.topic, "text": each.text, "evidence": each.evidence}
+            for each in self.findings
+        ]
+        whole = {**self.summary(), "findings": findings, "notes": list(map(str, self.notes))}
+        return dict(strict_json(whole))
+
+    def to_frame(self) -> pl.DataFrame:
+        """Every input row and column, followed by the results."""
+        return with_results(self.dataset.table, self.placed_rows, self.appended())
+
+    def write(self, path: PathLike) -> list[Note]:
+        """Write `to_frame()` as .csv, .tsv, .parquet or .xlsx. Returns any remarks."""
+        return write_table(self.to_frame(), Path(path), inputs=self.inputs)
+
+    def transform(self, data: Any, **reading: Any) -> Frame:
+        """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
+        return self.model.transform(data, **reading)
+
+    def save(self, path: PathLike) -> None:
+        """Save the model, for `eigenlens.load` and `eigenlens apply`."""
+        from eigenlens.results.saving import save_model
+
+        save_model(self.model, Path(path), inputs=self.inputs)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that no output may replace."""
+        return [self.dataset.table.path] if self.dataset.table.path else []
+
+    @cached_property
+    def plot(self) -> Any:
+        """The charts, such as `plot.biplot()`."""
+        from eigenlens.results.plots import plots_for
+
+        return plots_for(self)
+
+    def report(self, path: PathLike) -> Sequence[str]:
+        """Write the report as one HTML file. Returns a message for each section that failed."""
+        from eigenlens.results.report.build import build_report
+
+        report = build_report(self)
+        with atomic(Path(path), inputs=self.inputs) as partial:
+            partial.write_text(report.html, encoding="utf-8")
+        return report.failures
+
+    def _repr_html_(self) -> str:
+        from eigenlens.results.report.build import build_report
+
+        # In a frame of its own, the page's styles and scripts cannot meet the notebook's.
+        return (
+            f'<iframe title="eigenlens report" srcdoc="{html.escape(build_report(self).html)}" '
+            'sandbox="allow-scripts allow-downloads" '
+            'style="width:100%;height:48rem;border:0"></iframe>'
+        )
+
+    def __repr__(self) -> str:
+        from eigenlens.render.terminal import harmless
+
+        rows, columns = self.dataset.values.shape
+        heading = f"{type(self).__name__} of {self.dataset.table.name} ({rows:,} x {columns:,})"
+        return "\n".join(map(harmless, [heading, *(f"- {each}" for each in self.findings)]))
+
+
+def strict_json(value: Any) -> Any:
+    """Plain lists, dictionaries and numbers, with None for NaN and infinity."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): strict_json(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict_json(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

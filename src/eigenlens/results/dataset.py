@@ -1,0 +1,168 @@
+"""The prepared rows that every method works on, with the labels to put back afterwards."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
+from eigenlens.methods.pca.imputation import Imputer, fit_imputer
+from eigenlens.notes import Note, Weight, counted, percent
+from eigenlens.options import Options
+from eigenlens.parallel import chunks
+from eigenlens.results.frames import Frame, named_frame, row_frame
+from eigenlens.results.preparation import Preparation
+from eigenlens.table.prepare import Prepared, row_names
+from eigenlens.table.recipe import Category
+
+MOST_COLORS = 20  # a category with more levels colours the rows only when asked to
+IMPUTER_CELLS = 2_000_000  # of a complete table, to learn how to fill new rows
+_MAD_TO_SD = 1.482602218505602  # 1 / Φ⁻¹(3/4)
+
+
+@dataclass(frozen=True)
+class Dataset(Prepared):
+    options: Options
+    impute_rank: int | None = None  # None: chosen by cross-validation
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return self.recipe.features
+
+    @property
+    def sparse(self) -> bool:
+        return is_sparse(self.values)
+
+    @cached_property
+    def labels(self) -> list[str] | None:
+        return self.names(np.arange(len(self.rows))) if self.parts.label else None
+
+    def names(self, positions: Indices) -> list[str]:
+        """What to call these analysed rows in a sentence."""
+        return row_names(self.table, self.parts.label, self.rows[positions])
+
+    @cached_property
+    def groups(self) -> dict[str, tuple[Category, Indices]]:
+        """Each category column, active or not, with the level of each row (-1 for none)."""
+        extra = [Category.of(self.table, name, self.rows) for name in self.parts.extra_categories]
+        return {
+            each.name: (each, each.codes(self.table, self.rows))
+            for each in (*extra, *self.recipe.categories)
+            if len(each.levels) > 1
+        }
+
+    @property
+    def color(self) -> str | None:
+        few = (name for name, (each, _) in self.groups.items() if len(each.levels) <= MOST_COLORS)
+        return self.parts.color or next(few, None)
+
+    @cached_property
+    def _imputation(self) -> tuple[Imputer, Array]:
+        count, width = self.values.shape
+        most = count if self.gaps else max(IMPUTER_CELLS // width, 200)
+        rows = sample_rows(count, most, self.options.seed)
+        return fit_imputer(
+            dense(self.values[rows]),
+            rank=0 if self.options.missing == "mean" else self.impute_rank,
+            scale=bool(self.options.scale or self.recipe.categories),
+            weights=None if self.weights is None else self.weights[rows],
+            seed=self.options.seed,
+        )
+
+    @property
+    def filled(self) -> Array:
+        """(rows, features) in prepared units, with no cell missing. Sparse if the table is."""
+        return self._imputation[1] if self.gaps else self.values
+
+    @cached_property
+    def divisors(self) -> bool | Array:
+        """What to divide each column by: True for its standard deviation, False for nothing."""
+        scale, measures = self.options.scale, len(self.recipe.measures)
+        if scale != "robust" and not self.recipe.categories:
+            return bool(scale)
+        mean, deviation = self._moments
+        divisors = deviation.copy() if scale else np.ones_like(deviation)
+        if scale == "robust":
+            values = self.values[:, :measures]
+            spread = _MAD_TO_SD * np.nanmedian(np.abs(values - np.nanmedian(values, 0)), 0)
+            # A column that is mostly one value has no such spread.
+            divisors[:measures] = np.where(spread > 0, spread, deviation[:measures])
+        # An indicator over √(its share) gives a category the inertia (levels - 1), as a measure has
+        # 1. MCA averages over the categories besides.
+        averaged = 1 if measures else len(self.recipe.categories)
+        shares = np.maximum(mean[measures:], 1 / len(self.rows) ** 2)
+        divisors[measures:] = np.sqrt(shares * averaged * self._bessel)
+        return divisors
+
+    @property
+    def _bessel(self) -> float:
+        return len(self.rows) / (len(self.rows) - self.options.ddof)
+
+    @cached_property
+    def _moments(self) -> tuple[Array, Array]:
+        """Each column's mean and standard deviation."""
+        count, width = self.filled.shape
+        shares = np.full(count, 1.0) if self.weights is None else self.weights
+        shares = shares / shares.sum()
+        mean = shares @ self.filled
+        if self.sparse:
+            variance = shares @ self.filled.power(2) - mean**2  # type: ignore[attr-defined]
+        else:
+            blocks = chunks(count, max(1, 250_000 // width))
+            variance = sum(shares[rows] @ (self.filled[rows] - mean) ** 2 for rows in blocks)
+        return mean, np.sqrt(variance * self._bessel)
+
+    @cached_property
+    def scaling(self) -> tuple[Array, Array]:
+        """What is subtracted from each column, and what it is then divided by."""
+        mean, deviation = self._moments
+        if isinstance(self.divisors, bool):
+            return mean, deviation if self.divisors else np.ones_like(mean)
+        return mean, self.divisors
+
+    @cached_property
+    def standardised(self) -> Array:
+        """(rows, features), dense: mind the size of a sparse table."""
+        return standardise(self.filled, *self.scaling)
+
+    @property
+    def observed(self) -> Array:
+        """As `standardised`, but NaN where a cell was filled, since those are no evidence."""
+        return standardise(self.values, *self.scaling) if self.gaps else self.standardised
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        fills = self.options.missing in ("impute", "mean") and not self.sparse
+        return Preparation(self.recipe, self._imputation[0] if fills else None, *self.scaling)
+
+    @cached_property
+    def all_notes(self) -> tuple[Note, ...]:
+        """What reading, preparing, filling and scaling did."""
+        notes = [*self.table.notes, *self.notes]
+        if self.gaps:
+            share = self.gaps / (len(self.rows) * len(self.recipe.inputs))
+            rank = self._imputation[0].rank
+            source = f"related columns, by {counted(rank, 'component')}" if rank else "column means"
+            text = (
+                f"Filled {counted(self.gaps, 'empty cell')} ({percent(share)}) from {source}. "
+                "Filled cells do not count as evidence."
+            )
+            notes.append(Note(text, Weight.MATTERS if share >= 0.01 else Weight.DETAIL))
+        if self.recipe.measures:
+            notes.append(_SCALING_NOTES[self.options.scale])
+        return tuple(notes)
+
+    def row_frame(self, columns: Mapping[str, Any]) -> Frame:
+        return row_frame(self.table, self.rows, columns)
+
+    def column_frame(self, columns: Mapping[str, Any]) -> Frame:
+        return named_frame(self.table, "column", self.columns, columns)
+
+
+_SCALING_NOTES = {
+    True: Note("Each column was standardised, so that its units do not matter."),
+    "robust": Note("Each column was centred and divided by its median absolute deviation."),
+    False: Note("Columns were not scaled, so those with larger numbers count for more."),
+}

@@ -1,0 +1,79 @@
+"""What a model remembers of how its table was prepared, so that it can take new rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, is_sparse, standardise
+from eigenlens.errors import InputError, suggest
+from eigenlens.methods.pca.imputation import Imputer
+from eigenlens.notes import Note, Weight, counted, listed
+from eigenlens.table.prepare import EMPTIEST_ROW
+from eigenlens.table.recipe import Recipe
+from eigenlens.table.table import Table
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Statistics of the fitted rows, and none of the rows themselves."""
+
+    recipe: Recipe
+    imputer: Imputer | None  # None: rows with empty cells are left out
+    center: Array  # (features,)
+    scale: Array  # (features,)
+
+    def read(self, table: Table) -> "NewRows":
+        """Prepare each row that can be, on its own and with the columns matched by name."""
+        self._need_columns(table)
+        rows = np.setdiff1d(np.arange(table.height), table.set_aside, assume_unique=True)
+        values = self.recipe.apply(table, rows)
+        notes = [*table.notes, *self.recipe.unseen(table)]
+        if is_sparse(values) or not (missing := np.isnan(values)).any():
+            return NewRows(self, table, rows, values, values, tuple(notes))
+        missing = missing[:, np.unique(self.recipe.sources, return_index=True)[1]]
+        kept = missing.mean(axis=1) <= (EMPTIEST_ROW if self.imputer else 0)
+        if lost := int((~kept).sum()):
+            notes.append(Note(f"Left out for empty cells: {counted(lost, 'row')}.", Weight.MATTERS))
+        values = filled = values[kept]
+        if self.imputer and (gaps := int(missing[kept].sum())):
+            filled = self.imputer.fill(values)
+            notes.append(Note(f"Filled from the model: {counted(gaps, 'empty cell')}."))
+        return NewRows(self, table, rows[kept], values, filled, tuple(notes))
+
+    def _need_columns(self, table: Table) -> None:
+        absent = []
+        for name in self.recipe.inputs:
+            try:
+                table.find(name)
+            except InputError:
+                absent.append(name)
+                if len(absent) > 5:
+                    break
+        if absent:
+            names = [repr(name) for name in absent[:5]] + ["more"] * (len(absent) > 5)
+            spare = {column.name for column in table.columns} - set(self.recipe.inputs)
+            raise InputError(
+                f"The model needs columns that {table.name} lacks: {listed(names)}."
+                + suggest(absent[0], sorted(spare))
+            )
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """The rows of a new table that a model can place."""
+
+    preparation: Preparation
+    table: Table
+    rows: Indices
+    values: Any  # (rows, features), NaN where missing; sparse if the table is
+    filled: Any
+    notes: tuple[Note, ...]
+
+    @property
+    def standardised(self) -> Array:
+        return standardise(self.filled, self.preparation.center, self.preparation.scale)
+
+    @property
+    def observed(self) -> Array:
+        return standardise(self.values, self.preparation.center, self.preparation.scale)

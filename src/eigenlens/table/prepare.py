@@ -1,0 +1,213 @@
+"""From a table and the user's options to the rows and numbers that are analysed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, Mask, is_sparse
+from eigenlens.errors import InputError, option
+from eigenlens.notes import Note, Weight, counted, listed
+from eigenlens.options import Options
+from eigenlens.table.prepare_columns import Parts, assign_parts
+from eigenlens.table.recipe import Category, Recipe
+from eigenlens.table.table import Table
+
+FEWEST_ROWS = 3
+MOST_LEVELS = 5_000  # indicators in all; each is a dense column
+EMPTIEST_COLUMN = 1 / 2
+EMPTIEST_ROW = 2 / 3  # more lenient, since related columns can still place such a row
+
+
+@dataclass(frozen=True)
+class Prepared:
+    table: Table
+    parts: Parts
+    recipe: Recipe
+    rows: Indices  # positions in the table, ascending
+    extra_rows: Indices  # supplementary: placed, but not fitted
+    values: Array  # (rows, features), NaN where missing; sparse if the table is
+    gaps: int  # missing cells among those rows and columns
+    weights: Array | None
+    notes: tuple[Note, ...]
+
+
+def prepare(table: Table, options: Options) -> Prepared:
+    parts, notes = assign_parts(table, options)
+    rows, extra_rows = _choose_rows(table, options, parts, notes)
+    inputs, rows, gaps = _handle_gaps(table, options, parts, rows, notes)
+    categories = [Category.of(table, name, rows) for name in parts.categories if name in inputs]
+    recipe = Recipe(tuple(name for name in parts.measures if name in inputs), tuple(categories))
+    _check_levels(recipe)
+    recipe = _transformed(recipe, table, options, parts, notes)
+    values = recipe.apply(table, rows)
+    if options.clip:
+        recipe = recipe.clipped_at(options.clip, values)
+        values = recipe.apply(table, rows)
+    if len(constant := _constant(values)):
+        recipe = _without(recipe, constant, table, notes)
+        values = recipe.apply(table, rows)
+        gaps = gaps and int(_missing(table, recipe.inputs, rows, parts).sum())
+    weights = table.numbers([parts.weights])[rows, 0] if parts.weights else None
+    return Prepared(table, parts, recipe, rows, extra_rows, values, gaps, weights, tuple(notes))
+
+
+def row_names(table: Table, label: str | None, rows: Indices) -> list[str]:
+    """Rows as a person would name them: by label, else by their number from 1."""
+    labels = table.text(label).gather(rows).to_list() if label else [None] * len(rows)
+    return [name or f"row {row + 1:,}" for row, name in zip(rows, labels, strict=True)]
+
+
+def _choose_rows(
+    table: Table, options: Options, parts: Parts, notes: list[Note]
+) -> tuple[Indices, Indices]:
+    kept = np.ones(table.height, dtype=bool)
+    kept[table.set_aside] = False
+    _need_rows(int(kept.sum()), f"{table.name} has")
+    if options.where:
+        kept &= table.where(options.where)
+        _need_rows(int(kept.sum()), f"The condition {options.where} leaves")
+        text = f"Only the rows where {options.where} are used: {kept.sum():,} of {table.height:,}."
+        notes.append(Note(text, Weight.MATTERS))
+    extra = np.zeros_like(kept)
+    if options.supplementary_rows:
+        extra = kept & table.where(options.supplementary_rows)
+        kept &= ~extra
+        _need_rows(int(kept.sum()), f"{option('supplementary_rows')} leaves")
+        text = f"Placed without shaping the result: {counted(int(extra.sum()), 'row')}"
+        notes.append(Note(f"{text} where {options.supplementary_rows}.", Weight.MATTERS))
+    if parts.weights:
+        weightless = _weightless(table, parts.weights, kept)
+        kept, extra = kept & ~weightless, extra | weightless
+        _need_rows(int(kept.sum()), f"The weights in {parts.weights!r} leave")
+        notes.append(Note(f"Rows are weighted by {parts.weights}.", Weight.MATTERS))
+    return np.flatnonzero(kept), np.flatnonzero(extra)
+
+
+def _weightless(table: Table, name: str, kept: Mask) -> Mask:
+    weights = table.numbers([name])[:, 0]
+    if len(bad := np.flatnonzero(kept & ~(weights >= 0))):
+        found = "is empty" if np.isnan(weights[bad[0]]) else f"holds {weights[bad[0]]:g}"
+        raise InputError(
+            f"Weights must be zero or positive, but row {bad[0] + 1:,} of {name!r} {found}."
+        )
+    return kept & (weights == 0)
+
+
+def _need_rows(count: int, cause: str, way_out: str = "") -> None:
+    if count < FEWEST_ROWS:
+        raise InputError(
+            f"{cause} {counted(count, 'row')}, and an analysis needs at least {FEWEST_ROWS}."
+            + way_out
+        )
+
+
+def _missing(table: Table, names: tuple[str, ...], rows: Indices, parts: Parts) -> Mask:
+    """(rows, names), with the measures first."""
+    measures = [name for name in names if name not in parts.categories]
+    blocks = [np.isnan(table.numbers(measures))] if measures else []
+    blocks += [table.text(name).is_null().to_numpy()[:, None] for name in names[len(measures) :]]
+    return np.hstack(blocks)[rows]
+
+
+def _handle_gaps(
+    table: Table, options: Options, parts: Parts, rows: Indices, notes: list[Note]
+) -> tuple[set[str], Indices, int]:
+    """The columns and rows that stay, and the number of cells among them to be filled."""
+    names = parts.measures + parts.categories
+    if {column.name for column in table.columns if column.missing}.isdisjoint(names):
+        return set(names), rows, 0
+    missing = _missing(table, names, rows, parts)
+    if options.missing == "error" and missing.any():
+        row, column = divmod(int(missing.argmax()), len(names))
+        raise InputError(
+            f"Row {rows[row] + 1:,} of {names[column]!r} is empty "
+            f"({counted(int(missing.sum()), 'empty cell')} in all). "
+            f"Use {option('missing', 'impute')} or {option('missing', 'drop')}."
+        )
+    # A column that the user named stays for as long as it holds anything.
+    hollow = missing.all(axis=0) if options.columns else missing.mean(axis=0) > EMPTIEST_COLUMN
+    if hollow.any():
+        gone = listed([names[position] for position in np.flatnonzero(hollow)])
+        if hollow.all() or options.columns:
+            raise InputError(f"Too little of {gone} is filled in for an analysis.")
+        notes.append(Note(f"Set aside as more than half empty: {gone}.", Weight.MATTERS))
+        missing = missing[:, ~hollow]
+    drop = options.missing == "drop"
+    lost = missing.mean(axis=1) > (0 if drop else EMPTIEST_ROW)
+    if lost.any():
+        way_out = f" {option('missing', 'impute')} would fill the empty cells." if drop else ""
+        _need_rows(int((~lost).sum()), "Leaving out rows with empty cells leaves", way_out)
+        first = row_names(table, parts.label, rows[lost][:4])
+        more = f" and {lost.sum() - len(first):,} more" if lost.sum() > len(first) else ""
+        text = (
+            f"Left out {'for empty cells' if drop else 'as mostly empty'}: {lost.sum():,} of "
+            f"{len(rows):,} rows ({', '.join(first) + more if more else listed(first)})."
+        )
+        notes.append(Note(text, Weight.MATTERS))
+    kept = {name for name, gone in zip(names, hollow, strict=True) if not gone}
+    return kept, rows[~lost], int(missing[~lost].sum())
+
+
+def _check_levels(recipe: Recipe) -> None:
+    if sum(len(category.levels) for category in recipe.categories) > MOST_LEVELS:
+        largest = max(recipe.categories, key=lambda category: len(category.levels))
+        raise InputError(
+            f"At most {MOST_LEVELS:,} categories can shape a result, and {largest.name!r} alone "
+            f"has {len(largest.levels):,}. Leave it out with {option('exclude')}."
+        )
+
+
+def _transformed(
+    recipe: Recipe, table: Table, options: Options, parts: Parts, notes: list[Note]
+) -> Recipe:
+    def resolve(name: str) -> tuple[str, ...]:
+        found = tuple(dict.fromkeys(table.find(each).name for each in getattr(options, name)))
+        if idle := [each for each in found if each not in parts.measures]:
+            raise InputError(f"{option(name)} names {idle[0]!r}, which is not an analysed measure.")
+        return found
+
+    logged, negated = resolve("log"), resolve("negate")
+    changed = logged or negated or options.clip or options.scale == "robust"
+    if changed and is_sparse(table.numbers(recipe.measures[:1])):
+        raise InputError("A sparse table cannot be logged, negated, clipped or robustly scaled.")
+    if logged:
+        notes.append(Note(f"Replaced by their logarithms: {listed(logged)}.", Weight.MATTERS))
+    if negated:
+        notes.append(Note(f"Negated, so that higher is better: {listed(negated)}.", Weight.MATTERS))
+    if options.clip:
+        text = f"The lowest and highest {options.clip * 100:g}% of each column were clipped."
+        notes.append(Note(text, Weight.MATTERS))
+    return replace(recipe, logged=logged, negated=negated)
+
+
+def _constant(values: Array) -> Indices:
+    """The columns that hold one value, but for rounding."""
+
+    def flat(block: Array) -> Mask:
+        low, high = np.fmin.reduce(block, axis=0), np.fmax.reduce(block, axis=0)
+        return np.asarray(~(high - low > 4 * np.finfo(np.float64).eps * np.abs(high)))
+
+    if is_sparse(values):
+        return np.flatnonzero(flat(np.vstack([values.min(0).toarray(), values.max(0).toarray()])))
+    suspects = np.flatnonzero(flat(values[:64]))  # most columns give themselves away at once
+    return suspects[flat(values[:, suspects])]
+
+
+def _without(recipe: Recipe, constant: Indices, table: Table, notes: list[Note]) -> Recipe:
+    inputs = recipe.inputs
+    names = [inputs[source] for source in np.unique(recipe.sources[constant])]
+    if len(names) == len(inputs):
+        raise InputError(
+            f"Nothing varies in the chosen rows of {table.name}: one value fills {listed(names)}."
+        )
+    notes.append(Note(f"Set aside as the same in every analysed row: {listed(names)}."))
+    gone = set(names)
+    stays = np.array([name not in gone for name in recipe.measures], dtype=bool)
+    return replace(
+        recipe,
+        measures=tuple(name for name in recipe.measures if name not in gone),
+        categories=tuple(each for each in recipe.categories if each.name not in gone),
+        logged=tuple(name for name in recipe.logged if name not in gone),
+        negated=tuple(name for name in recipe.negated if name not in gone),
+        bounds=None if recipe.bounds is None else recipe.bounds[:, stays],
+    )

@@ -1,0 +1,114 @@
+"""Which columns shape an analysis, and which only describe it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from eigenlens.errors import InputError, option
+from eigenlens.notes import Note, Weight, listed
+from eigenlens.options import Options
+from eigenlens.table.table import Column, Table
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The part that each column plays, by the table's own spelling of its name."""
+
+    measures: tuple[str, ...]
+    categories: tuple[str, ...]  # active, as in FAMD and MCA
+    extra_measures: tuple[str, ...]  # supplementary
+    extra_categories: tuple[str, ...]
+    label: str | None
+    color: str | None
+    target: str | None
+    weights: str | None
+
+
+def assign_parts(table: Table, options: Options) -> tuple[Parts, list[Note]]:
+    excluded = {column.name for column in _find(table, options.exclude)}
+    named = _find(table, options.columns)
+    label, color, target, weights = (
+        table.find(name).name if name is not None else None
+        for name in (options.label, options.color, options.target, options.weights)
+    )
+    beside = _find(table, [*options.supplementary, *filter(None, (color, target))])
+    for name in (label, weights, *(column.name for column in beside)):
+        if name in excluded:
+            raise InputError(f"{name!r} is asked for, but also named in {option('exclude')}.")
+
+    taken = excluded | {label, weights} | {column.name for column in beside}
+    free = [column for column in table.columns if column.name not in taken]
+    active = [each for each in named if each.name not in excluded] if named else _by_role(free)
+    if options.mixed and not named:
+        active = [column for column in free if column.role in ("measure", "category")]
+    if not active:
+        raise InputError(_nothing_to_analyse(table))
+
+    active_names = {column.name for column in active}
+    extras = [column for column in beside if column.name not in active_names]
+    extras += [each for each in free if each.role == "category" and each.name not in active_names]
+    categories = tuple(column.name for column in active if _is_category(column))
+    extra_categories = tuple(column.name for column in extras if not column.numeric)
+    extra_categories += tuple(c.name for c in extras if c.numeric and c.role == "category")
+    labels = [c.name for c in free if c.role == "label" and c.name not in active_names]
+    parts = Parts(
+        measures=tuple(column.name for column in active if not _is_category(column)),
+        categories=categories,
+        extra_measures=tuple(each.name for each in extras if each.name not in extra_categories),
+        extra_categories=extra_categories,
+        label=label or next(iter(labels), None),
+        color=color or (target if target in extra_categories else None),
+        target=target,
+        weights=weights,
+    )
+    return parts, _notes(parts, [] if named else free)
+
+
+def _find(table: Table, names: Iterable[str]) -> list[Column]:
+    return list({column.name: column for column in map(table.find, names)}.values())
+
+
+def _is_category(column: Column) -> bool:
+    return column.role == "category" and not column.numeric
+
+
+def _by_role(free: Sequence[Column]) -> list[Column]:
+    measures = [column for column in free if column.role == "measure"]
+    return measures or [column for column in free if column.role == "category"]
+
+
+def _reasons(columns: Sequence[Column]) -> str:
+    return listed([f"{column.name} ({column.reason})" for column in columns])
+
+
+def _nothing_to_analyse(table: Table) -> str:
+    idle = [column for column in table.columns if column.role in ("unused", "label")]
+    return (
+        f"Nothing is left to analyse in {table.name}: no column is a measure that varies."
+        + (f" Set aside: {_reasons(idle)}." if idle else "")
+        + f" Choose columns with {option('columns')}."
+    )
+
+
+def _notes(parts: Parts, free: Sequence[Column]) -> list[Note]:
+    notes = []
+    unused = [column for column in free if column.role == "unused"]
+    if unused:
+        # A column of numbers is one that the reader may have meant to be analysed.
+        matters = any(column.numeric and column.mean is not None for column in unused)
+        notes.append(
+            Note(f"Set aside: {_reasons(unused)}.", Weight.MATTERS if matters else Weight.DETAIL)
+        )
+    if parts.categories:
+        method = (
+            "factor analysis of mixed data (FAMD)"
+            if parts.measures
+            else "multiple correspondence analysis (MCA)"
+        )
+        text = f"The categories of {listed(parts.categories)} shape the result, by {method}."
+        notes.append(Note(text, Weight.MATTERS))
+    if extras := parts.extra_categories + parts.extra_measures:
+        verb = "is" if len(extras) == 1 else "are"
+        notes.append(
+            Note(f"{listed(extras)} {verb} compared with the result, and did not shape it.")
+        )
+    return notes
