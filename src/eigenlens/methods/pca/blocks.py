@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, is_sparse
 from eigenlens.parallel import chunks, map_threads
 
 Matrix: TypeAlias = Any  # a NumPy array or a SciPy sparse matrix
@@ -17,7 +17,7 @@ _CACHED_CELLS = 1 << 16  # half a megabyte, which stays in a core's cache betwee
 _LEAST_STRIP = 1024  # rows; with fewer, adding up the products costs as much as making them
 _LEAST_TASK_CELLS = 1 << 19
 _MOST_TASKS = 64
-_SPREADS_FROM_ZERO = 4  # leaving such a mean in the data costs four of a float's 53 bits
+SPREADS_FROM_ZERO = 4  # leaving such a mean in the data costs four of a float's 53 bits
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,6 @@ class InMemory:
         return functools.reduce(merge, map_threads(lambda at: summarise(self.block[at]), parts))
 
 
-def is_sparse(data: object) -> bool:
-    return hasattr(data, "tocsr")  # asking SciPy would mean importing it
-
-
 def tasks(count: int, width: int) -> list[slice]:
     """Equal runs of rows, a power of two of them, whose (p, p) summaries take little memory."""
     wanted = min(count * width // _LEAST_TASK_CELLS, max(count // (12 * width), 2), _MOST_TASKS)
@@ -69,16 +65,12 @@ def tasks(count: int, width: int) -> list[slice]:
     return chunks(count, max(-(-count // pieces), 1))
 
 
-def dense(rows: Matrix) -> Array:
-    return np.asarray(rows.toarray() if is_sparse(rows) else rows, dtype=np.float64)
-
-
 def origin_for(mean: Array, spread: Array) -> Array:
     """What to subtract from the rows before multiplying them: the mean, or nothing if it is small.
 
     Taking the mean out afterwards loses the variance when |μ| ≫ σ, but otherwise saves a copy.
     """
-    return np.zeros_like(mean) if (np.abs(mean) <= _SPREADS_FROM_ZERO * spread).all() else mean
+    return np.zeros_like(mean) if (np.abs(mean) <= SPREADS_FROM_ZERO * spread).all() else mean
 
 
 def strips(rows: Matrix, origin: Array, least: int = _LEAST_STRIP) -> Iterator[tuple[slice, Array]]:

@@ -63,4 +63,4 @@ class Columns:
     def rounding_variance(self, axes: Array) -> Array:
         """The variance along each axis that rounding the input's cells could account for."""
         magnitudes = np.hypot(self.center, self.spread) * self.factors
-        return axes**2 @ (self.precision * magnitudes) ** 2
+        return axes**2 @ (self.precision / 2 * magnitudes) ** 2

@@ -1,18 +1,21 @@
 """The exact solvers. Each finds the axes and variances of the centred, scaled rows."""
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array
-from eigenlens.methods.pca.blocks import Block, BlockSource, dense
+from eigenlens.arrays import Array, dense, is_sparse
+from eigenlens.methods.pca.blocks import Block, BlockSource, tasks
 from eigenlens.methods.pca.columns import EPSILON, Columns
 from eigenlens.methods.pca.moments import Moments, rotated_moments
+from eigenlens.parallel import chunks, map_threads
 
 # Squaring the data leaves an error of ε·λ₁ in every eigenvalue. One that is smaller than this
 # share of λ₁ would have fewer than ten good digits.
 _WELL_CONDITIONED = 1e-6
+_SLAB_COLUMNS = 1024
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,7 @@ class Spectrum:
 
     def is_accurate(self, count: int) -> bool:
         """Whether squaring the data left the first `count` components their digits."""
-        return not count or bool(
-            self.variances[count - 1] >= _WELL_CONDITIONED * self.variances[0]
-        )
+        return not count or bool(self.variances[count - 1] >= _WELL_CONDITIONED * self.variances[0])
 
 
 def _of_root(solver: str, root: Array, columns: Columns) -> Spectrum:
@@ -48,6 +49,41 @@ def by_svd(block: Block, columns: Columns) -> Spectrum:
 def by_covariance(covariance: Array) -> Spectrum:
     variances, vectors = np.linalg.eigh(covariance)
     return Spectrum("covariance", vectors.T[::-1], variances[::-1], EPSILON * len(covariance))
+
+
+def by_gram(block: Block, columns: Columns, count: int) -> Spectrum:
+    """For a wide table: ZZᵀ has the same variances as ZᵀZ, and Zᵀ takes its vectors to the axes."""
+    height, width = block.rows.shape
+    rows = block.rows.tocsc() if is_sparse(block.rows) else block.rows
+    roots = np.sqrt((np.ones(height) if block.weights is None else block.weights) / columns.divisor)
+    factors, parts = columns.factors, tasks(width, height)
+
+    def slabs(part: slice) -> Iterator[tuple[slice, Array]]:
+        buffer = np.empty((height, min(_SLAB_COLUMNS, width)))
+        for at in chunks(part.stop - part.start, _SLAB_COLUMNS):
+            at = slice(part.start + at.start, part.start + at.stop)
+            slab = buffer[:, : at.stop - at.start]
+            yield at, np.subtract(dense(rows[:, at]), columns.center[at], out=slab)
+
+    def gram_of(part: slice) -> Array:
+        gram = np.zeros((height, height))
+        for at, slab in slabs(part):
+            slab *= factors[at]
+            gram += slab @ slab.T
+        return gram
+
+    gram = functools.reduce(np.add, map_threads(gram_of, parts))
+    variances, vectors = np.linalg.eigh(gram * np.outer(roots, roots))
+    variances, left = variances[::-1], vectors.T[::-1][:count] * roots
+    axes = np.empty((len(left), width))
+
+    def fill(part: slice) -> None:
+        for at, slab in slabs(part):
+            axes[:, at] = left @ slab * factors[at]
+
+    map_threads(fill, parts)
+    lengths = np.linalg.norm(axes, axis=1, keepdims=True)
+    return Spectrum("gram", axes / np.where(lengths > 0, lengths, 1), variances, EPSILON * height)
 
 
 def by_second_pass(source: BlockSource, columns: Columns, rough: Spectrum) -> Spectrum:

@@ -2,19 +2,28 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, is_sparse
 from eigenlens.methods.pca import exact
-from eigenlens.methods.pca.blocks import Block, BlockSource, InMemory, Matrix, is_sparse, project
+from eigenlens.methods.pca.blocks import Block, BlockSource, InMemory, Matrix, project
 from eigenlens.methods.pca.columns import Columns
 from eigenlens.methods.pca.exact import Spectrum
+from eigenlens.methods.pca.iterative import by_krylov
+from eigenlens.methods.pca.krylov import TOLERANCE
 from eigenlens.methods.pca.moments import Moments, moments_of
 from eigenlens.parallel import serial_blas
 
+Solver = Literal["svd", "covariance", "gram", "krylov"]
+
 _SIGN_TIE = 1e-9
 _SMALL_CELLS = 20_000
+_SMALL_WIDTH = 1000  # up to here the covariance is cheap enough to give with any exact solver
+_EXACT_SIDE = 3000  # of the matrix to decompose, which then takes a few seconds
+_EXACT_SPARSE_SIDE = 300
+_KRYLOV_COMPONENTS = 50
 
 
 @dataclass(frozen=True)
@@ -52,35 +61,78 @@ def fit_pca(
     weights: Array | None = None,
     n_components: int | None = None,
     seed: int = 0,
+    solver: Solver | None = None,
+    tolerance: float = TOLERANCE,
 ) -> PCAFit:
     """The principal components of an array without NaN, a sparse matrix or a block source.
 
     `scale` may give the columns' divisors. Only the ratios of `weights` matter. There may be
-    fewer than `n_components` axes, since none is kept beyond the numerical rank.
+    fewer than `n_components` axes, since none is kept beyond the numerical rank. Without
+    `n_components` there are all of them, or the first 50 if no exact solver is affordable.
     """
     source = data if hasattr(data, "reduce") else InMemory(Block(_rows(data), weights))
+    solver = solver or choose_solver(source, n_components)
+    has_scatter = solver == "covariance" or (solver != "krylov" and source.width <= _SMALL_WIDTH)
     with serial_blas:  # LAPACK's last digits depend on its number of threads
-        if isinstance(source, InMemory):
-            height, width = source.block.rows.shape
-            if height * width <= _SMALL_CELLS or height < width:
-                moments = source.reduce(
-                    functools.partial(moments_of, diagonal=width > 1000), Moments.merge
-                )
-                columns = Columns.of(moments, scale, ddof)
-                covariance = None if width > 1000 else columns.covariance(moments)
-                spectrum = exact.by_svd(source.block, columns)
-                return _finish(spectrum, columns, covariance, n_components)
-        moments = source.reduce(moments_of, Moments.merge)
+        summarise = functools.partial(moments_of, diagonal=not has_scatter)
+        moments = source.reduce(summarise, Moments.merge)
         columns = Columns.of(moments, scale, ddof)
-        covariance = columns.covariance(moments)
-        spectrum = exact.by_covariance(covariance)
-        if not spectrum.is_accurate(min(n_components or source.width, columns.most_components)):
-            spectrum = exact.by_second_pass(source, columns, spectrum)
+        covariance = columns.covariance(moments) if has_scatter else None
+        if solver == "krylov":
+            count = max(min(n_components or _KRYLOV_COMPONENTS, columns.most_components), 1)
+            spectrum = by_krylov(source, columns, count, seed, tolerance)
+        else:
+            count = min(n_components or source.width, columns.most_components)
+            spectrum = _solve_exactly(solver, source, columns, covariance, count)
         return _finish(spectrum, columns, covariance, n_components)
 
 
+def fit_moments(moments: Moments, *, scale: bool, n_components: int | None) -> PCAFit:
+    """The principal components of rows that are known only by their moments."""
+    columns = Columns.of(moments, scale, ddof=1)
+    covariance = columns.covariance(moments)
+    with serial_blas:
+        return _finish(exact.by_covariance(covariance), columns, covariance, n_components)
+
+
+def choose_solver(source: BlockSource, n_components: int | None) -> Solver:
+    """An exact solver wherever one is affordable."""
+    wanted = n_components or _KRYLOV_COMPONENTS
+    if not isinstance(source, InMemory):
+        return "covariance" if source.width <= max(_EXACT_SIDE, 20 * wanted) else "krylov"
+    rows = source.block.rows
+    height, width = rows.shape
+    if height * width <= _SMALL_CELLS:
+        return "svd"
+    affordable = max(_EXACT_SPARSE_SIDE, 5 * wanted) if is_sparse(rows) else _EXACT_SIDE
+    if min(height, width) > max(affordable, 0 if is_sparse(rows) else 20 * wanted):
+        return "krylov"
+    return "covariance" if height >= width else "gram"
+
+
+def _solve_exactly(
+    solver: Solver, source: BlockSource, columns: Columns, covariance: Array | None, count: int
+) -> Spectrum:
+    """Square the data, which is quick, and go back to the rows if that cost too many digits."""
+    if solver == "covariance" and covariance is not None:
+        rough = exact.by_covariance(covariance)
+        return rough if rough.is_accurate(count) else exact.by_second_pass(source, columns, rough)
+    assert isinstance(source, InMemory)
+    if solver == "gram" and (rough := exact.by_gram(source.block, columns, count)).is_accurate(
+        count
+    ):
+        return rough
+    return exact.by_svd(source.block, columns)
+
+
 def _rows(data: Matrix) -> Matrix:
-    return data.tocsr() if is_sparse(data) else np.asarray(data)
+    if not is_sparse(data):
+        return np.asarray(data)
+    rows = data.tocsr()
+    if not rows.has_canonical_format:  # a cell stored in two pieces would be squared in two
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
 
 
 def _finish(

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenlens.arrays import Array
-from eigenlens.methods.pca.blocks import Block, dense, origin_for, strips
+from eigenlens.arrays import Array, dense, is_sparse
+from eigenlens.methods.pca.blocks import Block, origin_for, strips
 
 _GLANCE_ROWS = 64
 
@@ -55,11 +55,12 @@ def precision_of(dtype: np.dtype[np.generic]) -> float:
     return float(np.finfo(np.float32 if dtype == np.float32 else np.float64).eps)
 
 
-def _rough_origin(block: Block) -> Array:
+def _rough_origin(block: Block, glance_rows: int) -> Array:
     """A point near enough to the mean that the rest can be taken out afterwards."""
     if block.weights is not None:
         return np.asarray(block.weights @ block.rows / block.weights.sum(), dtype=np.float64)
-    glance = dense(block.rows[:: max(block.rows.shape[0] // _GLANCE_ROWS, 1)])
+    every = max(block.rows.shape[0] // glance_rows, 1)
+    glance = dense(block.rows[::every])
     deviations = glance - glance[0]  # so that a constant column's mean is exact
     return origin_for(glance[0] + deviations.mean(axis=0), deviations.std(axis=0))
 
@@ -75,13 +76,32 @@ def moments_of(block: Block, *, diagonal: bool = False) -> Moments:
         return Moments(0, 0.0, sums, sums, scatter, precision)
     weight = float(height if weights is None else weights.sum())
     with np.errstate(invalid="ignore", over="ignore"):
-        origin = _rough_origin(block)
-        for at, strip in strips(block.rows, origin, least=8 if diagonal else max(1024, 4 * width)):
+        if diagonal and is_sparse(block.rows):
+            return Moments(count, weight, *_of_sparse_columns(block, weight), precision)
+        origin = _rough_origin(block, 1 if diagonal else _GLANCE_ROWS)
+        for at, strip in strips(block.rows, origin, least=1 if diagonal else max(1024, 4 * width)):
             sums += (np.ones(len(strip)) if weights is None else weights[at]) @ strip
             rooted = strip if weights is None else strip * np.sqrt(weights[at])[:, None]
             scatter += np.einsum("ij,ij->j", rooted, rooted) if diagonal else rooted.T @ rooted
         scatter -= _square(sums / np.sqrt(weight), scatter)
     return Moments(count, weight, origin, sums / weight, scatter, precision)
+
+
+def _of_sparse_columns(block: Block, weight: float) -> tuple[Array, Array, Array]:
+    """Each column's origin, offset and sum of squares, from its stored cells alone."""
+    rows, width = block.rows, block.rows.shape[1]
+    places = rows.indices.astype(np.intp)
+    weights = None if block.weights is None else np.repeat(block.weights, np.diff(rows.indptr))
+
+    def total(cells: Array) -> Array:
+        return np.bincount(places, cells if weights is None else cells * weights, width)
+
+    is_full = np.bincount(places, minlength=width) == rows.shape[0]
+    unstored = np.where(is_full, 0, weight - np.bincount(places, weights, width))
+    origin = total(rows.data) / weight
+    deviations = rows.data - origin[places]
+    offset = (total(deviations) - unstored * origin) / weight
+    return origin, offset, total(deviations**2) + unstored * origin**2 - weight * offset**2
 
 
 def rotated_moments(block: Block, center: Array, directions: Array) -> Moments:

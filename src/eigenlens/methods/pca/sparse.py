@@ -1,21 +1,81 @@
 """Products with a centred sparse matrix, which is never formed because it would be dense."""
 
+import functools
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from eigenlens.arrays import Array
-from eigenlens.methods.pca.blocks import Matrix
+from eigenlens.methods.pca.blocks import SPREADS_FROM_ZERO, Matrix
+from eigenlens.parallel import chunks, map_threads
+
+_LEAST_TASK_CELLS = 1 << 20
+_MOST_TASKS = 16
 
 
 @dataclass(frozen=True)
 class Centred:
-    rows: Matrix
-    center: Array
+    """The matrix `cells - outer(down, across)`."""
+
+    cells: Matrix  # CSR, (n, p)
+    down: Array  # (n,)
+    across: Array  # (p,)
 
     @classmethod
     def of(cls, rows: Matrix, center: Array, spread: Array) -> Self:
-        return cls(rows, center)
+        """`rows - center`, where `spread` is the columns' standard deviation."""
+        from scipy.sparse import csr_array
 
-    def times(self, directions: Array) -> Array:
-        product: Array = self.rows @ directions - self.center @ directions
-        return product
+        cells, ones = csr_array(rows, dtype=np.float64), np.ones(rows.shape[0])
+        # A column far from zero would lose digits, but is nearly full: centre it in its cells.
+        far = np.where(np.abs(center) > SPREADS_FROM_ZERO * spread, center, 0)
+        if far.any():
+            cells = cells - csr_array(ones[:, None]) @ csr_array(far[None])
+        return cls(cells, ones, center - far)
+
+    def transposed(self) -> "Centred":
+        return Centred(self.cells.T.tocsr(), self.across, self.down)
+
+    @functools.cached_property
+    def _tasks(self) -> list[slice]:
+        count, width = self.cells.shape
+        wanted = min(self.cells.nnz // max(_LEAST_TASK_CELLS, 100 * width), _MOST_TASKS)
+        return chunks(count, max(-(-count // max(wanted - wanted % 2, 1)), 1))
+
+    def times(self, vectors: Array) -> Array:
+        vectors = np.ascontiguousarray(vectors)
+        result = np.outer(self.down, -self.across @ vectors)
+
+        def add(rows: slice) -> None:
+            result[rows] += self.cells[rows] @ vectors
+
+        map_threads(add, self._tasks)
+        return result
+
+    def gram_times(self, vectors: Array, weights: Array) -> Array:
+        """Zᵀ diag(weights) Z @ vectors, reading each stored cell once for eight vectors."""
+        from eigenlens.methods.pca.sparse_kernel import LANES
+
+        panels = [vectors[:, at] for at in chunks(vectors.shape[1], LANES)]
+        return np.hstack([self._panel_product(panel, weights) for panel in panels])
+
+    def _panel_product(self, panel: Array, weights: Array) -> Array:
+        from eigenlens.methods.pca.sparse_kernel import add_gram_product, aligned_panel
+
+        size, used = panel.shape
+        vectors = aligned_panel(size + 1)  # Z @ panel = [cells, down] @ [panel; -across @ panel]
+        vectors[:-1, :used], vectors[-1, :used] = panel, -self.across @ panel
+        cells = self.cells
+        # Unsigned positions spare the kernel its checks for negative ones.
+        starts, places = (at.view(f"u{at.itemsize}") for at in (cells.indptr, cells.indices))
+
+        def product(rows: slice) -> Array:
+            result = aligned_panel(size + 1)
+            own = starts[rows.start : rows.stop + 1]
+            down, own_weights = self.down[rows], weights[rows]
+            add_gram_product(own, places, cells.data, down, own_weights, vectors, result)
+            return result
+
+        total = functools.reduce(np.ndarray.__iadd__, map_threads(product, self._tasks))
+        return (total[:-1] - np.outer(self.across, total[-1]))[:, :used]
