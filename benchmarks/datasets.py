@@ -1,0 +1,111 @@
+"""The tables that the benchmarks share: public ones, and generated ones of awkward kinds."""
+
+import gzip
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import cached, test_data
+
+FASHION_MNIST = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
+
+
+def _stored(name, make):
+    return np.load(cached(f"{name}.npy", lambda path: np.save(path, make())))
+
+
+def _standardised(values):
+    return (values - values.mean(axis=0)) / values.std(axis=0)
+
+
+def _public_table(name, width):
+    return np.loadtxt(test_data() / name, delimiter=",", skiprows=1, usecols=range(width))
+
+
+def fashion_mnist(rows=70_000):
+    """Zalando's Fashion-MNIST: 784 pixels from 0 to 1, the training images first."""
+    if not FASHION_MNIST.exists():
+        sys.exit("Install Debian's dataset-fashion-mnist, or set FASHION_MNIST to its folder.")
+    files = [FASHION_MNIST / f"{part}-images-idx3-ubyte.gz" for part in ("train", "t10k")]
+    pixels = b"".join(gzip.decompress(file.read_bytes())[16:] for file in files)
+    return np.frombuffer(pixels, np.uint8).reshape(-1, 784)[:rows] / 255
+
+
+def fashion_components(rows=70_000):
+    """Its first 50 principal components."""
+
+    def reduce():
+        from sklearn.decomposition import PCA
+
+        return PCA(50, svd_solver="covariance_eigh").fit_transform(fashion_mnist())
+
+    return _stored("fashion-50", reduce)[:rows]
+
+
+def fashion_mixtures(rows=1_000_000):
+    """Each of those rows mixed with two of its ten neighbours, many times over, with noise."""
+
+    def mix():
+        from sklearn.neighbors import NearestNeighbors
+
+        base = fashion_components().astype(np.float32)
+        near = NearestNeighbors(n_neighbors=10).fit(base).kneighbors(return_distance=False)
+        random = np.random.default_rng(0)
+        own = np.arange(1_000_000) % len(base)
+        parents = [own, *(near[own, random.integers(10, size=len(own))] for _ in range(2))]
+        shares = random.dirichlet(np.ones(3), len(own)).astype(np.float32)
+        mixed = 0.15 * random.standard_normal((len(own), 50), dtype=np.float32)
+        for parent, share in zip(parents, shares.T, strict=True):
+            mixed += share[:, None] * base[parent]
+        return mixed
+
+    return _stored("fashion-mixtures", mix)[:rows]
+
+
+def shuttle(rows=58_000):
+    """UCI Statlog Shuttle: nine whole-number columns with long tails."""
+    return _standardised(_public_table("large/shuttle.csv.gz", 9)[:rows])
+
+
+def landsat(rows=6435):
+    """UCI Statlog Landsat: 36 spectral values."""
+    return _standardised(_public_table("large/satellite.csv.gz", 36)[:rows])
+
+
+def villanova(rows=2764):
+    """Six measures of basketball shots, most with few values."""
+    return _standardised(_public_table("reference/villanova/data.csv", 6)[:rows])
+
+
+def digits(rows=1797):
+    from sklearn.datasets import load_digits
+
+    return load_digits().data[:rows]
+
+
+def ties(rows):
+    """Eight correlated answers from 1 to 5, so that most distances tie and some rows repeat."""
+    random = np.random.default_rng(0)
+    opinions = random.standard_normal((rows, 2)) @ random.standard_normal((2, 8))
+    return np.clip(np.round(3 + 0.7 * opinions + 0.5 * random.standard_normal((rows, 8))), 1, 5)
+
+
+def unequal_clusters(rows):
+    """Ten clusters in 20 columns, each half the size of the last, and of unlike spreads."""
+    random = np.random.default_rng(0)
+    cluster = np.minimum(random.geometric(0.5, rows), 10) - 1
+    centres, spreads = 5 * random.standard_normal((10, 20)), random.uniform(0.1, 2, (10, 1))
+    return centres[cluster] + spreads[cluster] * random.standard_normal((rows, 20))
+
+
+def curved_sheet(rows):
+    from sklearn.datasets import make_swiss_roll
+
+    return make_swiss_roll(rows, noise=0.05, random_state=0)[0]
+
+
+def noise(rows):
+    """Fifty independent Gaussian columns, in which no search can skip much."""
+    return np.random.default_rng(0).standard_normal((rows, 50))

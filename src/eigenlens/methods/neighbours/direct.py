@@ -1,0 +1,79 @@
+"""Neighbours read from a whole matrix of distances. Nothing here needs compiling."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.methods.neighbours.record import Neighbours
+from eigenlens.methods.neighbours.space import FARTHEST, Space, typical_size
+from eigenlens.parallel import chunks, map_threads
+
+_BLOCK_CELLS = 1 << 19
+_TRUSTED_SHARE = 1e-6  # of |a|² + |b|²; below it, |a − b|² has lost half of its digits
+
+
+def search_directly(data: Array, queries: Array | None, k: int, space: Space) -> Neighbours:
+    points = space.enter(data, np.float64)
+    asking = points if queries is None else space.enter(queries, np.float64)
+    between = _absolute_sums if space.absolute else _squared_sums
+    shape = len(asking), len(points)
+    indices, sums = _smallest(lambda rows: between(asking[rows], points), shape, k, queries is None)
+    return Neighbours(indices, space.lengths(sums), space.unit)
+
+
+def read_distances(data: Array, queries: Array | None, k: int) -> Neighbours:
+    """`data` holds the distances between rows, and `queries` those from new rows to them."""
+    unit = typical_size(data[sample_rows(len(data), 15, seed=0)])
+    given = data if queries is None else queries
+
+    def block(rows: slice) -> Array:
+        return np.minimum(given[rows] / unit, FARTHEST, dtype=np.float32)
+
+    return Neighbours(*_smallest(block, given.shape, k, queries is None), unit)
+
+
+def sort_neighbours(indices: Indices, sums: Array) -> tuple[Indices, Array]:
+    """Each row nearest first, with ties in the order of the data."""
+    return _unpack(np.sort(_pack(indices, sums), axis=1))
+
+
+def _pack(indices: Indices, sums: Array) -> Indices:
+    # Floats that are not negative sort as their bits do, and NumPy sorts integers with vectors.
+    keys: Indices = np.abs(sums, dtype=np.float32).view(np.uint32).astype(np.int64)
+    keys <<= 32
+    keys |= indices
+    return keys
+
+
+def _unpack(keys: Indices) -> tuple[Indices, Array]:
+    return keys.astype(np.int32), (keys >> 32).astype(np.int32).view(np.float32)
+
+
+def _smallest(
+    block: Callable[[slice], Array], shape: tuple[int, ...], k: int, skip_self: bool
+) -> tuple[Indices, Array]:
+    def pick(rows: slice) -> Indices:
+        sums = block(rows)
+        if skip_self:
+            np.fill_diagonal(sums[:, rows], np.inf)
+        keys = np.partition(_pack(np.arange(shape[1]), sums), k - 1, axis=1)
+        return np.sort(keys[:, :k], axis=1)
+
+    parts = chunks(shape[0], max(_BLOCK_CELLS // shape[1], 1))
+    return _unpack(np.concatenate(map_threads(pick, parts)))
+
+
+def _squared_sums(queries: Array, points: Array) -> Array:
+    sizes = np.square(queries).sum(axis=1)[:, None] + np.square(points).sum(axis=1)
+    sums: Array = sizes - 2 * queries @ points.T
+    doubtful = sums < _TRUSTED_SHARE * sizes
+    for row in np.flatnonzero(doubtful.any(axis=1)):
+        sums[row, doubtful[row]] = np.square(points[doubtful[row]] - queries[row]).sum(axis=1)
+    return sums
+
+
+def _absolute_sums(queries: Array, points: Array) -> Array:
+    from scipy.spatial.distance import cdist
+
+    return np.asarray(cdist(queries, points, "cityblock"))

@@ -1,0 +1,32 @@
+"""Chooses the search that suits the data."""
+
+from eigenlens.arrays import Array
+from eigenlens.errors import InputError
+from eigenlens.methods.neighbours.direct import read_distances, search_directly
+from eigenlens.methods.neighbours.record import Neighbours
+from eigenlens.methods.neighbours.space import Space, check_metric
+
+# Up to this many rows, plain NumPy finishes a map in about the time that Numba takes to load.
+FEW_ROWS = 600
+
+
+def nearest_neighbours(
+    data: Array,
+    k: int,
+    *,
+    metric: str = "euclidean",
+    seed: int = 0,
+    queries: Array | None = None,
+    exact: bool = False,
+) -> Neighbours:
+    """The `k` rows of `data` nearest to each query, or else to each of its own rows.
+
+    A row is not its own neighbour, and no query's answer depends on the other queries.
+    """
+    check_metric(metric)
+    if not 0 < k <= len(data) - (queries is None):
+        raise InputError(f"{len(data):,} rows cannot give each {k:,} neighbours.")
+    if metric == "precomputed":
+        return read_distances(data, queries, k)
+    space = Space.of(data, metric)
+    return search_directly(data, queries, k, space)

@@ -1,0 +1,79 @@
+"""Rows moved to where their distances can be taken without losing digits."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from eigenlens.arrays import Array, sample_rows
+from eigenlens.errors import InputError, option
+from eigenlens.parallel import chunks, map_threads
+
+METRICS = ("euclidean", "cosine", "manhattan", "precomputed")
+
+FARTHEST = 1e15  # in units of a typical row; float32 still holds a sum of its squares
+_SAMPLE = 255
+_BLOCK_CELLS = 1 << 16
+
+
+def check_metric(metric: str) -> None:
+    if metric not in METRICS:
+        allowed = ", ".join(map(repr, METRICS))
+        raise InputError(f"{option('metric', metric)} is not possible: choose from {allowed}.")
+
+
+def directions(rows: Array) -> Array:
+    """Rows of length one. A row of zeros has no direction, and stays as it is."""
+    largest = np.abs(rows).max(axis=1, keepdims=True)
+    rows = rows / np.where(largest > 0, largest, 1).astype(np.float64)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
+
+
+def typical_size(rows: Array) -> float:
+    """A power of two, which divides without rounding, near the size of a typical row."""
+    sizes = np.abs(rows).max(axis=1)
+    sizes = np.sort(sizes[sizes > 0])
+    return float(np.ldexp(0.5, np.frexp(sizes[len(sizes) // 2])[1])) if len(sizes) else 1.0
+
+
+@dataclass(frozen=True)
+class Space:
+    """Ranks pairs of rows by a sum over columns: of |differences|, or of their squares."""
+
+    metric: str
+    centre: Array
+    scale: float
+
+    @classmethod
+    def of(cls, data: Array, metric: str) -> Self:
+        sample = data[sample_rows(len(data), _SAMPLE, seed=0)].astype(np.float64)
+        if metric == "cosine":
+            sample = directions(sample)
+        centre = np.sort(sample, axis=0)[len(sample) // 2]
+        return cls(metric, centre, typical_size(sample - centre))
+
+    @property
+    def absolute(self) -> bool:
+        return self.metric == "manhattan"
+
+    @property
+    def unit(self) -> float:
+        # Between directions, 1 − cos = |a − b|² / 2.
+        return self.scale**2 / 2 if self.metric == "cosine" else self.scale
+
+    def lengths(self, sums: Array) -> Array:
+        return np.sqrt(sums, out=sums) if self.metric == "euclidean" else sums
+
+    def enter(self, rows: Array, dtype: DTypeLike = np.float32) -> Array:
+        points = np.empty(rows.shape, dtype)
+
+        def move(part: slice) -> None:
+            block = directions(rows[part]) if self.metric == "cosine" else rows[part]
+            with np.errstate(over="ignore"):
+                block = block - self.centre
+                block /= self.scale
+            np.clip(block, -FARTHEST, FARTHEST, out=points[part])
+
+        map_threads(move, chunks(len(rows), max(_BLOCK_CELLS // rows.shape[1], 1)))
+        return points

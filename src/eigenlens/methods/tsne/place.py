@@ -1,0 +1,50 @@
+"""Places for new rows on a finished map."""
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.methods.neighbours import nearest_neighbours
+from eigenlens.methods.tsne.affinities import gaussian_shares
+from eigenlens.methods.tsne.copies import distinct_rows
+from eigenlens.methods.tsne.fit import Map
+from eigenlens.parallel import chunks, map_threads
+
+_NEIGHBOURS = 15
+_PERPLEXITY = 5.0
+_STEPS = 15
+_BLOCK_ROWS = 1024
+
+
+def place(new: Array, data: Array, fitted: Map) -> Array:
+    """Where each new row belongs on the map of `data`, whatever other rows come with it.
+
+    With precomputed distances, `new` holds those from each new row to every row of `data`.
+    """
+    if len(new) == 0:
+        return np.empty((0, fitted.coordinates.shape[1]))
+    points = distinct_rows(data, fitted.distinct, fitted.metric)
+    queries = new[:, fitted.distinct] if fitted.metric == "precomputed" else new
+    k = min(_NEIGHBOURS, len(points))
+    found = nearest_neighbours(points, k, metric=fitted.metric, seed=fitted.seed, queries=queries)
+    known = fitted.coordinates[fitted.distinct]
+
+    def settle(rows: slice) -> Array:
+        anchors = known[found.indices[rows]]
+        shares = gaussian_shares(np.square(found.lengths[rows]), min(_PERPLEXITY, max(k / 3, 1)))
+        is_known = found.lengths[rows, :1] == 0
+        return np.where(is_known, anchors[:, 0], _most_attracted(anchors, shares))
+
+    return np.concatenate(map_threads(settle, chunks(len(new), _BLOCK_ROWS)))
+
+
+def _most_attracted(anchors: Array, shares: Array) -> Array:
+    """Minimise Σ share · log(1 + distance²) to the anchors (rows, k, dimensions) of each row."""
+    spots = anchors.transpose(2, 0, 1).copy()  # (dimensions, rows, k)
+    # Neighbours may lie on several islands, so begin at the best of them and not at their mean.
+    costs = np.log1p(np.square(spots[..., None] - spots[:, :, None]).sum(axis=0))
+    best = np.einsum("rjk,rk->rj", costs, shares).argmin(axis=1)
+    places = spots[:, np.arange(len(best)), best]
+    for _ in range(_STEPS):
+        weights = shares / (1 + np.square(spots - places[..., None]).sum(axis=0))
+        places = np.einsum("drk,rk->dr", spots, weights) / weights.sum(axis=1)
+    return np.asarray(places.T)

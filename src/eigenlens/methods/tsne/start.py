@@ -1,0 +1,60 @@
+"""Where the points begin."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.errors import InputError, option
+from eigenlens.methods.neighbours.space import FARTHEST, Space, typical_size
+from eigenlens.methods.pca.fit import fit_pca
+from eigenlens.parallel import serial_blas
+
+Start: TypeAlias = Literal["pca", "random"] | Array
+
+_SPREAD = 0.01
+_JITTER = 1e-3  # of the spread: points that begin on one spot or one line could never leave it
+_SAMPLE = 5000
+_PIVOTS = 100
+
+
+def check_start(start: Start, rows: int, n_components: int) -> None:
+    if isinstance(start, str):
+        if start not in ("pca", "random"):
+            raise InputError(f"{option('start', start)} must be 'pca', 'random' or an array.")
+    elif np.shape(start) != (rows, n_components):
+        raise InputError(f"The start has shape {np.shape(start)}, not {(rows, n_components)}.")
+    elif not np.isfinite(start).all():
+        raise InputError("The start has missing or infinite values.")
+
+
+def starting_points(
+    start: Start, points: Array, distinct: Indices, n_components: int, metric: str, seed: int
+) -> Array:
+    """Places for the distinct rows. A given start keeps its shape, and not its size."""
+    noise = np.random.default_rng(seed).standard_normal((len(points), n_components))
+    if not isinstance(start, str):
+        places = np.asarray(start, dtype=np.float64)[distinct]
+    elif start == "pca":
+        places = _principal_scores(points, n_components, metric, seed)
+    else:
+        places = noise
+    places = places - places.mean(axis=0)
+    places /= np.abs(places).max() or 1
+    return np.asarray(_SPREAD * (places / (places.std(axis=0).max() or 1) + _JITTER * noise))
+
+
+def _principal_scores(points: Array, n_components: int, metric: str, seed: int) -> Array:
+    if metric == "precomputed":
+        # Classical scaling, from the distances to a few rows.
+        distances = points[:, sample_rows(len(points), _PIVOTS, seed)].astype(np.float64)
+        squares = np.square(np.minimum(distances / typical_size(distances), FARTHEST))
+        points = squares - squares.mean(axis=1, keepdims=True)
+    else:
+        points = Space.of(points, metric).enter(points)
+    sample = points[sample_rows(len(points), _SAMPLE, seed)]
+    axes = fit_pca(sample, scale=False, n_components=n_components, seed=seed).axes
+    scores = np.zeros((len(points), n_components))
+    with serial_blas:
+        scores[:, : len(axes)] = points @ axes.T.astype(points.dtype)
+    return scores
