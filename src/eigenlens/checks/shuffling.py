@@ -1,0 +1,85 @@
+"""Copies of a table in which no column is related to any other, and their eigenvalues."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from eigenlens.arrays import Array, Indices, Mask
+from eigenlens.parallel import chunks, map_threads
+
+_BATCH_CELLS = 250_000  # copies are made in batches that stay in the cache
+_LONG_COLUMN = 150  # with this many cells, a column has enough different rotations
+
+
+class Shuffler:
+    """Deals out each column's observed cells anew. Empty cells stay where they are.
+
+    Moving cells one by one costs more than the PCA that follows. So long columns are shuffled
+    once, and each copy rotates every column by its own random amount: a block copy, after which
+    any two columns still meet in a random order.
+    """
+
+    def __init__(self, columns: Array, missing: Mask, blocks: Indices, seed: int) -> None:
+        """`columns` and `missing` are (p, n). Columns of one block are dealt in the same order."""
+        self._columns = columns
+        self._seed = seed
+        _, first, self._block = np.unique(blocks, return_index=True, return_inverse=True)
+        self._empty = np.ones((len(first), columns.shape[1]), dtype=bool)
+        self._empty[:] = missing[first]
+        self._counts = columns.shape[1] - self._empty.sum(axis=1)
+        self._gappy = bool(self._empty.any())
+        self._rotating = columns.shape[1] >= _LONG_COLUMN
+        if self._rotating:
+            self._rotations = self._shuffle_once(np.random.default_rng(seed))
+
+    def map(self, measure: Callable[[Array], Array], repeats: int) -> Array:
+        """`measure` of (copies, p, n) batches, joined along the first axis."""
+
+        def run(batch: slice) -> Array:
+            random = np.random.default_rng([self._seed, 1, batch.start])
+            deal = self._rotated if self._rotating else self._shuffled
+            return measure(self._around_gaps(deal(batch.stop - batch.start, random)))
+
+        size = max(1, _BATCH_CELLS // self._columns.size)
+        return np.concatenate(map_threads(run, chunks(repeats, size)))
+
+    def _shuffled(self, copies: int, random: np.random.Generator) -> Array:
+        """(copies, p, n), with each column's observed cells first."""
+        keys = random.random((copies, *self._empty.shape), dtype=np.float32) + self._empty
+        width, count = self._columns.shape
+        order = keys.argsort(axis=2)[:, self._block]
+        order += count * np.arange(width)[:, None]
+        return self._columns.take(order)
+
+    def _shuffle_once(self, random: np.random.Generator) -> Array:
+        """(p, n + 1, n): a view of every rotation of each shuffled column."""
+        shuffled = self._shuffled(1, random)[0]
+        twice = np.concatenate([shuffled, shuffled], axis=1)
+        count = shuffled.shape[1]
+        for column in np.flatnonzero(self._counts[self._block] < count):
+            observed = self._counts[self._block[column]]
+            twice[column, observed : observed + count] = shuffled[column]
+        return sliding_window_view(twice, count, axis=1)
+
+    def _rotated(self, copies: int, random: np.random.Generator) -> Array:
+        shifts = random.integers(np.maximum(self._counts, 1), size=(copies, len(self._counts)))
+        return self._rotations[np.arange(len(self._block)), shifts[:, self._block]]
+
+    def _around_gaps(self, packed: Array) -> Array:
+        if not self._gappy:
+            return packed
+        leading = np.arange(packed.shape[2]) < self._counts[self._block, None]
+        present = ~self._empty[self._block]
+        copies = np.zeros_like(packed)
+        for copy, cells in zip(copies, packed, strict=True):
+            copy[present] = cells[leading]
+        return copies
+
+
+def eigenvalue_shares(tables: Array) -> Array:
+    """(copies, min(p, n)) shares of variance, descending, of centred (copies, p, n) tables."""
+    short = tables if tables.shape[1] <= tables.shape[2] else tables.mT
+    products = np.stack([table @ table.T for table in short], dtype=float)
+    spectra = np.maximum(np.linalg.eigvalsh(products)[:, ::-1], 0)
+    return np.asarray(spectra / np.maximum(spectra.sum(axis=1, keepdims=True), 1e-300))
