@@ -1,0 +1,231 @@
+"""k-means: many starts at once as matrix products, then the best one finished exactly.
+
+Choosing k and testing stability take hundreds of small fits. Run as one batch, they cost less
+than importing a library that would do them one by one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.parallel import chunks, map_threads, serial_blas
+
+SEARCH_ROWS = 10_000  # starts are compared on this many rows; the winner is finished on all
+_BATCH_CELLS = 300_000  # distances held at once: about a core's cache
+_BLOCK_CELLS = 400_000
+_SEARCH_STEPS, _SEARCH_TOLERANCE = 40, 3e-4
+_FINAL_STEPS, _FINAL_TOLERANCE = 300, 1e-5
+_FINALISTS = 5
+
+
+@dataclass(frozen=True)
+class KMeansFit:
+    centres: Array  # (k, p); fewer than were asked for only if the rows are not that varied
+    labels: Indices  # (n,), from 0
+    inertia: float  # sum of squared distances to the nearest centre
+
+
+def fit_kmeans(data: Array, k: int, *, starts: int = 50, seed: int = 0) -> KMeansFit:
+    """The best of several starts. On a small table no single row's move can improve it."""
+    sample = np.asarray(data[sample_rows(len(data), max(SEARCH_ROWS, 20 * k), seed)], dtype=float)
+    centres, inertias = search(sample[None], [k], starts=starts, seed=seed)[0]
+    ranked = centres[0][np.argsort(inertias[0], kind="stable")]
+    with serial_blas:
+        if len(sample) < len(data):
+            return _settle(data, ranked[0], _FINAL_TOLERANCE)
+        fits = [_transfer(sample, _settle(sample, start, 0)) for start in ranked[:_FINALISTS]]
+    return min(fits, key=lambda fit: fit.inertia)
+
+
+def search(
+    tables: Array, counts: list[int], *, starts: int, seed: int
+) -> list[tuple[Array, Array]]:
+    """Rough fits of each of (t, n, p) tables, in single precision.
+
+    Gives, for each count k, centres (t, starts, k, p) and inertias (t, starts).
+    """
+    means = tables.mean(axis=1, keepdims=True)
+    points = tables - means
+    unit = float(np.abs(points).max()) or 1.0  # keeps squares within single precision's range
+    points = _with_ones(points / unit)
+    share = max(1, _BATCH_CELLS // (tables.shape[1] * max(counts)))
+    batches = [
+        (which, runs)
+        for which in chunks(len(tables), max(1, share // starts))
+        for runs in chunks(starts, share)
+    ]
+    shape = (len(tables), starts)
+    found = [(np.empty((*shape, k, tables.shape[2])), np.empty(shape)) for k in counts]
+
+    def run(batch: tuple[slice, slice]) -> None:
+        which, runs = batch
+        random = np.random.default_rng([seed, which.start, runs.start])
+        # The first k of a longer seeding are themselves a seeding for k.
+        seeds = _seed(points[which], max(counts), runs.stop - runs.start, random)
+        for k, (centres, inertias) in zip(counts, found, strict=True):
+            centres[batch], inertias[batch] = _iterate(points[which], seeds[:, :, :k])
+
+    map_threads(run, batches)
+    return [(centres * unit + means[:, None], inertias * unit**2) for centres, inertias in found]
+
+
+def best_centres(tables: Array, counts: list[int], *, starts: int, seed: int) -> list[Array]:
+    """For each count k, each table's best centres from `search`, as (t, k, p)."""
+    return [
+        centres[np.arange(len(tables)), inertias.argmin(axis=1)]
+        for centres, inertias in search(tables, counts, starts=starts, seed=seed)
+    ]
+
+
+def nearest_centre(data: Array, centres: Array) -> Indices:
+    """The position of each row's nearest centre."""
+    origin = centres.mean(axis=0)
+    shifted = centres - origin
+    blocks = map_threads(lambda rows: _nearest(data[rows] - origin, shifted), _blocks(data))
+    return np.concatenate(blocks) if blocks else np.empty(0, dtype=np.intp)
+
+
+def group_means(data: Array, labels: Indices, count: int) -> Array:
+    """(count, p) means of the rows with each label; zeros for a label that no row has."""
+    sums = map_threads(lambda rows: _sums(data[rows], labels[rows], count), _blocks(data))
+    means: Array = np.sum(sums, axis=0) / np.bincount(labels, minlength=count).clip(1)[:, None]
+    return means
+
+
+def squared_distances(rows: Array, others: Array) -> Array:
+    """(len(rows), len(others)), for rows that lie near the origin."""
+    lengths = np.einsum("ij,ij->i", rows, rows)[:, None] + np.einsum("ij,ij->i", others, others)
+    distances: Array = np.maximum(lengths - 2 * rows @ others.T, 0)
+    return distances
+
+
+def _with_ones(points: Array) -> Array:
+    """(t, p + 1, n). The row of ones adds |c|² in one product and counts members in the other."""
+    columns = np.ones((len(points), points.shape[2] + 1, points.shape[1]), dtype=np.float32)
+    columns[:, :-1] = points.transpose(0, 2, 1)
+    return columns
+
+
+def _costs(points: Array, centres: Array) -> Array:
+    """|x - c|² - |x|² as (t, starts, k, n), from centres (t, starts, k, p)."""
+    weights = np.concatenate([-2 * centres, (centres**2).sum(axis=3, keepdims=True)], axis=3)
+    costs: Array = weights.reshape(len(points), -1, points.shape[1]) @ points
+    return costs.reshape(*centres.shape[:3], -1)
+
+
+def _seed(points: Array, k: int, starts: int, random: np.random.Generator) -> Array:
+    """Greedy k-means++: draw a few rows by squared distance, and keep the one that helps most."""
+    tables, _, n = points.shape
+    table, start = np.ogrid[:tables, :starts]
+    lengths = (points[:, :-1] ** 2).sum(axis=1)[:, None, None]
+    nearest = np.full((tables, starts, 1, n), np.inf, dtype=np.float32)
+    drawn = random.integers(n, size=(tables, starts, 1))
+    chosen = []
+    for _ in range(k):
+        candidates = points[table[..., None], :-1, drawn]
+        distances = np.minimum(_costs(points, candidates) + lengths, nearest)
+        best = distances.sum(axis=3).argmin(axis=2)
+        chosen.append(candidates[table, start, best])
+        nearest = distances[table, start, best, None].clip(0)
+        drawn = _draw(nearest[:, :, 0], 2 + int(np.log(k)), random)
+    return np.stack(chosen, axis=2)
+
+
+def _draw(weights: Array, count: int, random: np.random.Generator) -> Indices:
+    """`count` positions along the last axis, in proportion to the weights, in one search."""
+    n = weights.shape[-1]
+    running = np.cumsum(weights, dtype=float)
+    ends = running[n - 1 :: n, None]
+    spans = np.diff(ends, axis=0, prepend=0)
+    found = np.searchsorted(running, ends - spans * random.random((len(ends), count)))
+    return (found % n).reshape(*weights.shape[:-1], count)
+
+
+def _iterate(points: Array, centres: Array) -> tuple[Array, Array]:
+    """Lloyd's steps on every run at once, until they gain little."""
+    total = (points[:, :-1] ** 2).sum(axis=(1, 2), dtype=float)[:, None]
+    inertias = np.full(centres.shape[:2], np.inf)
+    for _ in range(_SEARCH_STEPS):
+        costs = _costs(points, centres)
+        least = costs.min(axis=2, keepdims=True)
+        before, inertias = inertias, (total + least.sum(axis=(2, 3), dtype=float)).clip(0)
+        # Far quicker than argmin. A row on an exact tie pulls both centres, which does no harm.
+        members = np.equal(costs, least, out=costs).reshape(len(points), -1, points.shape[2])
+        sums = (members @ points.transpose(0, 2, 1)).reshape(*centres.shape[:3], -1)
+        sizes = sums[..., -1:]
+        centres = np.where(sizes > 0, sums[..., :-1] / np.maximum(sizes, 1), centres)
+        if (before - inertias).sum() <= _SEARCH_TOLERANCE * inertias.sum():
+            break
+    return centres, inertias
+
+
+def _blocks(data: Array) -> list[slice]:
+    return chunks(len(data), min(8192, max(64, _BLOCK_CELLS // data.shape[1])))
+
+
+def _nearest(rows: Array, centres: Array) -> Indices:
+    costs = rows @ (-2 * centres.T)
+    costs += (centres**2).sum(axis=1)
+    labels: Indices = costs.argmin(axis=1)
+    return labels
+
+
+def _sums(rows: Array, labels: Indices, count: int) -> Array:
+    members = np.zeros((count, len(rows)))
+    members[labels, np.arange(len(rows))] = 1
+    return members @ rows
+
+
+def _step(data: Array, centres: Array) -> tuple[KMeansFit, Array, int]:
+    """One pass: the fit that these centres give, its clusters' means, and its worst-served row."""
+    origin = centres.mean(axis=0)
+    shifted = centres - origin
+
+    def visit(rows: slice) -> tuple[Indices, Array, Array]:
+        block = data[rows] - origin
+        labels = _nearest(block, shifted)
+        sums = _sums(block, labels, len(centres))
+        block -= shifted[labels]
+        return labels, sums, np.einsum("ij,ij->i", block, block)
+
+    parts, sums, errors = zip(*map_threads(visit, _blocks(data)), strict=True)
+    labels, error = np.concatenate(parts), np.concatenate(errors)
+    sizes = np.bincount(labels, minlength=len(centres))[:, None]
+    means = origin + np.sum(sums, axis=0) / np.where(sizes > 0, sizes, np.nan)
+    return KMeansFit(centres, labels, float(error.sum())), means, int(error.argmax())
+
+
+def _settle(data: Array, centres: Array, tolerance: float) -> KMeansFit:
+    """Lloyd's steps in double precision. A centre left empty moves to the worst-served row."""
+    before = np.inf
+    for _ in range(_FINAL_STEPS):
+        fit, centres, worst = _step(data, centres)
+        if before - fit.inertia <= tolerance * fit.inertia:
+            break
+        before = fit.inertia
+        centres[np.isnan(centres[:, 0])] = data[worst]
+    used, labels = np.unique(fit.labels, return_inverse=True)
+    return KMeansFit(fit.centres[used], labels, fit.inertia)
+
+
+def _transfer(data: Array, fit: KMeansFit) -> KMeansFit:
+    """Hartigan's test: a row may gain by moving, once the two centres are allowed to follow it."""
+    origin, rows, k = data.mean(axis=0), np.arange(len(data)), len(fit.centres)
+    centred = data - origin
+    for _ in range(_FINAL_STEPS):
+        sizes, labels = np.bincount(fit.labels), fit.labels.copy()
+        distances = squared_distances(centred, fit.centres - origin)
+        saved = distances[rows, labels] * (sizes / np.maximum(sizes - 1, 1))[labels]
+        added = distances * (sizes / (sizes + 1))
+        added[rows, labels] = np.inf
+        gains = saved - added.min(axis=1)
+        row = gains.argmax()
+        if gains[row] <= _FINAL_TOLERANCE * fit.inertia / len(data) or len(sizes) < k:
+            break
+        labels[row] = added[row].argmin()
+        moved = _settle(data, group_means(data, labels, k), 0)
+        if moved.inertia >= fit.inertia:
+            break
+        fit = moved
+    return fit
