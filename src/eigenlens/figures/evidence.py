@@ -1,0 +1,58 @@
+"""Charts of two checks: which rows are unusual, and how many clusters there are."""
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.figures.chart import Axis, Chart, Panel, sentences
+from eigenlens.figures.looks import Looks
+from eigenlens.figures.marks import Labels, Line, Mark, Points
+from eigenlens.figures.palette import BLUE, MUTED, RUST
+from eigenlens.figures.shapes import highlight_names, level_line, whiskers
+
+_MOST_NAMED = 8
+_WIDEST_LINEAR = 8  # times the limit; beyond it a linear axis would crush the ordinary rows
+_DECADES_BELOW_LIMIT = 3
+
+
+def outliers(
+    t2: Array, q: Array, limits: tuple[float, float], worst: Indices, looks: Looks
+) -> Chart:
+    xs, x_limit, x = _distance_axis("T²: far out along the components", t2, limits[0])
+    ys, y_limit, y = _distance_axis("Q: far off the components", q, limits[1])
+    places = np.column_stack([xs, ys])
+    named = np.setdiff1d(worst[:_MOST_NAMED], looks.highlighted, assume_unique=True)
+    marks: list[Mark] = [
+        level_line(y_limit, x.limits, "Limit"),
+        Line(np.column_stack([[x_limit] * 2, y.limits]), MUTED, 1, dashed=True),
+        looks.points(places),
+        *highlight_names(looks, places),
+        Labels(places[named], [looks.name_of(row) for row in named]),
+    ]
+    logs = "An axis marked in powers of ten is logarithmic." if x.ticks or y.ticks else ""
+    panel = Panel(marks, x, y, aspect=0.58)
+    return Chart("How unusual each row is", [panel], 1, sentences(logs, looks.note), looks)
+
+
+def _distance_axis(title: str, values: Array, limit: float) -> tuple[Array, float, Axis]:
+    """The values and their limit as drawn, and the axis for them."""
+    top = max(float(values.max()), limit) or 1.0
+    if limit <= 0 or top <= _WIDEST_LINEAR * limit:
+        return values, limit, Axis(title, (-0.02 * top, 1.1 * top))
+    logs = np.log10(np.maximum(values, limit / 10**_DECADES_BELOW_LIMIT))
+    return logs, float(np.log10(limit)), Axis.logarithmic(title, Axis.over("", logs).limits)
+
+
+def gaps(gap: Array, error: Array, chosen: int) -> Chart:
+    """The gap statistic for k = 1, 2, 3..."""
+    counts = np.arange(len(gap), dtype=float)
+    x = Axis.named([str(k + 1) for k in range(len(gap))], "Number of clusters")
+    marks: list[Mark] = [
+        level_line(0, x.limits, "One cloud"),
+        whiskers(counts, gap - error, gap + error, "± 1 standard deviation"),
+        Line(np.column_stack([counts, gap]), BLUE, 2, dots=True),
+    ]
+    if chosen <= len(gap):
+        place = np.array([[chosen - 1, gap[chosen - 1]]])
+        marks.append(Points(place, colour=RUST, label="Chosen"))
+    y = Axis.over("Gap", np.r_[-0.02, gap - error, gap + error])
+    return Chart("The evidence for each number of clusters", [Panel(marks, x, y, aspect=0.36)])

@@ -1,0 +1,36 @@
+"""The colours and marker shapes of every chart."""
+
+INK = "#1f2933"
+MUTED = "#5f6b78"
+QUIET = "#b4bcc5"
+GRID = "#e9ecef"
+BLUE = "#2a6fb0"
+RUST = "#c4561d"
+PLUM = "#7a3fa0"
+
+# Okabe and Ito's six hues, then darker ones that colour-blind readers can still tell from them.
+GROUP_COLOURS = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#332288",
+    "#882255",
+    "#ddcc77",
+    "#3a3a3a",
+)
+SYMBOLS = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "x", "star")
+
+# Ramps change steadily in lightness, so they survive colour blindness and grey print.
+SEQUENTIAL = ("#e3cf3f", "#6cbf63", "#25998a", "#31688e", "#3f1f6b")
+DIVERGING = ("#a8440f", "#eeb48c", "#f8f7f5", "#9cc2e0", "#1c5a96")
+
+
+def dot_style(count: int, small: bool) -> tuple[float, float]:
+    """The diameter in pixels and the opacity that keep `count` dots legible."""
+    for most, style in ((30, (9, 0.9)), (300, (7, 0.8)), (1000, (5.5, 0.75)), (5000, (4, 0.7))):
+        if count * (5 if small else 1) <= most:
+            return style
+    return 2.5, 0.6

@@ -1,0 +1,110 @@
+"""Rows as dots: on components, with the columns' arrows, on maps, and pair by pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.errors import InputError, option
+from eigenlens.figures.chart import Axis, Chart, Panel, equal_panel, sentences, shorten
+from eigenlens.figures.looks import Looks
+from eigenlens.figures.marks import Arrows, Labels, Mark, Points
+from eigenlens.figures.palette import INK, MUTED
+from eigenlens.figures.shapes import group_ellipses, group_names, highlight_names, row_names
+
+Scaling = Literal["distance", "correlation"]
+
+MOST_ARROWS = 13
+_MOST_IN_A_SMALL_PANEL = 600
+_MOST_SIDE_BY_SIDE = 3000
+_ELLIPSE_NOTE = "An ellipse holds about 95% of its group."
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """Where the rows lie on two or three axes."""
+
+    places: Array  # (n, 2 or 3)
+    titles: Sequence[str]
+    name: str = ""
+    measured: bool = True  # False for a map, whose coordinates mean nothing
+    extra: Array | None = None  # the places of supplementary rows
+
+    def panel(self, looks: Looks, marks: Sequence[Mark] = (), side: bool = False) -> Panel:
+        """The rows over `marks`. Panels that stand `side` by side are square and titled."""
+        dots = looks.points(self.places)
+        drawn: list[Mark] = [*marks, dots]
+        if self.extra is not None and len(self.extra):
+            drawn.append(Points(self.extra, colour=MUTED, label="Supplementary rows"))
+        if len(self.titles) == 2:
+            drawn = [*highlight_names(looks, self.places), *drawn, *group_names(looks, self.places)]
+            drawn += [] if side else row_names(looks, self.places)
+        held = np.concatenate([mark.at for mark in drawn if hasattr(mark, "at")])
+        title = self.name if side else ""
+        return equal_panel(drawn, self.titles, held, title=title, square=side, ticks=self.measured)
+
+
+def scatter(title: str, plane: Plane, looks: Looks, ellipses: bool | None = False) -> Chart:
+    outlines = group_ellipses(looks, plane.places, ellipses) if len(plane.titles) == 2 else []
+    note = sentences(_ELLIPSE_NOTE if outlines else "", looks.note)
+    return Chart(title, [plane.panel(looks, outlines)], note=note, looks=looks)
+
+
+def side_by_side(title: str, planes: Sequence[Plane], looks: Looks) -> Chart:
+    looks = looks.at_most(_MOST_SIDE_BY_SIDE)
+    panels = [plane.panel(looks, side=True) for plane in planes]
+    across = 3 if len(panels) % 3 == 0 else min(len(panels), 2)
+    return Chart(title, panels, across, looks.note, looks)
+
+
+def biplot(
+    title: str,
+    plane: Plane,
+    directions: Array,
+    columns: Sequence[str],
+    looks: Looks,
+    *,
+    scaling: Scaling,
+    ellipses: bool | None,
+    arrows: int,
+) -> Chart:
+    """`directions` is (columns, 2): loadings for distance scaling, else correlations."""
+    if scaling not in get_args(Scaling):
+        known = " or ".join(map(repr, get_args(Scaling)))
+        raise InputError(f"{option('scaling', scaling)} is not possible: choose {known}.")
+    lengths = np.linalg.norm(directions, axis=1)
+    longest = np.argsort(-lengths, kind="stable")[:arrows]
+    reach = np.linalg.norm(plane.places[looks.shown], axis=1)
+    # The arrows should rival the cloud, yet stay legible in a frame that outliers stretch.
+    stretch = float(f"{max(np.quantile(reach, 0.97), 0.45 * reach.max()) / lengths.max():.2g}")
+    tips = stretch * directions[longest]
+    outlines = group_ellipses(looks, plane.places, ellipses)
+    marks = [*outlines, Arrows(tips), Labels(tips, [columns[each] for each in longest], INK)]
+    meaning = {
+        "distance": "dots are scores, and arrows are loadings",
+        "correlation": "dots are standardised scores, and arrows are correlations",
+    }[scaling]
+    note = sentences(
+        f"{scaling.capitalize()} scaling: {meaning} × {stretch:g}.",
+        f"The {arrows} longest of {len(columns):,} arrows." if arrows < len(columns) else "",
+        _ELLIPSE_NOTE if outlines else "",
+        looks.note,
+    )
+    return Chart(title, [plane.panel(looks, marks)], note=note, looks=looks)
+
+
+def pairs(title: str, values: Array, names: Sequence[str], looks: Looks) -> Chart:
+    """The lower half of a scatter matrix."""
+    looks = looks.at_most(_MOST_IN_A_SMALL_PANEL)
+    axes = [Axis.over(shorten(name), values[looks.shown, at]) for at, name in enumerate(names)]
+    across = len(names) - 1
+    panels = [
+        Panel([looks.points(values[:, [x, y]], small=True)], axes[x], axes[y], aspect=0.82)
+        if x < y
+        else None
+        for y in range(1, len(names))
+        for x in range(across)
+    ]
+    return Chart(title, panels, across, looks.note, looks)

@@ -1,0 +1,94 @@
+"""Outlines and annotations that several charts share."""
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.figures.chart import segments
+from eigenlens.figures.looks import Groups, Looks
+from eigenlens.figures.marks import Area, Labels, Line, Mark
+from eigenlens.figures.palette import INK, MUTED, QUIET
+
+# A Gaussian in the plane holds 1 - exp(-r²/2) of its mass within r standard deviations.
+RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
+_MOST_ELLIPSES = 8
+_FEWEST_FOR_AN_ELLIPSE = 4
+_NAME_ALL_UP_TO = 25
+_EXTREMES_NAMED = 8
+
+
+def circle() -> Array:
+    angles = np.linspace(0, 2 * np.pi, 73)
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def ellipse(places: Array) -> Array:
+    """The outline that holds 95% of a Gaussian with the mean and covariance of `places`."""
+    variances, axes = np.linalg.eigh(np.cov(places.T))
+    outline: Array = (
+        places.mean(axis=0) + RADIUS_95 * circle() * np.sqrt(variances.clip(0)) @ axes.T
+    )
+    return outline
+
+
+def group_ellipses(looks: Looks, places: Array, wanted: bool | None) -> list[Area]:
+    """An ellipse for each group that can have one. None draws them while they are few."""
+    if wanted is False or not isinstance(looks.colouring, Groups):
+        return []
+    groups = [each for each in looks.colouring.members() if len(each[1]) >= _FEWEST_FOR_AN_ELLIPSE]
+    if wanted is None and len(groups) > _MOST_ELLIPSES:
+        return []
+    return [
+        Area(ellipse(places[rows]), level.colour, opacity=0.09, of_group=True)
+        for level, rows in groups
+    ]
+
+
+def group_names(looks: Looks, places: Array) -> list[Mark]:
+    """Each group's name on its most central row, when there are too many colours to remember."""
+    if not isinstance(looks.colouring, Groups) or len(looks.colouring.levels) < 5:
+        return []
+    middles, names = [], []
+    for level, rows in looks.colouring.members():
+        own = places[rows]
+        own = own[np.isfinite(own).all(axis=1)]
+        if len(own) >= _FEWEST_FOR_AN_ELLIPSE:
+            middles.append(own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()])
+            names.append(level.name)
+    return [Labels(np.array(middles), names, bold=True, centred=True, of_group=True)] * bool(names)
+
+
+def highlight_names(looks: Looks, places: Array) -> list[Mark]:
+    rows = looks.highlighted
+    return [Labels(places[rows], [looks.name_of(row) for row in rows], INK, bold=True)]
+
+
+def row_names(looks: Looks, places: Array) -> list[Mark]:
+    """Names for all of a few rows, or for the farthest of many unless some are highlighted."""
+    few = len(looks.shown) <= _NAME_ALL_UP_TO
+    if not looks.named or (len(looks.highlighted) and not few):
+        return []
+    rows = np.setdiff1d(looks.shown, looks.highlighted)
+    distances = np.linalg.norm(places[rows] - np.nanmean(places[looks.shown], axis=0), axis=1)
+    rows = rows[np.argsort(-distances)][: None if few else _EXTREMES_NAMED]
+    return [Labels(places[rows], [looks.name_of(row) for row in rows], MUTED)]
+
+
+def level_line(value: float, across: tuple[float, float], label: str = "") -> Line:
+    """A dashed horizontal line, for a limit or a threshold."""
+    return Line(np.array([[across[0], value], [across[1], value]]), MUTED, 1, True, label=label)
+
+
+def upright_line(value: float, count: int, label: str = "") -> Line:
+    """A vertical line through `count` named places; dashed if it has a label to explain it."""
+    at = np.array([[value, -0.5], [value, count - 0.5]])
+    return Line(at, MUTED if label else QUIET, 1, dashed=bool(label), label=label)
+
+
+def band(places: Array, low: Array, high: Array, colour: str, label: str) -> Area:
+    outline = np.column_stack([np.r_[places, places[::-1]], np.r_[low, high[::-1]]])
+    return Area(outline, colour, opacity=0.28, label=label)
+
+
+def whiskers(places: Array, low: Array, high: Array, label: str, horizontal: bool = False) -> Line:
+    at = segments(np.column_stack([places, low]), np.column_stack([places, high]))
+    return Line(at[:, ::-1] if horizontal else at, INK, 1.3, label=label)

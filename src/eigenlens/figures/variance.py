@@ -1,0 +1,91 @@
+"""How the variance is shared among the components."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.checks.chance import ShuffleTest
+from eigenlens.figures.chart import Axis, Chart, Panel, sentences
+from eigenlens.figures.marks import Bars, Labels, Line, Mark
+from eigenlens.figures.palette import BLUE, INK, QUIET, RUST
+from eigenlens.figures.shapes import band, level_line, whiskers
+from eigenlens.notes import percent
+
+_MOST_BARS = 30
+_MOST_WRITTEN = 3
+
+
+def scree(
+    shares: Array, chance: ShuffleTest | None = None, intervals: tuple[Array, Array] | None = None
+) -> Chart:
+    shown = shares[:_MOST_BARS]
+    places, tops = np.arange(1.0, len(shown) + 1), shown.copy()
+    marks = _against_chance(places, shown, chance) if chance else [Bars(places, shown)]
+    if intervals:
+        low, high = (each[: len(shown)] for each in intervals)
+        marks.append(whiskers(places[: len(low)], low, high, "95% interval"))
+        tops[: len(high)] = np.maximum(high, tops[: len(high)])
+    written = np.column_stack([places, tops])[:_MOST_WRITTEN]
+    marks.append(
+        Labels(written, [percent(share) for share in shown[:_MOST_WRITTEN]], toward=(0, 1))
+    )
+    top = max(tops.max(), chance.high.max() if chance else 0)
+    y = Axis("Share of the variance", (0, 1.14 * float(top)), percent=True)
+    note = f"The first {len(shown)} components." if len(shown) < len(shares) else ""
+    panel = Panel(marks, _component_axis(len(shown)), y, aspect=0.45)
+    return Chart("The variance that each component holds", [panel], note=note)
+
+
+def _against_chance(places: Array, shares: Array, chance: ShuffleTest) -> list[Mark]:
+    real = places <= chance.above_chance
+    real[[each for each in chance.passed_over if each < len(real)]] = False
+    kinds = ((real, BLUE, "Above chance"), (~real, QUIET, "Not above chance"))
+    marks: list[Mark] = [
+        Bars(places[which], shares[which], colour=colour, label=label)
+        for which, colour, label in kinds
+        if which.any()
+    ]
+    count = min(len(places), len(chance.high))
+    marks.append(band(places[:count], chance.low[:count], chance.high[:count], RUST, "Shuffled"))
+    # Empty cells, or a sample, make the shares that were tested differ from the bars.
+    if np.abs(chance.observed[:count] - shares[:count]).max() > 0.02 * shares[0]:
+        tested = np.column_stack([places[:count], chance.observed[:count]])
+        marks.append(
+            Line(tested, INK, 1, dots=True, label="As tested, on a sample or without filled cells")
+        )
+    return marks
+
+
+def cumulative(shares: Array, threshold: float) -> Chart:
+    totals = np.cumsum(shares)
+    needed = int(np.searchsorted(totals, threshold - 1e-12))
+    count = min(len(totals), max(_MOST_BARS, needed + 5))
+    places = np.column_stack([np.arange(1.0, count + 1), totals[:count]])
+    x = _component_axis(count, "Components kept")
+    marks: list[Mark] = [
+        level_line(threshold, x.limits, f"{percent(threshold)} threshold"),
+        Line(places, BLUE, 2, dots=count <= 2 * _MOST_BARS),
+    ]
+    if needed < count:
+        text = f"{percent(totals[needed])} with {needed + 1}"
+        marks.append(Labels(places[[needed]], [text], bold=True, toward=(0, 1)))
+    y = Axis("Share of the variance", (0, 1.1), percent=True)
+    note = f"The first {count} components." if count < len(totals) else ""
+    panel = Panel(marks, x, y, aspect=0.45)
+    return Chart("The variance that the first components hold together", [panel], note=note)
+
+
+def prediction(target: str, scores: Array, measure: str, notes: Sequence[str] = ()) -> Chart:
+    """How well the first 1, 2, 3... components predict a column."""
+    places = np.column_stack([np.arange(1.0, len(scores) + 1), scores])
+    y = Axis(measure, (min(0.0, 1.1 * float(scores.min())), 1.05), percent=True)
+    x = _component_axis(len(scores), "Components used")
+    panel = Panel([Line(places, BLUE, 2, dots=True)], x, y, aspect=0.4)
+    return Chart(f"How well the components predict {target}", [panel], note=sentences(*notes))
+
+
+def _component_axis(count: int, title: str = "Component") -> Axis:
+    step = 1 if count <= 15 else 5 * -(-count // 50)
+    ticks = sorted({1, *range(step, count + 1, step)})
+    return Axis(title, (0.4, count + 0.6), [(float(each), str(each)) for each in ticks], grid=False)

@@ -1,0 +1,1 @@
+"""Paints charts with Matplotlib, for image files and for the caller's own axes."""

@@ -1,0 +1,1 @@
+"""The report: one HTML file whose charts are painted by plotly.js."""
