@@ -1,16 +1,17 @@
 """Sources of rows, and the arithmetic on one block of them that every solver shares."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
 from eigenlens.arrays import Array, is_sparse
-from eigenlens.parallel import chunks, map_threads
+from eigenlens.parallel import chunks, map_threads, thread_count
 
 Matrix: TypeAlias = Any  # a NumPy array or a SciPy sparse matrix
+Item = TypeVar("Item")
 Summary = TypeVar("Summary")
 
 _CACHED_CELLS = 1 << 16  # half a megabyte, which stays in a core's cache between two uses
@@ -58,6 +59,28 @@ class InMemory:
         return functools.reduce(merge, map_threads(lambda at: summarise(self.block[at]), parts))
 
 
+def reduce_threads(
+    summarise: Callable[[Item], Summary],
+    items: Sequence[Item],
+    merge: Callable[[Summary, Summary], Summary],
+) -> Summary:
+    """Merge the items' summaries in order, holding only one for each thread at a time."""
+    rounds = (items[at] for at in chunks(len(items), thread_count()))
+    summaries = (each for batch in rounds for each in map_threads(summarise, batch))
+    return functools.reduce(merge, summaries)
+
+
+def as_rows(data: Matrix) -> Matrix:
+    """An array, or a CSR matrix that stores each cell once."""
+    if not is_sparse(data):
+        return np.asarray(data)
+    rows = data.tocsr()
+    if not rows.has_canonical_format:  # a cell stored in two pieces would be squared in two
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
 def tasks(count: int, width: int) -> list[slice]:
     """Equal runs of rows, a power of two of them, whose (p, p) summaries take little memory."""
     wanted = min(count * width // _LEAST_TASK_CELLS, max(count // (12 * width), 2), _MOST_TASKS)
@@ -88,20 +111,22 @@ def strips(rows: Matrix, origin: Array, least: int = _LEAST_STRIP) -> Iterator[t
         yield at, np.subtract(strip, origin, out=buffer[: len(strip)])
 
 
-def project(rows: Matrix, center: Array, spread: Array, directions: Array) -> Array:
+def project(
+    rows: Matrix, center: Array, spread: Array, directions: Array, dtype: Any = np.float64
+) -> Array:
     """`(rows - center) @ directions`, without a copy of the rows. `spread` is their deviation."""
     if is_sparse(rows):
         from eigenlens.methods.pca.sparse import Centred
 
-        return Centred.of(rows, center, spread).times(directions)
+        return Centred.of(rows, center, spread).times(directions).astype(dtype, copy=False)
     count, width = rows.shape
     origin = origin_for(center, spread)
     remainder = (center - origin) @ directions
     directions = np.ascontiguousarray(directions)
-    result = np.empty((count, directions.shape[1]))
+    result = np.empty((count, directions.shape[1]), dtype)
 
     def fill(part: slice) -> None:
-        for at, strip in strips(rows[part], origin, least=directions.shape[1]):
+        for at, strip in strips(rows[part], origin, least=directions.shape[1] + 1):
             product = np.matmul(strip, directions, out=result[part][at])
             product -= remainder
 

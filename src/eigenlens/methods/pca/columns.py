@@ -63,4 +63,6 @@ class Columns:
     def rounding_variance(self, axes: Array) -> Array:
         """The variance along each axis that rounding the input's cells could account for."""
         magnitudes = np.hypot(self.center, self.spread) * self.factors
-        return axes**2 @ (self.precision / 2 * magnitudes) ** 2
+        # The largest variance in pure noise is this many times a cell's (Marchenko and Pastur).
+        edge = (1 + np.sqrt(len(magnitudes) / self.count)) ** 2
+        return np.asarray(edge * axes**2 @ (self.precision / 2 * magnitudes) ** 2)

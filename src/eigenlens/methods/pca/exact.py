@@ -90,14 +90,23 @@ def by_second_pass(source: BlockSource, columns: Columns, rough: Spectrum) -> Sp
     """The SVD of ill-conditioned rows, from their moments along the rough axes.
 
     Along those axes small variances are no longer summed with large ones, so each entry of the
-    covariance C keeps its digits. With D² its diagonal and D⁻¹CD⁻¹ = QΛQᵀ, the small matrix
-    √Λ QᵀD has the singular values of the rows themselves.
+    covariance keeps its digits.
     """
     directions = (rough.axes * columns.factors).T
     summarise = functools.partial(rotated_moments, center=columns.center, directions=directions)
     covariance = source.reduce(summarise, Moments.merge).scatter / columns.divisor
+    return _of_root("two-pass svd", _graded_root(covariance) @ rough.axes, columns)
+
+
+def by_graded_covariance(covariance: Array, columns: Columns) -> Spectrum:
+    """For rows that cannot be read again: saves the digits that unequal units would cost."""
+    return _of_root("covariance", _graded_root(covariance), columns)
+
+
+def _graded_root(covariance: Array) -> Array:
+    """R with RᵀR = C. With D² the diagonal of C and D⁻¹CD⁻¹ = QΛQᵀ, it is √Λ QᵀD."""
     spread = np.sqrt(np.maximum(covariance.diagonal(), 0))
     divisors = np.where(spread > 0, spread, 1)
     values, vectors = np.linalg.eigh(covariance / np.outer(divisors, divisors))
-    root = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * spread
-    return _of_root("two-pass svd", root @ rough.axes, columns)
+    values[values < EPSILON * len(values) * values[-1]] = 0
+    return np.asarray(np.sqrt(values)[:, None] * vectors.T * spread)

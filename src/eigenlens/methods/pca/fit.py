@@ -8,8 +8,8 @@ import numpy as np
 
 from eigenlens.arrays import Array, is_sparse
 from eigenlens.methods.pca import exact
-from eigenlens.methods.pca.blocks import Block, BlockSource, InMemory, Matrix, project
-from eigenlens.methods.pca.columns import Columns
+from eigenlens.methods.pca.blocks import Block, BlockSource, InMemory, Matrix, as_rows, project
+from eigenlens.methods.pca.columns import EPSILON, Columns
 from eigenlens.methods.pca.exact import Spectrum
 from eigenlens.methods.pca.iterative import by_krylov
 from eigenlens.methods.pca.krylov import TOLERANCE
@@ -40,17 +40,34 @@ class PCAFit:
     solver: str
     complete: bool  # `variances` is the whole spectrum
 
+    @property
+    def spread(self) -> Array:
+        """The columns' standard deviations, before scaling."""
+        return np.sqrt(self.column_variances) * self.scale
+
     def scores(self, data: Matrix, k: int | None = None) -> Array:
         """The coordinates of raw rows on the first `k` axes."""
-        spread = np.sqrt(self.column_variances) * self.scale
-        return project(data, self.center, spread, (self.axes[:k] / self.scale).T)
+        return project(data, self.center, self.spread, (self.axes[:k] / self.scale).T)
+
+    def moments(self) -> Moments | None:
+        """The summary to merge further rows with, where the solver had the covariance."""
+        if self.covariance is None:
+            return None
+        scatter = self.covariance * np.outer(self.scale, self.scale * (self.count - self.ddof))
+        offset = np.zeros_like(self.center)
+        return Moments(self.count, self.count, self.center, offset, scatter, EPSILON)
+
+
+def leading_signs(axes: Array) -> Array:
+    """The sign of each row's largest entry. Ties go to the first column."""
+    sizes = np.abs(axes)
+    leading = (sizes >= sizes.max(axis=1, keepdims=True) - _SIGN_TIE).argmax(axis=1)
+    return np.where(axes[np.arange(len(axes)), leading] < 0, -1.0, 1.0)
 
 
 def fix_signs(axes: Array) -> Array:
-    """Turn each row so that its largest entry is positive. Ties go to the first column."""
-    sizes = np.abs(axes)
-    leading = (sizes >= sizes.max(axis=1, keepdims=True) - _SIGN_TIE).argmax(axis=1)
-    return np.where(axes[np.arange(len(axes)), leading][:, None] < 0, -axes, axes)
+    """Turn each row so that its largest entry is positive."""
+    return axes * leading_signs(axes)[:, None]
 
 
 def fit_pca(
@@ -70,7 +87,7 @@ def fit_pca(
     fewer than `n_components` axes, since none is kept beyond the numerical rank. Without
     `n_components` there are all of them, or the first 50 if no exact solver is affordable.
     """
-    source = data if hasattr(data, "reduce") else InMemory(Block(_rows(data), weights))
+    source = data if hasattr(data, "reduce") else InMemory(Block(as_rows(data), weights))
     solver = solver or choose_solver(source, n_components)
     has_scatter = solver == "covariance" or (solver != "krylov" and source.width <= _SMALL_WIDTH)
     with serial_blas:  # LAPACK's last digits depend on its number of threads
@@ -84,15 +101,18 @@ def fit_pca(
         else:
             count = min(n_components or source.width, columns.most_components)
             spectrum = _solve_exactly(solver, source, columns, covariance, count)
-        return _finish(spectrum, columns, covariance, n_components)
+        return finish(spectrum, columns, covariance, n_components)
 
 
-def fit_moments(moments: Moments, *, scale: bool, n_components: int | None) -> PCAFit:
+def fit_moments(moments: Moments, *, scale: bool) -> PCAFit:
     """The principal components of rows that are known only by their moments."""
     columns = Columns.of(moments, scale, ddof=1)
     covariance = columns.covariance(moments)
     with serial_blas:
-        return _finish(exact.by_covariance(covariance), columns, covariance, n_components)
+        spectrum = exact.by_covariance(covariance)
+        if not spectrum.is_accurate(columns.most_components):
+            spectrum = exact.by_graded_covariance(covariance, columns)
+        return finish(spectrum, columns, covariance, None)
 
 
 def choose_solver(source: BlockSource, n_components: int | None) -> Solver:
@@ -118,24 +138,14 @@ def _solve_exactly(
         rough = exact.by_covariance(covariance)
         return rough if rough.is_accurate(count) else exact.by_second_pass(source, columns, rough)
     assert isinstance(source, InMemory)
-    if solver == "gram" and (rough := exact.by_gram(source.block, columns, count)).is_accurate(
-        count
-    ):
-        return rough
+    if solver == "gram":
+        rough = exact.by_gram(source.block, columns, count)
+        if rough.is_accurate(count) or is_sparse(source.block.rows):
+            return rough
     return exact.by_svd(source.block, columns)
 
 
-def _rows(data: Matrix) -> Matrix:
-    if not is_sparse(data):
-        return np.asarray(data)
-    rows = data.tocsr()
-    if not rows.has_canonical_format:  # a cell stored in two pieces would be squared in two
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
-
-
-def _finish(
+def finish(
     spectrum: Spectrum, columns: Columns, covariance: Array | None, n_components: int | None
 ) -> PCAFit:
     """Keep the components that are more than rounding error, and fix their signs."""

@@ -1,4 +1,4 @@
-"""Block Krylov for tables that are sparse, or large both ways. Centring and scaling are implicit."""
+"""Block Krylov for sparse tables and those large both ways. Centring and scaling are implicit."""
 
 import functools
 
@@ -12,7 +12,6 @@ from eigenlens.methods.pca.krylov import leading_eigenpairs
 from eigenlens.methods.pca.sparse import Centred
 
 _RESOLUTION = 1e-13
-_SPARSE_BLOCK = 8
 _DENSE_BLOCK = 16
 
 
@@ -36,14 +35,10 @@ def by_krylov(
     weights = np.ones(height) if source.block.weights is None else source.block.weights
     centred = Centred.of(source.block.rows, columns.center, columns.spread)
     if width <= height:
-        variances, axes = solve(
-            lambda v: centred.gram_times(v * factors, weights) * factors, width, block=_SPARSE_BLOCK
-        )
+        variances, axes = solve(lambda v: centred.gram_times(v * factors, weights) * factors, width)
     else:  # the basis is kept on the shorter side
         turned, roots, squares = centred.transposed(), np.sqrt(weights)[:, None], factors[:, 0] ** 2
-        variances, left = solve(
-            lambda u: turned.gram_times(u * roots, squares) * roots, height, block=_SPARSE_BLOCK
-        )
+        variances, left = solve(lambda u: turned.gram_times(u * roots, squares) * roots, height)
         axes = np.linalg.qr(turned.times(left.T * roots) * factors)[0].T
     return Spectrum("krylov", axes, variances, _RESOLUTION, complete=False)
 

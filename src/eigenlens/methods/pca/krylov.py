@@ -15,21 +15,35 @@ Product = Callable[[Array], Array]  # (d, b) -> the matrix times it, (d, b)
 
 TOLERANCE = 1e-10  # ‖Av - λv‖ ≤ TOLERANCE·λ, or is down to the rounding error of λ₁
 _ROUNDING = 1e-15
-_MOST_STEPS = 5000
+MOST_RESTARTS = 200
 _TIE = 1e-8
 
 
 def leading_eigenpairs(
-    multiply: Product, size: int, count: int, *, block: int, seed: int, tolerance: float = TOLERANCE
+    multiply: Product,
+    size: int,
+    count: int,
+    *,
+    seed: int,
+    block: int = 8,
+    tolerance: float = TOLERANCE,
+    most_restarts: int = MOST_RESTARTS,
 ) -> tuple[Array, Array]:
     """The `count` largest eigenvalues, descending, and their eigenvectors as rows."""
-    while _capacity(count, block) + block <= size:
-        values, vectors = _Lanczos(multiply, size, count, block, seed).converge(tolerance)
+    while 2 * _capacity(count, block) <= size:
+        values, vectors = _Lanczos(multiply, size, count, block, seed).converge(
+            tolerance, most_restarts
+        )
         # A block finds at most as many copies of a repeated eigenvalue as it has vectors.
         above_last = values[values > values[-1] * (1 + _TIE) + _ROUNDING * values[0]]
         if not (above_last[block - 1 :] >= above_last[: 1 - block] * (1 - _TIE)).any():
             return values, vectors
         block *= 2
+    return dense_eigenpairs(multiply, size, count)
+
+
+def dense_eigenpairs(multiply: Product, size: int, count: int) -> tuple[Array, Array]:
+    """The same, by forming the matrix: quicker when it is small or many pairs are wanted."""
     values, vectors = np.linalg.eigh(multiply(np.eye(size)))
     return values[::-1][:count], vectors.T[::-1][:count]
 
@@ -51,11 +65,12 @@ class _Lanczos:
         self.coupled = 0  # the first row of the basis that the next block's image can lean on
         self.next = np.linalg.qr(self.random.standard_normal((size, block)))[0]
 
-    def converge(self, tolerance: float) -> tuple[Array, Array]:
-        for step in range(_MOST_STEPS):
+    def converge(self, tolerance: float, most_restarts: int) -> tuple[Array, Array]:
+        restarts = 0
+        while restarts <= most_restarts:
             remainder = self._extend()
             is_full = self.used + self.block > len(self.basis)
-            if self.used < self.count or not (is_full or step < 32 or step % 4 == 0):
+            if self.used < self.count or not (is_full or restarts == 0):
                 continue
             values, vectors = np.linalg.eigh(self.projection[: self.used, : self.used])
             values, vectors = values[::-1], vectors[:, ::-1]
@@ -65,8 +80,9 @@ class _Lanczos:
                 return values[wanted], vectors[:, wanted].T @ self.basis[: self.used]
             if is_full:
                 self._restart(values, vectors)
+                restarts += 1
         raise InputError(
-            f"The components did not settle in {_MOST_STEPS:,} steps, because their variances "
+            f"The components did not settle in {most_restarts:,} restarts, because their variances "
             "are nearly equal. Ask for fewer components."
         )
 
