@@ -1,0 +1,90 @@
+"""A file too large to hold, as a series of tables that are all read like the first."""
+
+import gzip
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from eigenlens.errors import InputError
+from eigenlens.options import Reading
+from eigenlens.parallel import chunks
+from eigenlens.table.cells import Cells
+from eigenlens.table.delimited import plan_text, split
+from eigenlens.table.interpret import interpret
+from eigenlens.table.limits import LONGEST_CELL
+from eigenlens.table.memory import array_cells, frame_cells
+from eigenlens.table.read import GZIP, check_options, file_cells, format_of, reading_errors
+from eigenlens.table.table import Decisions, Table
+
+BATCH_BYTES = 32_000_000
+_UTF_16 = b"\xff\xfe", b"\xfe\xff"
+
+
+def read_batches(
+    path: Path, reading: Reading, *, like: Decisions | None = None, size: int = BATCH_BYTES
+) -> Iterator[Table]:
+    """Tables of about `size` bytes each. A format that cannot be divided comes as one."""
+    for cells in _batches(Path(path), reading, size):
+        if cells.height:
+            table = interpret(replace(cells, path=Path(path), partial=True), reading, like)
+            like = like or table.decisions
+            yield table
+    if like is None:
+        raise InputError(f"{Path(path).name} has no rows of data.")
+
+
+def _batches(path: Path, reading: Reading, size: int) -> Iterator[Cells]:
+    with reading_errors(path), path.open("rb") as file:
+        packed = file.peek(2).startswith(GZIP)
+        stream = gzip.GzipFile(fileobj=file) if packed else file
+        start = stream.peek(1000)[:1000]
+        kind = format_of(start, path.name)
+        check_options(kind, path.name, reading)
+        whole = reading.transpose or not start or start.startswith(_UTF_16)
+        if kind == "text" and not whole:
+            yield from _text_batches(stream, path.name, reading, size)
+        elif kind in ("Parquet", "Arrow", "NPY") and not (whole or packed):
+            yield from _binary_batches(path, kind, size)
+        else:
+            yield file_cells(path, reading)
+
+
+def _text_batches(
+    stream: IO[bytes] | gzip.GzipFile, name: str, reading: Reading, size: int
+) -> Iterator[Cells]:
+    plan, line = None, 1
+    while block := _whole_rows(stream, size):
+        plan = plan or plan_text(block, name, reading)
+        yield split(block, plan, line, partial=True)
+        line += block.count(b"\n")
+        if reading.last_row is not None and line > reading.last_row:
+            return
+
+
+def _whole_rows(stream: IO[bytes] | gzip.GzipFile, size: int) -> bytes:
+    """About `size` bytes, ending at a line end that is not within quotes."""
+    parts = [stream.read(size), stream.readline()]
+    quotes, extra = sum(part.count(b'"') for part in parts if b'"' in part), 0
+    while quotes % 2 and extra < LONGEST_CELL and (line := stream.readline()):
+        parts.append(line)
+        quotes, extra = quotes + line.count(b'"'), extra + len(line)
+    return b"".join(parts)
+
+
+def _binary_batches(path: Path, kind: str, size: int) -> Iterator[Cells]:
+    if kind == "NPY":
+        source = np.load(path, mmap_mode="r")
+        height, width = len(source), len(array_cells(source[:1], path.name).names)
+    else:
+        source = (pl.scan_parquet if kind == "Parquet" else pl.scan_ipc)(path, glob=False)
+        height, width = source.select(pl.len()).collect().item(), len(source.collect_schema())
+    for rows in chunks(height, max(size // (8 * max(width, 1)), 1)):
+        if kind == "NPY":  # a fresh mapping, so that earlier batches leave the memory
+            cells = array_cells(np.load(path, mmap_mode="r")[rows], path.name)
+        else:
+            cells = frame_cells(source[rows].collect(), path.name)
+        yield replace(cells, lines=np.arange(rows.start, rows.stop) + 1)

@@ -1,0 +1,186 @@
+"""The rows under a header: gathered into columns, less the blank rows and the notes among them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from eigenlens.arrays import Indices
+from eigenlens.errors import InputError, option
+from eigenlens.notes import Note, counted, listed
+from eigenlens.table.cells import Cells, distinct_names, quoted
+from eigenlens.table.layout import Layout, Row
+from eigenlens.table.notation import is_missing, split_number
+
+_BATCH_CELLS = 500_000
+_PROBES = 12
+_FOOTNOTE = re.compile(
+    r"[#*†©]|(?:data )?(?:sources?|notes?|quelle|fuente)\b.*[: ]|(?:generated|exported|printed) "
+    r"|\(\d+ rows?\b|end of ",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    frame: pl.DataFrame
+    lines: Indices
+    misfits: Mapping[int, Row] = field(default_factory=dict)  # rows of another width, by line
+
+
+def gather(rows: Iterable[Row], names: Sequence[str]) -> Body:
+    """Rows of text as columns, a batch at a time, since Python's strings are bulky."""
+    rows, width = iter(rows), len(names)
+    frames, lines, misfits = [], [], {}
+    while batch := list(islice(rows, max(_BATCH_CELLS // width, 200))):
+        misfits |= {row.line: row for row in batch if len(row.cells) != width}
+        fitted = (c if len(c) == width else (c + [""] * width)[:width] for _, c in batch)
+        columns = zip(names, zip(*fitted, strict=True), strict=True)
+        frames.append(
+            pl.DataFrame(
+                [pl.Series(name, [c or None for c in cells], pl.String) for name, cells in columns]
+            )
+        )
+        lines += [row.line for row in batch]
+    frame = pl.concat(frames) if frames else pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+    return Body(frame, np.array(lines, int), misfits)
+
+
+def body_cells(body: Body, layout: Layout, name: str, kind: Literal["text", "sheet"]) -> Cells:
+    rows, notes = _trim(body, layout, name, "line" if kind == "text" else "row")
+    frame = body.frame if len(rows) == len(body.lines) else body.frame[rows]
+    names, name_notes = distinct_names(layout.names)
+    return Cells(name, names, frame, kind, body.lines[rows], [*layout.notes, *name_notes, *notes])
+
+
+def without_padding(cells: Cells, layout: Layout) -> Cells:
+    """Less the columns that have neither a name nor a cell."""
+    unnamed = [position for position, written in enumerate(layout.names) if not written]
+    padding = {position for position in unnamed if _is_blank(cells.data.to_series(position))}
+    if not padding or not cells.height:
+        return cells
+    frame = cells.data[:, [each for each in range(len(cells.names)) if each not in padding]]
+    return replace(cells, names=frame.columns, data=frame)
+
+
+def _is_blank(column: pl.Series) -> bool:
+    present = column.drop_nulls()
+    return not len(present) or (
+        column.dtype == pl.String and (present.str.strip_chars() == "").all()
+    )
+
+
+def _trim(body: Body, layout: Layout, name: str, noun: str) -> tuple[Indices, list[Note]]:
+    """The positions of the rows that belong to the table, and a note on the others."""
+    odd = {
+        position: body.misfits.get(line) or Row(line, ["" if v is None else str(v) for v in cells])
+        for position, line, cells in _odd_rows(body, layout)
+    }
+    blank = {position for position, row in odd.items() if row.blank}
+    remarks = {
+        position
+        for position, row in odd.items()
+        if position not in blank and _is_remark(row, layout, row.line in body.misfits)
+    }
+    remarks |= _footer(odd, blank, body, layout)
+    for position, row in odd.items():
+        if position in blank or position in remarks:
+            continue
+        if position - 1 in blank and _starts_table(row, layout) and position - 1 > 0:
+            last = body.lines[max(set(range(position)) - blank, default=0)]
+            raise InputError(
+                f"{name} seems to hold more than one table: {noun} {row.line} ({_start(row)}) "
+                f"begins another. Use {option('last_row', int(last))} to read the first, or "
+                f"{option('header_row')} and {option('last_row')} to choose the {noun}s."
+            )
+        if row.line in body.misfits:
+            raise InputError(_ragged(row, len(layout.names), name))
+    kept = np.delete(np.arange(len(body.lines)), sorted(blank | remarks))
+    places = [f"{noun} {odd[each].line} ({_start(odd[each])})" for each in sorted(remarks)]
+    return kept, [Note(f"Skipped as not data: {listed(places, 3)}.")] if places else []
+
+
+def _odd_rows(body: Body, layout: Layout) -> Iterable[tuple[int, int, tuple[object, ...]]]:
+    """Rows of the wrong width, and those with no number in several columns of numbers."""
+    odd = np.ones(len(body.lines), bool)
+    for position in layout.numeric[:_PROBES] or [0]:
+        column = body.frame.to_series(position)
+        if column.dtype == pl.String and layout.numeric:
+            gap = ~column.str.contains(r"^\W*[0-9]") | (column == layout.names[position])
+            odd &= gap.fill_null(True).to_numpy()
+        else:
+            odd &= column.is_null().to_numpy()
+        if not odd.any():
+            break
+    if body.misfits:
+        odd |= np.isin(body.lines, list(body.misfits))
+    positions = np.flatnonzero(odd)
+    if not positions.size:
+        return []
+    rows = body.frame[positions].iter_rows()
+    return zip(positions.tolist(), body.lines[positions].tolist(), rows, strict=True)
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell.strip() for cell in row.cells if cell.strip()]
+
+
+def _start(row: Row) -> str:
+    return quoted(_filled(row)[0], 30)
+
+
+def _is_remark(row: Row, layout: Layout, misfit: bool) -> bool:
+    """A comment, a ruled line, or the header again where two files were joined."""
+    filled = _filled(row)
+    numbers = sum(split_number(cell) is not None for cell in filled)
+    if row.comment and not is_missing(row.cells[0]) and (misfit or len(filled) == 1):
+        return 2 * numbers < len(layout.numeric) or row.cells[0].startswith("# ") or not numbers
+    ruled = all(re.fullmatch(r":?[-=_+]{4,}:?", cell) for cell in filled)
+    return ruled or filled == [name for name in layout.names if name]
+
+
+def _footer(odd: Mapping[int, Row], blank: set[int], body: Body, layout: Layout) -> set[int]:
+    """Closing notes: prose after the last row of numbers, which is no row cut short."""
+    start = len(body.lines)
+    while start - 1 in odd and (start - 1 in blank or _is_prose(odd[start - 1])):
+        start -= 1
+    for position in range(start, len(body.lines)):
+        row = odd[position]
+        if position not in blank:
+            first = _filled(row)[0]
+            misplaced = row.line in body.misfits or (0 in layout.numeric and row.cells[0].strip())
+            sentence = len(first.split()) > 3 or ": " in first
+            if not (_FOOTNOTE.match(first) or (misplaced and sentence)):
+                continue
+        return set(range(position, len(body.lines))) - blank
+    return set()
+
+
+def _is_prose(row: Row) -> bool:
+    filled = _filled(row)
+    return not split_number(filled[0]) and sum(bool(split_number(cell)) for cell in filled) <= 1
+
+
+def _starts_table(row: Row, layout: Layout) -> bool:
+    """Whether this row, which follows a blank one, is a heading rather than a row with gaps."""
+    words = [p for p in layout.numeric if p < len(row.cells) and not is_missing(row.cells[p])]
+    has_numbers = any(split_number(row.cells[position]) for position in words)
+    return not has_numbers and (
+        len(words) >= 2 or (len(_filled(row)) == 1 and len(_filled(row)[0].split()) > 1)
+    )
+
+
+def _ragged(row: Row, width: int, name: str) -> str:
+    cure = (
+        "Put quotes round any text that holds the separator"
+        if len(row.cells) > width
+        else "Complete or remove it"
+    )
+    return (
+        f"In {name}, line {row.line} has {counted(len(row.cells), 'field')} where the others have "
+        f"{width}. {cure}, or use {option('last_row', row.line - 1)} if the table ends before it."
+    )

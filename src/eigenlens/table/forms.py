@@ -1,0 +1,169 @@
+"""How each column of text writes its numbers: decided on a sample, then applied to every cell."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.errors import InputError, option
+from eigenlens.options import Reading
+from eigenlens.parallel import chunks
+from eigenlens.table import notation
+from eigenlens.table.cells import Cells, fold, match_name, quoted
+from eigenlens.table.notation import FEET, TRUTH, Written, is_missing, split_number, unit_key
+
+_SAMPLE_CELLS = 100_000
+_STACK_CELLS = 2_000_000
+_CODE_LIKE = re.compile(r"0[0-9]+|[0-9]{16,}")
+
+
+@dataclass(frozen=True)
+class Form:
+    decimal: str = "."
+    unit: str = ""
+    code_like: bool = False  # leading zeros, or more digits than a float holds
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    values: Array  # NaN where a cell is missing or stray
+    strays: Indices  # rows that hold neither a number of this form nor a mark for missing
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """What some of a column's cells show."""
+
+    unit: str
+    code_like: bool
+    proven: str | None  # the decimal mark, if any cell can be read in only one way
+    doubtful: str | None  # a cell such as 1.234, which can be read in two
+    has_hundreds: bool  # a cell such as 950, beside which 1.234 looks like thousands
+
+
+def decide_forms(cells: Cells, columns: Sequence[pl.Series], reading: Reading) -> dict[str, Form]:
+    """The form of each of these text columns, but for those that show words and no number."""
+    size = min(max(_SAMPLE_CELLS // max(len(columns), 1), 20), 1000)
+    marks = frozenset(map(fold, reading.na))
+    sampled = {column.name: _sample(column, size, marks) for column in columns}
+    samples = {name: sample for name, sample in sampled.items() if sample}
+    proven = {
+        sample.proven
+        for name, sample in samples.items()
+        if sample.proven and name not in cells.stored_numbers
+    }
+    if cells.verbatim:  # some columns were so plainly written that they are numbers already
+        proven.add(".")
+    forms = {}
+    for name, sample in samples.items():
+        decimal = "." if name in cells.stored_numbers else sample.proven or reading.decimal
+        decimal = decimal or _likely_decimal(cells, name, sample, proven)
+        forms[name] = Form(decimal, sample.unit, sample.code_like)
+    for name in reading.feet_inches:
+        forms[match_name(name, cells.names, f"{cells.name} has no column")] = Form(unit=FEET)
+    return forms
+
+
+def _sample(column: pl.Series, size: int, marks: frozenset[str]) -> _Sample | None:
+    present = column.drop_nulls() if column.has_nulls() else column
+    if len(present) > size:
+        present = present.gather_every(len(present) // size)
+    texts = [text for text in present.to_list() if not is_missing(text) and fold(text) not in marks]
+    numbers = [number for number in map(split_number, texts) if number]
+    if texts and not numbers:
+        return None
+    units = Counter(number.unit for number in numbers if number.digits != "0" or number.unit)
+    marked = [number for number in numbers if "." in number.digits or "," in number.digits]
+    proofs = Counter(filter(None, map(Written.decimal, marked)))
+    return _Sample(
+        unit=max(units, key=units.__getitem__, default=""),
+        code_like=not marked and any(_CODE_LIKE.fullmatch(each.digits) for each in numbers),
+        proven=max(proofs, key=proofs.__getitem__, default=None),
+        doubtful=marked[0].digits if marked and 2 * len(numbers) > len(texts) else None,
+        has_hundreds=any(len(each.digits) == 3 and each.digits.isdigit() for each in numbers),
+    )
+
+
+def _likely_decimal(cells: Cells, name: str, sample: _Sample, proven: set[str]) -> str:
+    """The decimal mark of a column that proves none, from the rest of the file."""
+    if len(proven) == 1:
+        return next(iter(proven))
+    if not sample.doubtful or (cells.separator == "," and not proven):
+        return "."
+    if "." in sample.doubtful and cells.separator != ";" and not sample.has_hundreds:
+        return "."
+    raise InputError(
+        f"In {cells.name}, {quoted(sample.doubtful)} in column {name!r} could be a decimal or a "
+        f"number of thousands. Name the decimal mark: {option('decimal', '.')} or "
+        f"{option('decimal', ',')}."
+    )
+
+
+def parse_columns(
+    columns: Mapping[str, pl.Series], forms: Mapping[str, Form], marks: Sequence[str]
+) -> dict[str, Parsed]:
+    """Columns of one form are stacked, since a call for each would make wide tables slow."""
+    groups = defaultdict(list)
+    for name, form in forms.items():
+        if name in columns:
+            groups[form].append(columns[name])
+    parsed, folded = {}, frozenset(map(fold, marks))
+    for form, group in groups.items():
+        for part in chunks(len(group), max(_STACK_CELLS // len(group[0]), 1)):
+            stack = group[part]
+            values, stray = _parse(pl.concat(stack, rechunk=True), form, folded)
+            shape = len(stack), -1
+            rows = zip(stack, values.reshape(shape), stray.reshape(shape), strict=True)
+            parsed |= {each.name: Parsed(row, np.flatnonzero(bad)) for each, row, bad in rows}
+    return parsed
+
+
+def _parse(texts: pl.Series, form: Form, marks: frozenset[str]) -> tuple[Array, Indices]:
+    """Polars reads the regular cells, and Python each distinct one of the others."""
+    numbers = _parse_regular(texts, form)
+    values, stray = numbers.to_numpy(writable=True), np.zeros(len(texts), np.int8)
+    rows = (numbers.is_null() & texts.is_not_null()).arg_true()
+    if len(rows):
+        others = texts.gather(rows)
+        distinct = others.unique()
+        read = pl.Series([_parse_cell(text, form, marks) for text in distinct], dtype=pl.Float64)
+        found = others.replace_strict(distinct, read, return_dtype=pl.Float64)
+        values[rows.to_numpy()] = found.to_numpy()
+        stray[rows.to_numpy()] = found.is_null().to_numpy()
+    return values, stray
+
+
+def _parse_regular(texts: pl.Series, form: Form) -> pl.Series:
+    if form.unit in (FEET, TRUTH):
+        return pl.Series(dtype=pl.Float64).extend_constant(None, len(texts))
+    if form.decimal == "." and not form.unit:
+        plain = texts.cast(pl.Float64, strict=False)
+        if plain.null_count() - texts.null_count() < len(texts) // 4:
+            return plain
+    text = pl.first().str.strip_chars()
+    bare = text.str.strip_prefix(form.unit).str.strip_suffix(form.unit).str.strip_chars()
+    regular = bare.str.contains(f"^-?{notation.DIGITS[form.decimal]}$")
+    if form.unit:
+        regular &= bare != text
+    number = bare.str.replace_many(notation.TO_PLAIN[form.decimal]).cast(pl.Float64, strict=False)
+    return texts.to_frame().select(pl.when(regular).then(number)).to_series()
+
+
+def _parse_cell(text: str, form: Form, marks: frozenset[str]) -> float | None:
+    """The cell's number; NaN if it marks a gap; None if it is a stray."""
+    if is_missing(text) or fold(text) in marks or text.strip() == form.unit:
+        return math.nan
+    if form.unit == FEET:
+        return notation.inches(text)
+    if not (number := split_number(text)):
+        return None
+    value = number.value(form.decimal)
+    if unit_key(number.unit) == unit_key(form.unit):
+        return value
+    needs_no_unit = value == 0 or notation.is_currency(form.unit)
+    return value if not number.unit and needs_no_unit else None

@@ -1,0 +1,195 @@
+"""A table from a file of any format, standard input, a frame or an array."""
+
+import gzip
+import io
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from eigenlens.errors import InputError, option, suggest
+from eigenlens.options import Reading
+from eigenlens.table import limits
+from eigenlens.table.cells import Cells
+from eigenlens.table.delimited import decode, text_cells
+from eigenlens.table.interpret import interpret
+from eigenlens.table.memory import array_cells, frame_cells, memory_cells, sparse_cells
+from eigenlens.table.table import Table
+from eigenlens.table.transpose import transposed
+
+GZIP = b"\x1f\x8b"
+_SIGNATURES = {
+    b"PAR1": "Parquet",
+    b"ARROW1": "Arrow",
+    b"\xff\xff\xff\xff": "an Arrow stream",
+    b"\x93NUMPY": "NPY",
+    b"%%MatrixMarket": "Matrix Market",
+    b"PK\x03\x04": "a workbook",
+    b"\xd0\xcf\x11\xe0": "a workbook",
+}
+_ENDINGS = {
+    ".npz": "NPZ",
+    ".json": "JSON",
+    ".jsonl": "JSON",
+    ".ndjson": "JSON",
+    ".parquet": "Parquet",
+}
+
+
+def read_table(source: Any, reading: Reading = Reading()) -> Table:  # noqa: B008 (it is frozen)
+    """`source` is a path, "-" for standard input, a frame, an array or a sparse matrix."""
+    if isinstance(source, Table):
+        return source
+    is_file = isinstance(source, str | os.PathLike)
+    cells = file_cells(source, reading) if is_file else _turned(memory_cells(source), reading)
+    return interpret(cells, reading)
+
+
+def _turned(cells: Cells, reading: Reading) -> Cells:
+    return transposed(cells) if reading.transpose and cells.height else cells
+
+
+def format_of(start: bytes, name: str) -> str:
+    """A file's first bytes say more than its ending, which is often wrong."""
+    if by_ending := _ENDINGS.get(Path(name.lower().removesuffix(".gz")).suffix):
+        return by_ending
+    for signature, kind in _SIGNATURES.items():
+        if start.startswith(signature):
+            return kind
+    return "JSON" if b"".join(start[:100].split()).startswith((b'{"', b'[{"')) else "text"
+
+
+@contextmanager
+def reading_errors(path: Path, kind: str = "a table") -> Iterator[None]:
+    """Turn what the system and the libraries raise for a bad file into a plain message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        beside = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
+        raise InputError(f"There is no file {str(path)!r}.{suggest(path.name, beside)}") from error
+    except IsADirectoryError as error:
+        raise InputError(f"{path} is a folder. Name a file in it.") from error
+    except _DAMAGE as error:
+        cause = (str(error) or type(error).__name__).splitlines()[0].rstrip(".")
+        raise InputError(f"{path.name} cannot be read as {kind}: {cause}.") from error
+
+
+_DAMAGE = (
+    *(
+        OSError,
+        EOFError,
+        ValueError,
+        TypeError,
+        KeyError,
+        OverflowError,
+        RecursionError,
+        MemoryError,
+    ),
+    *(zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError, pl.exceptions.PanicException),
+)
+
+
+def file_cells(source: str | os.PathLike[str], reading: Reading) -> Cells:
+    piped = source == "-"
+    path = Path("standard input") if piped else Path(source).expanduser()
+    with reading_errors(path):
+        if not piped:
+            limits.check_memory(path.stat().st_size, f"Reading {path.name}", "Use fewer rows.")
+        data = sys.stdin.buffer.read() if piped else path.read_bytes()
+        if data.startswith(GZIP):
+            data = _gunzip(data, path.name)
+    if not data:
+        raise InputError(f"{path.name} is empty.")
+    kind = format_of(data[:1000], path.name)
+    check_options(kind, path.name, reading)
+    if kind == "text":
+        cells = text_cells(data, path.name, reading)
+    else:
+        with reading_errors(path, kind):
+            cells = _READERS[kind](data, path.name, reading)
+    return replace(_turned(cells, reading), path=None if piped else path)
+
+
+def check_options(kind: str, name: str, reading: Reading) -> None:
+    """An option that would do nothing must not seem to have been obeyed."""
+    formats = {
+        "sheet": ["a workbook"],
+        "header_row": ["a workbook", "text"],
+        "last_row": ["a workbook", "text"],
+    }
+    for given, kinds in formats.items():
+        if getattr(reading, given) is not None and kind not in kinds:
+            raise InputError(f"{option(given)} does not apply to {name}, which is {kind}.")
+
+
+def _gunzip(data: bytes, name: str) -> bytes:
+    """Count before keeping, so that a file past the limit never takes the memory."""
+    if len(data) * 1100 > limits.MOST_UNPACKED:  # deflate packs at most 1,032 bytes into one
+        with gzip.open(io.BytesIO(data)) as stream:
+            limits.check_unpacked(stream.seek(limits.MOST_UNPACKED + 1), name)
+    return gzip.decompress(data)
+
+
+def _workbook(data: bytes, name: str, reading: Reading) -> Cells:
+    from eigenlens.table.workbook import workbook_cells
+
+    return workbook_cells(data, name, reading)
+
+
+def _npz(data: bytes, name: str, reading: Reading) -> Cells:
+    members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    limits.check_unpacked(sum(member.file_size for member in members), name)
+    arrays = np.load(io.BytesIO(data))
+    if len(arrays.files) == 1:
+        return array_cells(arrays[arrays.files[0]], name)
+    from scipy.sparse import load_npz
+
+    return _checked_sparse(load_npz(io.BytesIO(data)), name)
+
+
+def _matrix_market(data: bytes, name: str, reading: Reading) -> Cells:
+    from scipy.io import mminfo, mmread
+
+    limits.check_memory(16 * mminfo(io.BytesIO(data))[2], f"Reading {name}", "Use fewer rows.")
+    matrix = mmread(io.BytesIO(data), spmatrix=False)
+    return (
+        array_cells(matrix, name)
+        if isinstance(matrix, np.ndarray)
+        else _checked_sparse(matrix, name)
+    )
+
+
+def _checked_sparse(matrix: Any, name: str) -> Cells:
+    """A file can claim any shape and any indices."""
+    limits.check_memory(64 * matrix.shape[0], f"Reading {name}", "Use fewer rows.")
+    if hasattr(matrix, "check_format"):
+        matrix.check_format(full_check=True)
+    return sparse_cells(matrix, name)
+
+
+def _json(data: bytes, name: str, reading: Reading) -> Cells:
+    from eigenlens.table.records import json_cells
+
+    return json_cells(decode(data, name, reading.encoding), name)
+
+
+_READERS: dict[str, Callable[[bytes, str, Reading], Cells]] = {
+    "Parquet": lambda data, name, _: frame_cells(pl.read_parquet(data), name),
+    "Arrow": lambda data, name, _: frame_cells(pl.read_ipc(data), name),
+    "an Arrow stream": lambda data, name, _: frame_cells(pl.read_ipc_stream(data), name),
+    "NPY": lambda data, name, _: array_cells(np.load(io.BytesIO(data)), name),
+    "NPZ": _npz,
+    "Matrix Market": _matrix_market,
+    "JSON": _json,
+    "a workbook": _workbook,
+}

@@ -1,0 +1,78 @@
+"""Columns in which only some cells are numbers: a slip, a mixture of units, or plain text."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from eigenlens.arrays import Indices
+from eigenlens.errors import InputError, option
+from eigenlens.notes import counted, listed
+from eigenlens.table.cells import Cells, quoted
+from eigenlens.table.forms import Form, Parsed
+from eigenlens.table.notation import FEET, TRUTH, inches, split_number, unit_key
+
+_SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """Why a column with numbers in it is not read as numbers; no reason for ordinary text."""
+
+    reason: str | None = None
+
+
+def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
+    """None if the column is numbers all the same, and its strays are slips to be named."""
+    if form.unit == FEET:
+        return None
+    numbers = parsed.values[~np.isnan(parsed.values)]
+    strays = column.gather(parsed.strays)
+    share = len(strays) / (len(strays) + len(numbers))
+    sample = strays.gather_every(max(len(strays) // _SAMPLE, 1)).to_list()
+    written = [number for number in map(split_number, sample) if number]
+    others = [each.unit for each in written if unit_key(each.unit) != unit_key(form.unit)]
+    nearly_all_numbers = share * (1 - len(written) / len(sample)) < 0.1
+    if others and nearly_all_numbers and form.unit != TRUTH and (form.unit or share > 0.1):
+        units = [unit or "none" for unit in dict.fromkeys([form.unit, *others])]
+        return Mixture(f"mixed units ({listed(units, 3)})") if len(units) <= 8 else Mixture()
+    words = strays.n_unique()
+    if share < 0.5 and (share <= 0.1 or words <= 10):
+        return None
+    if words <= 3 and len(np.unique(numbers)) >= 10:  # such as readings, most of them "<LOD"
+        return None
+    return Mixture(f"numbers mixed with text such as {quoted(sample[0])}" if share < 0.5 else None)
+
+
+def in_feet_and_inches(column: pl.Series) -> bool:
+    present = column.drop_nulls()
+    if not len(present) or inches(present[0]) is None:
+        return False
+    return all(inches(text) is not None for text in present.unique())
+
+
+def complaint(cells: Cells, column: pl.Series, rows: Indices) -> str:
+    """The message for anyone who wants this column's numbers."""
+    word = column[int(rows[0])].strip()
+    more = f", nor are {counted(len(rows) - 1, 'more cell')}" if len(rows) > 2 else ""
+    more = ", nor is one more cell" if len(rows) == 2 else more
+    as_missing = f"treat it as missing with {option('na', word)}, " if len(word) <= 40 else ""
+    return (
+        f"In {cells.name}, {cells.place(rows[0])}, {quoted(word)} in column {column.name!r} is not "
+        f"a number like the others{more}. Correct it, {as_missing}"
+        f"or use {option('exclude', column.name)}."
+    )
+
+
+def check_rows_of_words(cells: Cells, strays: list[Indices], width: int) -> None:
+    """A row with words in most of the `width` numeric columns shows a fault of layout."""
+    if len(strays) < 3:
+        return
+    words_in_row = np.bincount(np.concatenate(strays))
+    if words_in_row.max() >= max(3, 0.75 * width):
+        raise InputError(
+            f"In {cells.name}, {cells.place(int(words_in_row.argmax()))} has words where the other "
+            f"rows have numbers. If each row is a variable, use {option('transpose', True)}. If "
+            f"the table starts or ends elsewhere, use {option('header_row')} or "
+            f"{option('last_row')}. If the words mean missing, name them with {option('na')}."
+        )

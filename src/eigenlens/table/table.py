@@ -1,0 +1,147 @@
+"""A table that has been read: its columns' roles, their numbers and text, and the original."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from eigenlens.arrays import Array, Indices, Mask
+from eigenlens.errors import InputError, option
+from eigenlens.notes import Note
+from eigenlens.table.cells import Cells, match_name
+from eigenlens.table.condition import rows_where
+from eigenlens.table.forms import Form
+from eigenlens.table.notation import spell
+from eigenlens.table.roles import Column, Role
+from eigenlens.table.values import Values
+
+__all__ = ["Column", "Decisions", "Role", "Table"]
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """What was decided of one part of a table, for reading its other parts in the same way."""
+
+    columns: Sequence[Column]
+    forms: Mapping[str, Form]
+    codes: Mapping[str, Sequence[float]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    cells: Cells
+    decisions: Decisions
+    values: Values
+    texts: Mapping[str, pl.Series]  # the columns that are not numbers
+    notes: Sequence[Note]
+    set_aside: Indices  # rows that are no observations; they stay in the table and its output
+    complaints: Mapping[str, str] = field(default_factory=dict)  # of columns with a stray word
+
+    @property
+    def name(self) -> str:
+        return self.cells.name
+
+    @property
+    def path(self) -> Path | None:
+        return self.cells.path
+
+    @property
+    def origin(self) -> Any:
+        """The caller's own frame, if the table came from one."""
+        return self.cells.origin
+
+    @property
+    def height(self) -> int:
+        return self.cells.height
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        return self.decisions.columns
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def find(self, name: str) -> Column:
+        """The column of this name, forgiving letter case and stray spaces."""
+        if name not in self._by_name:
+            name = match_name(name, self._by_name, f"{self.name} has no column")
+        return self._by_name[name]
+
+    def numbers(self, names: Sequence[str]) -> Array:
+        """(height, len(names)), NaN where missing. A whole array or sparse matrix is not copied."""
+        if not len(names):
+            return np.empty((self.height, 0))
+        if list(names) != list(self.values.names):
+            names = [self._numeric(name) for name in names]
+        summary = self.values.summary
+        infinite = np.flatnonzero(np.isinf(summary.low) | np.isinf(summary.high))
+        if faulty := {*self.complaints, *(self.values.names[each] for each in infinite)}:
+            for name in filter(faulty.__contains__, names):
+                raise InputError(self.complaints.get(name) or self._infinity(name))
+        numbers: Array = self.values.take(names)
+        return numbers
+
+    def text(self, name: str) -> pl.Series:
+        """The column as text, null where missing, with one spelling for each category."""
+        name = self.find(name).name
+        if name in self.texts:
+            return self.texts[name]
+        if self._is_spelt(name):
+            return (
+                self.cells.data[name].cast(pl.String).str.strip_chars().set(self._gaps(name), None)
+            )
+        text = pl.Series(name, self.values.column(name), nan_to_null=True).cast(pl.String)
+        return text.str.strip_suffix(".0")
+
+    def where(self, condition: str) -> Mask:
+        """The rows that meet a SQL condition."""
+        return rows_where(condition, self._parsed, self.height)
+
+    def original(self) -> pl.DataFrame:
+        """Every row and column as it came."""
+        return self.cells.original()
+
+    def _numeric(self, name: str) -> str:
+        column = self.find(name)
+        if not column.numeric:
+            raise InputError(
+                f"Column {column.name!r} of {self.name} cannot be read as numbers: {column.reason}."
+            )
+        return column.name
+
+    def _infinity(self, name: str) -> str:
+        column = self.values.column(name)
+        rows = np.flatnonzero(np.isinf(column))
+        signs = [spell(value) for value in np.unique(column[rows])]
+        return (
+            f"Column {name!r} of {self.name} is infinite in {self.cells.place(rows[0])}. "
+            f"Correct it, treat it as missing with {option('na', signs)}, "
+            f"or use {option('exclude', name)}."
+        )
+
+    def _is_spelt(self, name: str) -> bool:
+        """Whether the cells say more than their floats: 007, TRUE, a word or a 19-digit key."""
+        if not isinstance(self.cells.data, pl.DataFrame):
+            return False
+        dtype = self.cells.data[name].dtype
+        return dtype.is_integer() or dtype in (pl.String, pl.Boolean)
+
+    def _gaps(self, name: str) -> pl.Series:
+        return pl.Series(np.isnan(self.values.column(name)) & (name not in self.complaints))
+
+    def _parsed(self, name: str) -> pl.Series:
+        column = self.find(name)
+        if isinstance(self.cells.data, pl.DataFrame):
+            stored = self.cells.data[column.name]
+            if stored.dtype in (pl.Date, pl.Datetime, pl.Time):
+                return stored
+        if not column.numeric:
+            return self.text(name)
+        if column.name in self.complaints:
+            raise InputError(self.complaints[column.name])
+        return pl.Series(self.values.column(column.name), nan_to_null=True)

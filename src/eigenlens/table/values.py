@@ -1,0 +1,109 @@
+"""A table's numbers, left in the frame or matrix that they came in, and one pass over them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.parallel import chunks, map_threads
+from eigenlens.table.cells import Matrix
+
+_BLOCK_CELLS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Of each column, ignoring its gaps. `low` and `high` are NaN for an empty column."""
+
+    count: Indices
+    total: Array
+    low: Array
+    high: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    names: Sequence[str]
+    data: pl.DataFrame | Matrix
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.data, pl.DataFrame | np.ndarray)
+
+    def take(self, names: Sequence[str]) -> Matrix:
+        data = self.data
+        if list(names) != list(self.names):
+            data = data[:, [self.positions[name] for name in names]]
+        return _floats(data) if isinstance(data, pl.DataFrame) else data
+
+    def column(self, name: str) -> Array:
+        position = self.positions[name]
+        if isinstance(self.data, pl.DataFrame):
+            return self.data.to_series(position).to_numpy().astype(float, copy=False)
+        column = self.data[:, [position]].toarray() if self.sparse else self.data[:, position]
+        return np.ravel(column)
+
+    def row(self, position: int) -> Array:
+        return _floats(self.data[position : position + 1])[0]
+
+    def without(self, codes: Mapping[str, Sequence[float]], rows: Sequence[int] = ()) -> "Values":
+        """With gaps in place of each column's codes and of these rows."""
+        if not codes and not rows:
+            return self
+        data = np.array(self.take(self.names), order="F")
+        data[list(rows)] = np.nan
+        for name, marks in codes.items():
+            column = data[:, self.positions[name]]
+            column[np.isin(column, np.array(marks, column.dtype))] = np.nan
+        return Values(self.names, data)
+
+    @cached_property
+    def summary(self) -> Summary:
+        if not self.names:
+            return Summary(np.zeros(0, int), *np.zeros((3, 0)))
+        if self.sparse:
+            return _summarise_sparse(self.data)
+        # Slicing a frame costs a step for each column, so its blocks are never very short.
+        least = 1024 if isinstance(self.data, pl.DataFrame) else 16
+        blocks = chunks(self.data.shape[0], max(_BLOCK_CELLS // len(self.names), least))
+        parts = map_threads(lambda rows: _summarise(_floats(self.data[rows])), blocks)
+        with np.errstate(invalid="ignore", over="ignore"):
+            return Summary(
+                np.sum([part.count for part in parts], axis=0),
+                np.sum([part.total for part in parts], axis=0),
+                np.fmin.reduce([part.low for part in parts]),
+                np.fmax.reduce([part.high for part in parts]),
+            )
+
+
+def _floats(data: pl.DataFrame | Array) -> Array:
+    array = data.to_numpy() if isinstance(data, pl.DataFrame) else data
+    return array if array.dtype in (np.float32, np.float64) else array.astype(float)
+
+
+def _summarise(block: Array) -> Summary:
+    count = np.full(block.shape[1], len(block))
+    with np.errstate(invalid="ignore", over="ignore"):
+        total = block.sum(axis=0, dtype=float)
+        if np.isnan(total).any():
+            gaps = np.isnan(block)
+            count -= gaps.sum(axis=0)
+            total = np.where(gaps, 0, block).sum(axis=0, dtype=float)
+    return Summary(count, total, np.fmin.reduce(block), np.fmax.reduce(block))
+
+
+def _summarise_sparse(matrix: Matrix) -> Summary:
+    (height, width), columns, gaps = matrix.shape, matrix.indices, np.isnan(matrix.data)
+    low = np.where(np.bincount(columns, minlength=width) < height, 0, np.nan).astype(matrix.dtype)
+    high = low.copy()
+    np.fmin.at(low, columns, matrix.data)
+    np.fmax.at(high, columns, matrix.data)
+    total = np.bincount(columns, np.where(gaps, 0, matrix.data), width).astype(float)
+    return Summary(height - np.bincount(columns[gaps], minlength=width), total, low, high)

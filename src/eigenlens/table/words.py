@@ -1,0 +1,45 @@
+"""Columns of text: one spelling for each category, and which cells are gaps."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from eigenlens.table.cells import fold
+from eigenlens.table.notation import is_missing
+from eigenlens.table.roles import MOST_LEVELS
+
+_MOST_SPELLINGS = 100 * MOST_LEVELS
+_COULD_BE_A_WORD = ("na", "none", "nan", "missing", "-", "−", "–")
+
+
+def tidy_text(
+    column: pl.Series, marks: Collection[str], gaps_elsewhere: Collection[str]
+) -> pl.Series:
+    """Spellings that differ only in case or spaces become the commonest of them.
+
+    `marks` are the user's marks for missing, and `gaps_elsewhere` those seen among the numbers.
+    """
+    column = column.cast(pl.String).str.strip_chars().replace("", None)
+    if column.n_unique() > min(_MOST_SPELLINGS, max(0.8 * column.count(), 2)):  # names of rows
+        return column.replace(list(marks), None) if marks else column
+    tally = column.drop_nulls().rename("text").value_counts()
+    spellings = tally.sort("count", "text", descending=[True, False])["text"].to_list()
+    usual = {fold(text): " ".join(text.split()) for text in reversed(spellings)}
+    gaps = {fold(mark) for mark in marks} | _gaps(spellings, gaps_elsewhere)
+    tidy = {text: None if fold(text) in gaps else usual[fold(text)] for text in spellings}
+    if all(text == changed for text, changed in tidy.items()):
+        return column
+    return column.replace_strict(tidy, default=None, return_dtype=pl.String)
+
+
+def _gaps(spellings: list[str], gaps_elsewhere: Collection[str]) -> set[str]:
+    """NA may be Namibia or sodium. It is a gap if the numbers use it so, except among codes."""
+    words = [text for text in spellings if not is_missing(text)]
+    codes = [text for text in words if len(text) == 2 or (len(text) > 2 and text.isupper())]
+    among_codes = 2 * len(codes) > len(words) and not {"yes", "no"} & set(map(fold, words))
+    return {
+        fold(text)
+        for text in spellings
+        if is_missing(text)
+        and (fold(text) not in _COULD_BE_A_WORD or (text in gaps_elsewhere and not among_codes))
+    }

@@ -1,0 +1,170 @@
+"""Writing tables that lose nothing, whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from eigenlens.arrays import Indices
+from eigenlens.errors import InputError
+from eigenlens.notes import Note, Weight, listed
+from eigenlens.table.forms import Form, parse_columns
+from eigenlens.table.sinks import SINKS, Sink
+from eigenlens.table.table import Table
+
+Location: TypeAlias = str | os.PathLike[str]
+Results: TypeAlias = Mapping[str, NDArray[Any]]
+
+
+def check_output(path: Location, *, inputs: Sequence[Location | None] = ()) -> None:
+    """Refuse, before any work is done, a path that cannot or must not be written."""
+    target = Path(path).expanduser()
+    if target.exists() and not target.is_file():
+        raise InputError(f"{target} is a folder or a device. Name a file to write.")
+    if not target.parent.is_dir():
+        raise InputError(f"{target} cannot be written: there is no folder {target.parent}.")
+    for source in filter(None, inputs):
+        with suppress(OSError):
+            if target.samefile(source):
+                raise InputError(
+                    f"{target} is the input, which is never overwritten. Choose another name."
+                )
+    if not os.access(target.parent, os.W_OK) or (
+        target.exists() and not os.access(target, os.W_OK)
+    ):
+        raise InputError(f"{target} cannot be written: permission denied.")
+
+
+def check_table_output(path: Location, *, inputs: Sequence[Location | None] = ()) -> None:
+    if Path(path).suffix.lower() not in SINKS:
+        raise InputError(f"{path} must end in one of {', '.join(SINKS)}, which sets the format.")
+    check_output(path, inputs=inputs)
+
+
+@contextmanager
+def atomic(path: Location, *, inputs: Sequence[Location | None] = ()) -> Iterator[Path]:
+    """A temporary path with the same ending, which replaces `path` if the block succeeds."""
+    check_output(path, inputs=inputs)
+    target = Path(path).expanduser().resolve()
+    temporary = target.with_name(f".partial-{secrets.token_hex(6)}{Path(path).suffix}")
+    try:
+        temporary.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        temporary.replace(target)
+    except OSError as error:
+        raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def with_results(table: Table, rows: Indices, results: Results) -> pl.DataFrame:
+    """Every input row and column, then the results of `rows`, empty for the other rows."""
+    source = np.full(table.height, np.nan)
+    source[rows] = np.arange(len(rows))
+    places = pl.Series(source, nan_to_null=True).cast(pl.UInt32)
+    names = _result_names(table, results)
+    added = [pl.Series(names[name], values).gather(places) for name, values in results.items()]
+    return table.original().hstack(
+        [each.fill_nan(None) if each.dtype.is_float() else each for each in added]
+    )
+
+
+def _result_names(table: Table, results: Results) -> dict[str, str]:
+    """If one result clashes with an input column, all take the same suffix: PC1_2, PC2_2."""
+    taken, number = {column.name for column in table.columns}, 1
+    names = {name: name for name in results}
+    while not taken.isdisjoint(names.values()):
+        number += 1
+        names = {name: f"{name}_{number}" for name in results}
+    return names
+
+
+class ResultFile:
+    """An output table that takes its rows in one batch or several."""
+
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self._renamed: list[str] = []
+
+    def add(self, table: Table, rows: Indices, results: Results) -> None:
+        self._renamed = [new for old, new in _result_names(table, results).items() if new != old]
+        frame = with_results(table, rows, results)
+        self._sink.add(frame, _typed_columns(table, frame) if self._sink.typed else {})
+
+    @property
+    def notes(self) -> list[Note]:
+        text = f"The input already has such columns, so the results are {listed(self._renamed)}."
+        return [Note(text, Weight.MATTERS)] * bool(self._renamed) + self._sink.notes()
+
+
+@contextmanager
+def _sink(path: Location, inputs: Sequence[Location | None]) -> Iterator[Sink]:
+    check_table_output(path, inputs=inputs)
+    with atomic(path) as temporary, SINKS[temporary.suffix.lower()](temporary) as sink:
+        yield sink
+
+
+@contextmanager
+def result_file(path: Location, *, inputs: Sequence[Location | None] = ()) -> Iterator[ResultFile]:
+    with _sink(path, inputs) as sink:
+        yield ResultFile(sink)
+
+
+def write_results(table: Table, rows: Indices, results: Results, path: Location) -> list[Note]:
+    with result_file(path, inputs=[table.path]) as output:
+        output.add(table, rows, results)
+    return output.notes
+
+
+def write_table(
+    frame: pl.DataFrame, path: Location, *, inputs: Sequence[Location | None] = ()
+) -> list[Note]:
+    with _sink(path, inputs) as sink:
+        sink.add(frame, {})
+    return sink.notes()
+
+
+def _typed_columns(table: Table, frame: pl.DataFrame) -> dict[str, pl.Series]:
+    """The numbers and dates that a text file or a sheet spelt out, for formats that have types."""
+    if table.cells.kind not in ("text", "sheet"):
+        return {}
+    forms = {
+        column.name: form
+        for column in table.columns
+        if column.numeric and column.name not in table.complaints
+        if not (form := table.decisions.forms.get(column.name, Form())).unit and not form.code_like
+    }
+    texts = {each.name: each for each in frame.get_columns() if each.dtype == pl.String}
+    typed = {}
+    for name, parsed in parse_columns(texts, forms, ()).items():
+        if table.cells.partial:
+            typed[name] = pl.Series(name, parsed.values, nan_to_null=True)
+        elif (
+            not parsed.strays.size
+            and not texts[name].str.contains(r"^\s*(?:0[0-9]+|[0-9]{16,})\s*$").any()
+        ):
+            numbers = pl.Series(name, parsed.values, nan_to_null=True)
+            whole = (
+                not texts[name]
+                .str.contains(
+                    rf"[0-9][{forms[name].decimal}eE]|[{forms[name].decimal}][0-9]|(?i)inf|∞"
+                )
+                .any()
+            )
+            typed[name] = numbers.cast(pl.Int64) if whole else numbers
+    if table.cells.kind == "sheet":
+        for name, text in table.texts.items():
+            for dtype, pattern in ((pl.Date, "%Y-%m-%d"), (pl.Datetime, "%Y-%m-%d %H:%M:%S%.f")):
+                dates = texts.get(name, text).str.strptime(dtype, pattern, strict=False)
+                if dates.count() and dates.null_count() == frame[name].null_count():
+                    typed[name] = dates
+    return typed
