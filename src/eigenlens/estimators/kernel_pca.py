@@ -52,7 +52,7 @@ class _ForeignKernel:
 class KernelPCA(decomposition.KernelPCA):  # type: ignore[misc]
     """Kernel PCA: exact up to 20,000 rows, and by Nyström's method beyond.
 
-    The parameters and attributes are those of `sklearn.decomposition.KernelPCA`, with these besides.
+    The parameters and attributes are those of `sklearn.decomposition.KernelPCA`, and these.
 
     Parameters
     ----------

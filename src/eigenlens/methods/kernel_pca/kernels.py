@@ -12,7 +12,7 @@ from eigenlens.parallel import chunks, map_threads
 KERNELS = ("rbf", "polynomial", "cosine", "linear", "precomputed")
 
 _WIDTH_ROWS = 500
-_WIDTH_QUANTILE = 0.1
+_WIDTH_QUANTILE = 0.25
 _STRIP_CELLS = 1 << 19
 
 
@@ -36,6 +36,11 @@ class Kernel:
     def __post_init__(self) -> None:
         if self.name not in KERNELS:
             raise ValueError(f"there is no kernel {self.name!r}")
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """Those that this kernel uses."""
+        return {"rbf": ("gamma",), "polynomial": ("gamma", "degree", "coef0")}.get(self.name, ())
 
     @property
     def ignores_shifts(self) -> bool:
@@ -99,8 +104,8 @@ def shifted(rows: Matrix, origin: Array) -> Matrix:
 def default_gamma(name: str, rows: Array, seed: int) -> float:
     """A width that suits the rows' own scale.
 
-    For the RBF kernel, a tenth of the pairs of distinct rows lie within one width, 1/√γ. The
-    usual median is so wide that the leading components are close to straight lines.
+    For the RBF kernel, a quarter of the pairs of distinct rows lie within one width, 1/√γ. With
+    the usual half, the leading components of two rings are still close to straight lines.
     """
     sample = dense(rows[sample_rows(len(rows), _WIDTH_ROWS, seed)])
     if name != "rbf":

@@ -1,0 +1,175 @@
+"""`eigenlens.kernel_pca`."""
+
+import math
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from eigenlens.api.inputs import load_dataset, public
+from eigenlens.arrays import Array, dense
+from eigenlens.errors import InputError, option, suggest
+from eigenlens.methods.kernel_pca.fit import EXACT_ROWS, KernelFit, fit_kernel_pca
+from eigenlens.methods.kernel_pca.kernels import KERNELS, Kernel, default_gamma
+from eigenlens.notes import Note, Weight, counted, percent
+from eigenlens.options import Options
+from eigenlens.results.dataset import Dataset
+from eigenlens.results.kernel_pca import KernelPCAResult
+
+MOST_COMPONENTS = 1_000
+MOST_LANDMARKS = 10_000
+MOST_DENSE_CELLS = 100_000_000
+
+_SHOWN = 6  # components computed at least, to show what the kept ones stand beside
+_SEARCHED = 100  # components in which to look for a share of the variance
+_WELL_SPANNED = 0.9
+
+
+@public
+def kernel_pca(
+    data: Any,
+    n_components: int | float | str = "auto",
+    *,
+    kernel: str = "rbf",
+    gamma: float | None = None,
+    degree: int | None = None,
+    coef0: float | None = None,
+    landmarks: int | None = None,
+    **options: Any,
+) -> KernelPCAResult:
+    """Principal components that can follow curves.
+
+    `n_components` is a count, a share of the variance, or "auto" for the two that are drawn.
+    `kernel` is "rbf", "polynomial", "cosine", "linear", or "precomputed" when the table is itself
+    a square matrix of similarities. `gamma` (RBF and polynomial) is taken from the data unless
+    given; the polynomial's `degree` is 3 and its `coef0` 1. The answer is exact up to 20,000 rows;
+    beyond, or if `landmarks` gives their number, the rows are projected on some random ones.
+    """
+    given = {"gamma": gamma, "degree": degree, "coef0": coef0}
+    given = {name: value for name, value in given.items() if value is not None}
+    chosen, shared = _kernel(kernel, given), Options.of(options)
+    count = _count_to_compute(n_components)
+    _check_options(chosen, shared, landmarks)
+    is_given = chosen.name == "precomputed"
+    dataset = load_dataset(data, replace(shared, scale=False) if is_given else shared)
+    rows, notes = _rows(dataset, is_given), []
+    if "gamma" in chosen.parameters and gamma is None:
+        chosen = replace(chosen, gamma=default_gamma(chosen.name, rows, shared.seed))
+        notes.append(_gamma_note(chosen))
+    fit = fit_kernel_pca(rows, chosen, count, seed=shared.seed, landmarks=landmarks)
+    kept = _count_to_keep(n_components, fit, notes)
+    return KernelPCAResult(dataset, chosen, fit, kept, [*notes, _solver_note(fit)])
+
+
+def _kernel(name: str, given: dict[str, Any]) -> Kernel:
+    name = "polynomial" if name == "poly" else name
+    if name not in KERNELS:
+        raise InputError(
+            f"{option('kernel', name)} is not possible: choose from {', '.join(KERNELS)}."
+            + suggest(str(name), KERNELS)
+        )
+    for parameter, value in given.items():
+        if parameter not in Kernel(name).parameters:
+            raise InputError(f"The {name} kernel has no use for {option(parameter, value)}.")
+        is_number = isinstance(value, Real) and math.isfinite(value)
+        # Other values would not make a kernel: its matrix could have negative eigenvalues.
+        allowed, needed = {
+            "gamma": (is_number and value > 0, "a number above 0"),
+            "degree": (is_number and value >= 1 and value % 1 == 0, "a whole number from 1"),
+            "coef0": (is_number and value >= 0, "a number from 0"),
+        }[parameter]
+        if not allowed:
+            raise InputError(f"{option(parameter, value)} must be {needed}.")
+    return Kernel(name, **{parameter: float(value) for parameter, value in given.items()})
+
+
+def _check_options(kernel: Kernel, options: Options, landmarks: int | None) -> None:
+    refused = ["weights", "supplementary_rows"]
+    if kernel.name == "precomputed":
+        refused += ["log", "negate", "clip", "mixed"]
+    for name in refused:
+        if getattr(options, name):
+            raise InputError(f"Kernel PCA with the {kernel.name} kernel cannot use {option(name)}.")
+    if landmarks is not None and kernel.name == "precomputed":
+        raise InputError(f"A precomputed kernel has no use for {option('landmarks')}.")
+    if landmarks is not None and landmarks not in range(2, MOST_LANDMARKS + 1):
+        raise InputError(f"{option('landmarks', landmarks)} must be from 2 to {MOST_LANDMARKS:,}.")
+
+
+def _count_to_compute(wanted: Any) -> int:
+    if wanted == "auto":
+        return _SHOWN
+    if isinstance(wanted, Integral) and 1 <= int(wanted) <= MOST_COMPONENTS:
+        return max(int(wanted), _SHOWN)
+    if isinstance(wanted, float) and 0 < wanted < 1:
+        return _SEARCHED
+    raise InputError(
+        f"{option('n_components', wanted)} must be a count from 1 to {MOST_COMPONENTS:,}, a share "
+        "of the variance between 0 and 1, or auto."
+    )
+
+
+def _rows(dataset: Dataset, is_given: bool) -> Array:
+    height, width = dataset.values.shape
+    if dataset.sparse and height * width > MOST_DENSE_CELLS:
+        raise InputError(
+            f"Kernel PCA would make this sparse table dense, which is possible up to "
+            f"{MOST_DENSE_CELLS:,} cells. Run it on the scores of an ordinary PCA."
+        )
+    if not is_given:
+        return dataset.standardised
+    matrix = dense(dataset.values)
+    if height != width:
+        raise InputError(
+            f"A precomputed kernel must be square, but {dataset.table.name} gives "
+            f"{counted(height, 'row')} and {counted(width, 'column')} of numbers."
+        )
+    if not np.abs(matrix - matrix.T).max() <= 1e-6 * np.abs(matrix).max():
+        raise InputError(
+            "A precomputed kernel must be symmetric, with no empty cell and with its rows in the "
+            "order of its columns."
+        )
+    return matrix
+
+
+def _count_to_keep(wanted: Any, fit: KernelFit, notes: list[Note]) -> int:
+    real = int(np.count_nonzero(fit.eigenvalues))
+    if not real:
+        raise InputError("Every row looks the same to this kernel. Try another, or another gamma.")
+    if isinstance(wanted, float):
+        held = np.cumsum(fit.eigenvalues[:real]) / fit.trace
+        if held[-1] < wanted:
+            raise InputError(
+                f"The first {real} components hold only {percent(held[-1])} of the variance that "
+                f"this kernel sees. Give {option('n_components')} a smaller share, or a count."
+            )
+        return int(np.searchsorted(held, wanted)) + 1
+    if wanted == "auto":
+        return min(2, real)
+    if real < wanted:
+        text = f"This kernel finds only {counted(real, 'component')}, not {wanted:,}."
+        notes.append(Note(text, Weight.MATTERS))
+    return min(int(wanted), real)
+
+
+def _gamma_note(kernel: Kernel) -> Note:
+    reason = (
+        "a quarter of the pairs of rows lie within the kernel's width. A larger one follows "
+        "finer curves"
+        if kernel.name == "rbf"
+        else "a typical row's product with itself is 1"
+    )
+    return Note(f"Gamma was set to {kernel.gamma:.3g}, so that {reason}.")
+
+
+def _solver_note(fit: KernelFit) -> Note:
+    if not fit.landmarks:
+        return Note("The answer is exact: every pair of rows was compared.")
+    text = (
+        f"The answer is approximate (Nyström's method): each row was compared with "
+        f"{fit.landmarks:,} random ones, which span {percent(fit.captured)} of the variance."
+    )
+    if len(fit.vectors) > EXACT_ROWS:
+        text += f" Comparing every pair is affordable up to {EXACT_ROWS:,} rows."
+    return Note(text, Weight.DETAIL if fit.captured >= _WELL_SPANNED else Weight.MATTERS)
