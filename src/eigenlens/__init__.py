@@ -8,11 +8,13 @@ from eigenlens.errors import InputError
 if TYPE_CHECKING:
     from eigenlens.api.cluster import cluster
     from eigenlens.api.explore import explore
+    from eigenlens.api.kernel_pca import kernel_pca
+    from eigenlens.api.load import load
     from eigenlens.api.pca import pca
     from eigenlens.api.tsne import tsne
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "cluster", "explore", "pca", "tsne"]
+__all__ = ["InputError", "cluster", "explore", "kernel_pca", "load", "pca", "tsne"]
 
 
 def __getattr__(name: str) -> Any:

@@ -16,12 +16,9 @@ Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome", bound=Result)
 
 
-def load_dataset(data: Any, options: Options, impute_rank: int | None = None) -> Dataset:
-    """Read and prepare. `impute_rank` is for when the options give none."""
+def load_dataset(data: Any, options: Options) -> Dataset:
     prepared = prepare(read_table(data, options), options)
-    return Dataset(
-        **vars(prepared), options=options, impute_rank=options.impute_rank or impute_rank
-    )
+    return Dataset(**vars(prepared), options=options, impute_rank=options.impute_rank)
 
 
 def public(analyse: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:

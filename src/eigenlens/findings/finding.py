@@ -1,6 +1,6 @@
 """A sentence about the table, with the numbers that it rests on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -36,7 +36,19 @@ class Finding:
         return self.text
 
 
-def from_notes(notes: Iterable[Note]) -> list[Finding]:
+def from_notes(notes: Sequence[Note]) -> list[Finding]:
     """What was done to the data is a finding too, where it could change the conclusion."""
-    importance = {Weight.FIRST: 2.0, Weight.MATTERS: 0.6}
-    return [Finding("data", note.text, importance[note.weight]) for note in notes if note.weight]
+    found = []
+    for weight, importance in ((Weight.FIRST, 2.0), (Weight.MATTERS, 0.6)):
+        if texts := [note.text for note in notes if note.weight == weight]:
+            found.append(Finding("data", " ".join(texts), importance))
+    return found
+
+
+def opening(ranked: Sequence[Finding]) -> list[Finding]:
+    """The five to eight findings to begin with. What was done to the data is always among them."""
+    others = [each for each in ranked if each.topic != "data"]
+    changes = len(ranked) - len(others)
+    worthy = sum(each.importance >= 0.5 for each in others)
+    chosen = {id(each) for each in others[: max(min(max(worthy + changes, 5), 8) - changes, 0)]}
+    return [each for each in ranked if each.topic == "data" or id(each) in chosen]

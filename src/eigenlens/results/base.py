@@ -5,6 +5,7 @@ import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,14 +14,14 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Indices
-from eigenlens.findings.finding import Finding, from_notes
+from eigenlens.findings.finding import Finding, from_notes, opening
 from eigenlens.notes import Note
 from eigenlens.options import Reading
 from eigenlens.results.dataset import Dataset
 from eigenlens.results.frames import Frame, spread
 from eigenlens.results.preparation import NewRows, Preparation
 from eigenlens.table.read import read_table
-from eigenlens.table.write import atomic, with_results, write_table
+from eigenlens.table.write import atomic, with_results, write_results
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Columns: TypeAlias = Mapping[str, Any]  # name -> one value for each row
@@ -39,9 +40,17 @@ class Model(ABC):
         """Further columns that say which new rows are unlike the fitted ones, and a summary."""
         return {}, ()
 
+    def read(self, data: Any, **reading: Any) -> NewRows:
+        """Read and prepare new rows as the fitted ones were."""
+        given, kept = Reading.of(reading), self.preparation
+        given = replace(given, na=(*kept.na, *given.na))
+        return kept.read(
+            read_table(data, replace(given, feet_inches=given.feet_inches or kept.feet_inches))
+        )
+
     def transform(self, data: Any, **reading: Any) -> Frame:
         """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
-        new = self.preparation.read(read_table(data, Reading.of(reading)))
+        new = self.read(data, **reading)
         for note in new.notes:
             note.warn()
         return spread(new.table, new.rows, self.place(new))
@@ -77,15 +86,29 @@ class Result(ABC):
         return self.dataset.rows
 
     @property
+    def row_count(self) -> int:
+        """How many rows shaped the result."""
+        return len(self.dataset.rows)
+
+    @property
     def notes(self) -> list[Note]:
         """Every automatic choice."""
         return [*self.dataset.all_notes, *self.method_notes]
 
     @cached_property
-    def findings(self) -> list[Finding]:
-        """Sentences with their evidence, the most important first."""
+    def all_findings(self) -> list[Finding]:
         found = [*from_notes(self.notes), *self.method_findings()]
         return sorted(found, key=lambda finding: -finding.importance)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Sentences with their evidence, the most important first."""
+        return self.all_findings
+
+    @property
+    def opening(self) -> list[Finding]:
+        """The five to eight findings that a reader should see first."""
+        return opening(self.all_findings)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values."""
@@ -102,7 +125,7 @@ class Result(ABC):
 
     def write(self, path: PathLike) -> list[Note]:
         """Write `to_frame()` as .csv, .tsv, .parquet or .xlsx. Returns any remarks."""
-        return write_table(self.to_frame(), Path(path), inputs=self.inputs)
+        return write_results(self.dataset.table, self.placed_rows, self.appended(), Path(path))
 
     def transform(self, data: Any, **reading: Any) -> Frame:
         """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
@@ -148,9 +171,9 @@ class Result(ABC):
     def __repr__(self) -> str:
         from eigenlens.render.terminal import harmless
 
-        rows, columns = self.dataset.values.shape
+        rows, columns = self.row_count, len(self.dataset.columns)
         heading = f"{type(self).__name__} of {self.dataset.table.name} ({rows:,} x {columns:,})"
-        return "\n".join(map(harmless, [heading, *(f"- {each}" for each in self.findings)]))
+        return "\n".join(map(harmless, [heading, *(f"- {each}" for each in self.opening)]))
 
 
 def strict_json(value: Any) -> Any:

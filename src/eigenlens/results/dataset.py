@@ -1,20 +1,23 @@
 """The prepared rows that every method works on, with the labels to put back afterwards."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
+from eigenlens.errors import InputError, option, suggest
 from eigenlens.methods.pca.imputation import Imputer, fit_imputer
 from eigenlens.notes import Note, Weight, counted, percent
 from eigenlens.options import Options
 from eigenlens.parallel import chunks
 from eigenlens.results.frames import Frame, named_frame, row_frame
 from eigenlens.results.preparation import Preparation
+from eigenlens.table.cells import fold
 from eigenlens.table.prepare import Prepared, row_names
+from eigenlens.table.prepare_columns import find_columns
 from eigenlens.table.recipe import Category
 
 MOST_COLORS = 20  # a category with more levels colours the rows only when asked to
@@ -42,6 +45,20 @@ class Dataset(Prepared):
     def names(self, positions: Indices) -> list[str]:
         """What to call these analysed rows in a sentence."""
         return row_names(self.table, self.parts.label, self.rows[positions])
+
+    def find(self, name: str | int) -> Indices:
+        """The positions of the analysed rows with this label, or else this number from 1."""
+        labels = [fold(label) for label in self.labels or ()]
+        if isinstance(name, str) and fold(name) in labels:
+            return np.flatnonzero(np.array(labels) == fold(name))
+        number = fold(str(name)).removeprefix("row ").replace(",", "")
+        if number.isdecimal() and len(found := np.flatnonzero(self.rows == int(number) - 1)):
+            return found
+        if number.isdecimal():
+            raise InputError(f"Row {number} is not among the analysed rows, which count from 1.")
+        way_out = f" Give a row number, or name the rows' labels with {option('label')}."
+        way_out = suggest(str(name), self.labels) if self.labels else way_out
+        raise InputError(f"No analysed row is called {name!r}.{way_out}")
 
     @cached_property
     def groups(self) -> dict[str, tuple[Category, Indices]]:
@@ -135,7 +152,12 @@ class Dataset(Prepared):
     @cached_property
     def preparation(self) -> Preparation:
         fills = self.options.missing in ("impute", "mean") and not self.sparse
-        return Preparation(self.recipe, self._imputation[0] if fills else None, *self.scaling)
+        imputer = self._imputation[0] if fills else None
+        heights = [each.name for each in find_columns(self.table, self.options.feet_inches)]
+        heights = [name for name in heights if name in self.recipe.measures]
+        return Preparation(
+            self.recipe, imputer, *self.scaling, tuple(self.options.na), tuple(heights)
+        )
 
     @cached_property
     def all_notes(self) -> tuple[Note, ...]:
@@ -153,6 +175,18 @@ class Dataset(Prepared):
         if self.recipe.measures:
             notes.append(_SCALING_NOTES[self.options.scale])
         return tuple(notes)
+
+    def sample(self, most: int) -> Self:
+        """At most so many of the rows, at random, filled and scaled as they are here."""
+        if len(self.rows) <= most:
+            return self
+        some = sample_rows(len(self.rows), most, self.options.seed)
+        weights = None if self.weights is None else self.weights[some]
+        part = replace(
+            self, rows=self.rows[some], values=self.filled[some], weights=weights, gaps=0
+        )
+        vars(part).update(scaling=self.scaling, all_notes=self.all_notes)
+        return part
 
     def row_frame(self, columns: Mapping[str, Any]) -> Frame:
         return row_frame(self.table, self.rows, columns)

@@ -22,11 +22,14 @@ class Preparation:
     imputer: Imputer | None  # None: rows with empty cells are left out
     center: Array  # (features,)
     scale: Array  # (features,)
+    na: tuple[str, ...] = ()  # the reading options that say what cells mean
+    feet_inches: tuple[str, ...] = ()
 
-    def read(self, table: Table) -> "NewRows":
+    def read(self, table: Table, rows: Indices | None = None) -> "NewRows":
         """Prepare each row that can be, on its own and with the columns matched by name."""
         self._need_columns(table)
-        rows = np.setdiff1d(np.arange(table.height), table.set_aside, assume_unique=True)
+        if rows is None:
+            rows = np.delete(np.arange(table.height), table.set_aside)
         values = self.recipe.apply(table, rows)
         notes = [*table.notes, *self.recipe.unseen(table)]
         if is_sparse(values) or not (missing := np.isnan(values)).any():

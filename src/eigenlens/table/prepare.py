@@ -8,8 +8,8 @@ from eigenlens.arrays import Array, Indices, Mask, is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
-from eigenlens.table.prepare_columns import Parts, assign_parts
-from eigenlens.table.recipe import Category, Recipe
+from eigenlens.table.prepare_columns import Parts, assign_parts, find_columns
+from eigenlens.table.recipe import Category, Code, Recipe
 from eigenlens.table.table import Table
 
 FEWEST_ROWS = 3
@@ -47,6 +47,9 @@ def prepare(table: Table, options: Options) -> Prepared:
         recipe = _without(recipe, constant, table, notes)
         values = recipe.apply(table, rows)
         gaps = gaps and int(_missing(table, recipe.inputs, rows, parts).sum())
+    found = table.decisions.codes
+    codes = (Code(name, value) for name in recipe.measures for value in found.get(name, ()))
+    recipe = replace(recipe, codes=tuple(codes))
     weights = table.numbers([parts.weights])[rows, 0] if parts.weights else None
     return Prepared(table, parts, recipe, rows, extra_rows, values, gaps, weights, tuple(notes))
 
@@ -161,7 +164,7 @@ def _transformed(
     recipe: Recipe, table: Table, options: Options, parts: Parts, notes: list[Note]
 ) -> Recipe:
     def resolve(name: str) -> tuple[str, ...]:
-        found = tuple(dict.fromkeys(table.find(each).name for each in getattr(options, name)))
+        found = tuple(column.name for column in find_columns(table, getattr(options, name)))
         if idle := [each for each in found if each not in parts.measures]:
             raise InputError(f"{option(name)} names {idle[0]!r}, which is not an analysed measure.")
         return found

@@ -1,12 +1,12 @@
 """Which columns shape an analysis, and which only describe it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Options
-from eigenlens.table.table import Column, Table
+from eigenlens.table.table import Column, Role, Table
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,13 @@ class Parts:
 
 
 def assign_parts(table: Table, options: Options) -> tuple[Parts, list[Note]]:
-    excluded = {column.name for column in _find(table, options.exclude)}
-    named = _find(table, options.columns)
+    excluded = {column.name for column in find_columns(table, options.exclude)}
+    named = find_columns(table, options.columns)
     label, color, target, weights = (
         table.find(name).name if name is not None else None
         for name in (options.label, options.color, options.target, options.weights)
     )
-    beside = _find(table, [*options.supplementary, *filter(None, (color, target))])
+    beside = find_columns(table, [*options.supplementary, *filter(None, (color, target))])
     for name in (label, weights, *(column.name for column in beside)):
         if name in excluded:
             raise InputError(f"{name!r} is asked for, but also named in {option('exclude')}.")
@@ -63,8 +63,38 @@ def assign_parts(table: Table, options: Options) -> tuple[Parts, list[Note]]:
     return parts, _notes(parts, [] if named else free)
 
 
-def _find(table: Table, names: Iterable[str]) -> list[Column]:
-    return list({column.name: column for column in map(table.find, names)}.values())
+def overridden(table: Table, options: Options) -> list[Column]:
+    """The columns, with the role that the options give them where that differs."""
+    roles: dict[str, tuple[Role, str]] = {}
+    if named := find_columns(table, options.columns):
+        left = (each.name for each in table.columns if each.role == "measure")
+        roles |= dict.fromkeys(left, ("unused", f"not named in {option('columns')}"))
+        reason = f"named in {option('columns')}"
+        roles |= {c.name: ("measure" if c.numeric else c.role, reason) for c in named}
+    if options.label:
+        roles[table.find(options.label).name] = "label", f"named in {option('label')}"
+    for column in find_columns(table, options.exclude):
+        roles[column.name] = "unused", f"named in {option('exclude')}"
+    return [
+        replace(each, role=roles[each.name][0], reason=roles[each.name][1])
+        if each.name in roles
+        else each
+        for each in table.columns
+    ]
+
+
+def find_columns(table: Table, names: Iterable[str]) -> list[Column]:
+    """Each named column once. "a,b" means a and b, unless a column has that very name."""
+    found = {}
+    for name in names:
+        try:
+            columns = [table.find(name)]
+        except InputError:
+            if "," not in name:
+                raise
+            columns = [table.find(part) for part in name.split(",") if part.strip()]
+        found |= {column.name: column for column in columns}
+    return list(found.values())
 
 
 def _is_category(column: Column) -> bool:

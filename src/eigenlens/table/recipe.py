@@ -8,6 +8,7 @@ import numpy as np
 from eigenlens.arrays import Array, Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted, listed
+from eigenlens.table.cells import fold
 from eigenlens.table.table import Table
 
 
@@ -25,8 +26,8 @@ class Category:
     def codes(self, table: Table, rows: Indices) -> Indices:
         """Each row's position among the levels; -1 where it is missing or none of them."""
         text = table.text(self.name).gather(rows)
-        positions = {_folded(level): position for position, level in enumerate(self.levels)}
-        known = {each: positions.get(_folded(each), -1) for each in text.drop_nulls().unique()}
+        positions = {fold(level): position for position, level in enumerate(self.levels)}
+        known = {each: positions.get(fold(each), -1) for each in text.drop_nulls().unique()}
         if not known:
             return np.full(len(rows), -1)
         return text.replace_strict(known, default=-1).to_numpy()
@@ -34,6 +35,12 @@ class Category:
     def indicators(self, table: Table, rows: Indices) -> Array:
         codes = self.codes(table, rows)[:, None]
         return np.where(codes < 0, np.nan, codes == np.arange(len(self.levels)))
+
+
+@dataclass(frozen=True)
+class Code:
+    column: str
+    value: float
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,8 @@ class Recipe:
     logged: tuple[str, ...] = ()
     negated: tuple[str, ...] = ()
     bounds: Array | None = None  # (2, measures): the lowest and highest value let through
+    # Numbers such as -999 that the reader found to mean missing, which one new row cannot show.
+    codes: tuple[Code, ...] = ()
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -59,6 +68,15 @@ class Recipe:
         """The names of the prepared columns."""
         levels = (f"{each.name}={level}" for each in self.categories for level in each.levels)
         return self.measures + tuple(levels)
+
+    @property
+    def descriptions(self) -> tuple[str, ...]:
+        """`features`, each saying if it is no longer the table's own column."""
+        logged, negated = set(self.logged), set(self.negated)
+        return tuple(
+            "log " * (name in logged) + name + " (negated)" * (name in negated)
+            for name in self.features
+        )
 
     @property
     def sources(self) -> Indices:
@@ -109,17 +127,16 @@ class Recipe:
         values = table.numbers(self.measures)
         if len(rows) < table.height:
             values = values[rows]
-        if not (self.logged or self.negated or self.bounds is not None):
+        if not (self.logged or self.negated or self.codes or self.bounds is not None):
             return values
         values = values.astype(np.float64)
+        for code in self.codes:
+            column = values[:, self.measures.index(code.column)]
+            column[column == code.value] = np.nan
         for position in self._positions(self.logged):
             values[:, position] = _logarithm(values[:, position], self.measures[position], rows)
         values[:, self._positions(self.negated)] *= -1
         return values if self.bounds is None else values.clip(*self.bounds, out=values)
-
-
-def _folded(level: str) -> str:
-    return " ".join(level.split()).casefold()
 
 
 def _logarithm(column: Array, name: str, rows: Indices) -> Array:

@@ -1,0 +1,5 @@
+"""`python -m eigenlens` is the `eigenlens` command."""
+
+from eigenlens.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,43 @@
+"""The entry point: parses, runs a command, and turns bad input into one message."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from eigenlens.cli.arguments import parse, repeatable
+from eigenlens.errors import InputError, on_command_line
+
+BAD_INPUT = 2
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    if words is None:
+        words = sys.argv[1:]
+        _own_the_process()
+    token = on_command_line.set(True)
+    try:
+        arguments = parse(words)
+        if getattr(arguments, "threads", 0) > 0:  # polars reads this once, as it loads
+            os.environ.setdefault("POLARS_MAX_THREADS", str(arguments.threads))
+        from eigenlens.cli.commands import run
+
+        return run(arguments, repeatable(words, arguments))
+    except InputError as error:
+        from eigenlens.render.terminal import Screen
+
+        Screen(stderr=True).line(error, "red", lead="eigenlens: ")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    finally:
+        on_command_line.reset(token)
+
+
+def _own_the_process() -> None:
+    # Being terminated then unwinds as Ctrl-C does, which removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

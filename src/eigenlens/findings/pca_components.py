@@ -1,0 +1,158 @@
+"""Each component in words: its columns, the rows at its ends, the groups that it separates."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.checks.supplementary import GroupPlaces
+from eigenlens.findings.finding import Finding
+from eigenlens.notes import counted, listed, percent
+
+MOST_DESCRIBED = 8
+LEADING = 0.6  # a column speaks for a component from this fraction of its largest loading
+SEPARATED = 0.15  # the least share of a component that a category must account for
+LEVEL = 0.01  # of the F test, shared among all the categories and components that are tried
+
+
+def component_names(components: Iterable[int]) -> str:
+    numbers = [int(each) + 1 for each in components]
+    if len(numbers) > 3 and numbers == list(range(numbers[0], numbers[-1] + 1)):
+        return f"PC{numbers[0]} to PC{numbers[-1]}"
+    return listed([f"PC{number}" for number in numbers])
+
+
+def first_components(count: int) -> str:
+    return component_names(range(count))
+
+
+@dataclass(frozen=True)
+class Components:
+    """What there is to say of the described components."""
+
+    axes: Array  # (k, p)
+    shares: Array
+    scores: Array  # (n, k)
+    columns: Sequence[str]
+    name_rows: Callable[[Indices], list[str]]
+    real: int  # above chance
+    weaker: int
+    close: Sequence[tuple[int, int]]
+    groups: Mapping[str, tuple[Sequence[str], GroupPlaces]]  # column -> its levels and their places
+
+
+def describe(components: Components) -> Iterator[Finding]:
+    for run in _runs(components):
+        importance = (0.95, 0.85, 0.5)[run[0]] if run[0] < 3 else 0.35
+        if run[0] >= components.real + components.weaker:
+            importance *= 0.75 if components.real == 0 else 0.62
+        text = _one(components, run[0]) if len(run) == 1 else _several(components, run)
+        evidence = {
+            "components": [each + 1 for each in run],
+            "share": components.shares[run].sum(),
+            "above_chance": run[0] < components.real,
+        }
+        yield Finding("components", text, importance, evidence)
+
+
+def _runs(components: Components) -> list[list[int]]:
+    """The components in order, with those that cannot be told apart together."""
+    # Where nothing is above chance nothing is distinct either, and saying so adds nothing.
+    joined = {second for first, second in components.close if first < components.real}
+    runs: list[list[int]] = []
+    for component in range(len(components.axes)):
+        if component in joined:
+            runs[-1].append(component)
+        elif component < components.scores.shape[1]:
+            runs.append([component])
+        else:
+            break
+    return runs
+
+
+def _one(components: Components, component: int) -> str:
+    text = f"PC{component + 1} ({percent(components.shares[component])} of the variance) "
+    text += meaning(components.axes[component], components.columns) + "."
+    order = components.scores[:, component].argmax(), components.scores[:, component].argmin()
+    highest, lowest = components.name_rows(np.array(order))
+    text += f" It runs from {lowest} (lowest) to {highest} (highest)."
+    if component >= components.real + components.weaker:
+        rows = counted(len(components.scores), "row")
+        text += f" With {rows}, it is not distinguishable from chance."
+    return text
+
+
+def _several(components: Components, run: list[int]) -> str:
+    # Turning the axes within their plane changes each one's loadings, but not this sum.
+    reach = np.sqrt((components.axes[run] ** 2).sum(axis=0))
+    return (
+        f"{component_names(run)} ({percent(components.shares[run].sum())} of the variance "
+        f"together) are too close in size to tell apart, so read them as "
+        f"{'a pair' if len(run) == 2 else 'a set'}, not one by one. They mainly involve "
+        f"{_names(_leading(reach), components.columns, 4)}."
+    )
+
+
+def meaning(axis: Array, columns: Sequence[str]) -> str:
+    """'contrasts a and b with c', to follow a component's name."""
+    leading = _leading(axis)
+    rising, falling = leading[axis[leading] > 0], leading[axis[leading] < 0]
+    if len(rising) and len(falling):
+        return f"contrasts {_names(rising, columns)} with {_names(falling, columns)}"
+    if len(leading) == 1:
+        return f"is mostly {columns[leading[0]]}"
+    if len(leading) == len(columns) > 4:
+        return f"rises with all {len(columns):,} columns together"
+    return f"rises with {_names(leading, columns)} together"
+
+
+def _leading(axis: Array) -> Indices:
+    order = np.argsort(-np.abs(axis).round(9), kind="stable")
+    return order[np.abs(axis[order]) >= LEADING * np.abs(axis).max()]
+
+
+def _names(positions: Indices, columns: Sequence[str], most: int = 3) -> str:
+    return listed([columns[position] for position in positions], most)
+
+
+def separates(components: Components) -> Iterator[Finding]:
+    """For each category column, the component that best tells its levels apart."""
+    count = components.scores.shape[1]
+    ranked = sorted(components.groups.items(), key=lambda item: -item[1][1].eta2[:count].max())
+    for rank, (column, (levels, places)) in enumerate(ranked[:MOST_DESCRIBED]):
+        clear = places.p_values[:count] * count * len(ranked) < LEVEL
+        strong = np.flatnonzero(clear & (places.eta2[:count] >= SEPARATED))
+        evidence = {"column": column, "eta2": places.eta2[:count]}
+        if not len(strong):
+            text = f"The groups of {column} are not clearly apart on {first_components(count)}."
+            yield Finding("groups", text, 0.2, evidence)
+            continue
+        strong = strong[np.argsort(-places.eta2[strong])][:2]
+        text = " ".join(_sets_apart(column, levels, places, int(each)) for each in strong)
+        importance = 0.5 + 0.4 * float(places.eta2[strong[0]]) if rank == 0 else 0.4
+        yield Finding("groups", text, importance, evidence)
+
+
+def _sets_apart(column: str, levels: Sequence[str], places: GroupPlaces, component: int) -> str:
+    tests = places.v_tests[:, component]
+    return (
+        f"PC{component + 1} separates {levels[tests.argmax()]} (high) from "
+        f"{levels[tests.argmin()]} (low): {percent(places.eta2[component])} of its variance lies "
+        f"between the groups of {column}."
+    )
+
+
+def accompanies(correlations: Mapping[str, Array], rows: int) -> Iterator[Finding]:
+    """Supplementary measures, each with the component that it follows most."""
+    for column, values in correlations.items():
+        if np.isnan(values).all():
+            continue
+        best = int(np.abs(values).argmax())
+        if abs(values[best]) >= max(0.3, 3 / np.sqrt(rows)):
+            verb = "rises" if values[best] > 0 else "falls"
+            text = f"{column}, which did not shape the components, {verb} with PC{best + 1} "
+            text, importance = text + f"(correlation {values[best]:.2f}).", 0.55
+        else:
+            text, importance = f"{column} does not clearly follow any kept component.", 0.2
+        yield Finding("groups", text, importance, {"column": column, "correlations": values})

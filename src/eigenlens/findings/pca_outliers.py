@@ -1,0 +1,68 @@
+"""Rows unlike the rest, and rows that steer a component."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from eigenlens.arrays import Indices
+from eigenlens.checks.influence import LongTails, Steering
+from eigenlens.checks.outliers import Blame
+from eigenlens.errors import option
+from eigenlens.findings.finding import Finding
+from eigenlens.notes import counted, listed, percent
+
+MOST_LISTED = 10
+
+
+def blamed(blame: Blame, columns: Sequence[str], most: int = 3) -> str:
+    """'high weight, low height'."""
+    pairs = list(zip(blame.columns, blame.high, strict=True))[:most]
+    return ", ".join(f"{'high' if high else 'low'} {columns[column]}" for column, high in pairs)
+
+
+def stand_out(
+    flagged: int, judged: int, worst: Sequence[tuple[str, Blame]], columns: Sequence[str]
+) -> Iterator[Finding]:
+    if not flagged:
+        text = f"No row is further from the rest than is usual among {judged:,}."
+        yield Finding("outliers", text, 0.3, {"count": 0})
+        return
+    most = 2 if len(worst) <= 3 else 1
+    rows = listed([f"{name} ({blamed(why, columns, most)})" for name, why in worst], MOST_LISTED)
+    text = f"{counted(flagged, 'row is', 'rows are')} unlike the rest"
+    text += f" ({percent(flagged / judged)}). The ten worst: " if flagged > len(worst) else ": "
+    evidence = {"count": flagged, "rows": [name for name, _ in worst]}
+    yield Finding("outliers", f"{text}{rows}.", 0.58, evidence)
+
+
+def from_long_tails(tails: LongTails | None, columns: Sequence[str]) -> Iterator[Finding]:
+    if tails is None:
+        return
+    names = [columns[column] for column in tails.columns]
+    text = (
+        f"Most of the unusual rows come from long tails in {listed(names, 3)}: after a power "
+        f"transform, {tails.after:,} of {tails.before:,} would remain."
+    )
+    positive = [name for name, can in zip(names, tails.positive, strict=True) if can]
+    if positive:
+        text += f" Try {option('log', positive[:6])}."
+    else:
+        text += f" They hold zeros or negative numbers, so for {option('log')} shift them first, "
+        text += f"or try {option('clip', 0.01)}."
+    yield Finding("outliers", text, 0.57, {"columns": names})
+
+
+def steered(
+    steering: Sequence[Steering], name_rows: Callable[[Indices], list[str]]
+) -> Iterator[Finding]:
+    for each in steering[:2]:
+        rows = name_rows(np.asarray(each.rows))
+        one = len(rows) == 1
+        text = (
+            f"{listed(rows, 3)} {'steers' if one else 'steer'} PC{each.component + 1}, holding "
+            f"{percent(each.share)} of its variance: without {'that row' if one else 'those rows'} "
+            f"it turns by {each.angle:.0f} degrees. {option('robust', True)} gives a fit that a "
+            "few rows cannot tilt."
+        )
+        evidence = {"component": each.component + 1, "rows": rows, "angle": each.angle}
+        yield Finding("outliers", text, 0.9 if each.component < 2 else 0.5, evidence)

@@ -1,0 +1,236 @@
+"""The arrays and checks behind a PCA result. Each is computed when it is first asked for."""
+
+import functools
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, sample_rows, standardise
+from eigenlens.checks import (
+    bootstrap,
+    chance,
+    collinearity,
+    correlation,
+    groups,
+    influence,
+    outliers,
+    rules,
+    separation,
+    shape,
+    supplementary,
+    target,
+    weaker,
+)
+from eigenlens.errors import InputError, option
+from eigenlens.methods.pca.fit import PCAFit
+from eigenlens.methods.pca.imputation import CrossValidation, cross_validate
+from eigenlens.methods.pca.rotation import Rotation, rotate
+from eigenlens.parallel import using_threads
+from eigenlens.results.dataset import Dataset
+
+MOST_SPARSE_CELLS = 20_000_000  # of a sparse table, made dense for the checks
+
+Value = TypeVar("Value")
+
+
+def lazy(compute: Callable[["PCAEvidence"], Value]) -> cached_property[Value]:
+    """A cached property that keeps to the caller's `threads=`, however late it is computed."""
+
+    @functools.wraps(compute)
+    def within_threads(self: "PCAEvidence") -> Value:
+        with using_threads(self.dataset.options.threads):
+            return compute(self)
+
+    return cached_property(within_threads)
+
+
+class PCAEvidence:
+    def __init__(self, dataset: Dataset, fit: PCAFit, kept: int | None, threshold: float) -> None:
+        """`kept` None keeps the components above chance, and at least two to draw."""
+        self.dataset, self.fit, self.threshold = dataset, fit, threshold
+        self._kept = kept
+        self._shared: dict[str, Any] = {"weights": dataset.weights, "seed": dataset.options.seed}
+        self._blocks = dataset.recipe.sources if dataset.recipe.categories else None
+
+    @cached_property
+    def kept(self) -> int:
+        return self._kept or min(max(self.above_chance, 2), len(self.fit.axes))
+
+    @property
+    def above_chance(self) -> int:
+        return min(self.chance.above_chance, len(self.fit.variances))
+
+    @property
+    def drawn(self) -> int:
+        """As `kept`, but a chart needs two."""
+        return min(max(self.kept, 2), len(self.fit.axes))
+
+    @property
+    def shares(self) -> Array:
+        return self.fit.variances / self.fit.total
+
+    @lazy
+    def scores(self) -> Array:
+        """(rows, drawn)."""
+        return self.fit.scores(self.dataset.filled, self.drawn)
+
+    @cached_property
+    def correlations(self) -> Array:
+        """(columns, drawn), between columns and components."""
+        lengths = np.sqrt(self.fit.variances[: self.drawn])
+        spreads = np.sqrt(self.fit.column_variances)[:, None]
+        return np.asarray(self.fit.axes[: self.drawn].T * lengths / spreads)
+
+    def standardise(self, values: Array) -> Array:
+        return standardise(values, self.fit.center, self.fit.scale)
+
+    @cached_property
+    def checked(self) -> Indices:
+        """The rows that the checks see: all, unless the table is sparse and large."""
+        count, width = self.dataset.values.shape
+        most = max(MOST_SPARSE_CELLS // width, 500) if self.dataset.sparse else count
+        return sample_rows(count, most, self.dataset.options.seed)
+
+    @cached_property
+    def observed(self) -> Array:
+        """(checked, columns), standardised, NaN where a cell was filled."""
+        values = self.dataset.values
+        return self.standardise(values[self.checked] if self.dataset.sparse else values)
+
+    @cached_property
+    def _common(self) -> dict[str, Any]:
+        weights = self.dataset.weights
+        return self._shared | {"weights": None if weights is None else weights[self.checked]}
+
+    @lazy
+    def chance(self) -> chance.ShuffleTest:
+        # This check is on the default path, so it standardises only the rows that it can use.
+        values, weights = self.dataset.values, self.dataset.weights
+        most = chance.affordable_shape(*values.shape)[0]
+        rows = sample_rows(values.shape[0], most, self.dataset.options.seed)
+        return chance.shuffle_test(
+            self.standardise(values[rows]),
+            blocks=self._blocks,
+            weights=None if weights is None else weights[rows],
+            seed=self.dataset.options.seed,
+        )
+
+    @lazy
+    def weaker(self) -> weaker.Weaker:
+        return weaker.weaker_structure(
+            self.observed, self.above_chance, blocks=self._blocks, **self._common
+        )
+
+    @lazy
+    def rules(self) -> rules.Rules:
+        return rules.component_rules(self.fit, self.threshold)
+
+    @lazy
+    def cross_validation(self) -> CrossValidation:
+        return cross_validate(self.observed, scale=False, **self._common)
+
+    @property
+    def _resampling(self) -> dict[str, Any]:
+        return self._common | {"rescale": self.dataset.divisors is True}
+
+    @lazy
+    def intervals(self) -> bootstrap.Bootstrap:
+        return bootstrap.bootstrap(self.observed, self.fit, self.drawn, **self._resampling)
+
+    @lazy
+    def close_pairs(self) -> tuple[tuple[int, int], ...]:
+        return separation.close_pairs(self.observed, self.fit, self.drawn, **self._resampling)
+
+    @lazy
+    def outliers(self) -> outliers.Outliers:
+        """Of the `checked` rows."""
+        return outliers.find_outliers(self.observed, self.fit, self.kept, **self._common)
+
+    @lazy
+    def long_tails(self) -> influence.LongTails | None:
+        return influence.long_tails(self.observed, self.fit, self.outliers, **self._common)
+
+    @lazy
+    def steering(self) -> tuple[influence.Steering, ...]:
+        return influence.steering_rows(self.observed, self.fit, self.outliers, **self._common)
+
+    @lazy
+    def column_correlations(self) -> correlation.Correlations:
+        return correlation.correlate(self.observed, self.fit, **self._common)
+
+    @lazy
+    def column_groups(self) -> groups.ColumnGroups:
+        return groups.column_groups(self.column_correlations, self.fit)
+
+    @lazy
+    def collinearity(self) -> collinearity.Collinearity:
+        """Raises InputError where there is no such thing."""
+        if self.dataset.recipe.categories:
+            raise InputError("VIF, KMO and Bartlett's test are for measures, not for categories.")
+        return collinearity.collinearity(self.observed, self.fit, **self._common)
+
+    @cached_property
+    def collinearity_if_any(self) -> "collinearity.Collinearity | None":
+        try:
+            return self.collinearity
+        except InputError:
+            return None
+
+    @lazy
+    def vif_after(self) -> Array:
+        spread = np.cov(self.scores[:, : self.kept], rowvar=False, aweights=self.dataset.weights)
+        deviations = np.sqrt(np.diag(spread := np.atleast_2d(spread)))
+        return collinearity.inflation_factors(spread / np.outer(deviations, deviations))
+
+    @lazy
+    def dimension(self) -> shape.Dimension:
+        return shape.dimension(self.fit)
+
+    @lazy
+    def curvature(self) -> shape.Curvature | None:
+        if self.dataset.recipe.categories:
+            return None
+        return shape.curvature(self.observed, **self._common)
+
+    @lazy
+    def target(self) -> target.TargetCheck:
+        dataset, name = self.dataset, self.dataset.parts.target
+        if name is None:
+            raise InputError(f"Name the column to predict with {option('target')}.")
+        if name in dataset.groups:
+            values = np.where((codes := dataset.groups[name][1]) < 0, np.nan, codes)
+        else:
+            values = dataset.table.numbers([name])[dataset.rows, 0]
+        return target.target_check(
+            self.observed,
+            self.fit,
+            self.kept,
+            values[self.checked],
+            categorical=name in dataset.groups,
+            **self._common,
+        )
+
+    @lazy
+    def group_places(self) -> dict[str, supplementary.GroupPlaces]:
+        return {
+            name: supplementary.place_groups(
+                self.scores, codes, len(category.levels), self.dataset.weights
+            )
+            for name, (category, codes) in self.dataset.groups.items()
+        }
+
+    @lazy
+    def extra_correlations(self) -> dict[str, Array]:
+        dataset, names = self.dataset, self.dataset.parts.extra_measures
+        columns = dataset.table.numbers(names)[dataset.rows].T
+        return {
+            name: supplementary.correlate(self.scores, column, dataset.weights)
+            for name, column in zip(names, columns, strict=True)
+        }
+
+    def rotation(self, method: str) -> Rotation:
+        if method not in ("varimax", "promax"):
+            raise InputError(f"There is no rotation {method!r}: choose 'varimax' or 'promax'.")
+        return rotate(self.fit.axes[: self.kept], self.fit.variances[: self.kept], method)

@@ -1,0 +1,107 @@
+"""Hands a PCA's evidence to the rules that put it into words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from eigenlens.arrays import Indices
+from eigenlens.findings import pca_columns, pca_components, pca_outliers, pca_variance
+from eigenlens.findings.finding import Finding
+from eigenlens.notes import Note, counted, listed
+from eigenlens.results.pca_evidence import PCAEvidence
+
+
+def pca_findings(evidence: PCAEvidence) -> Iterator[Finding]:
+    yield from _of_variance(evidence)
+    yield from _of_components(evidence)
+    yield from _of_columns(evidence)
+    if not evidence.dataset.recipe.categories:  # a rare category is not a faulty row
+        yield from _of_rows(evidence)
+
+
+def _of_variance(evidence: PCAEvidence) -> Iterator[Finding]:
+    dataset, fit = evidence.dataset, evidence.fit
+    yield from pca_variance.against_chance(
+        fit, evidence.chance, evidence.weaker.count, evidence.kept
+    )
+    if not dataset.options.scale and dataset.recipe.measures:
+        yield from pca_variance.dominated(fit, dataset.recipe.descriptions)
+    if not dataset.recipe.categories and fit.complete:
+        width = len(dataset.columns)
+        yield from pca_variance.flatness(evidence.dimension, width, evidence.above_chance)
+    yield from pca_variance.bent(evidence.curvature)
+    if dataset.parts.target:
+        yield from pca_variance.predicts(evidence.target, dataset.parts.target, evidence.kept)
+
+
+def _of_components(evidence: PCAEvidence) -> Iterator[Finding]:
+    dataset = evidence.dataset
+    components = pca_components.Components(
+        axes=evidence.fit.axes,
+        shares=evidence.shares,
+        scores=evidence.scores[:, : pca_components.MOST_DESCRIBED],
+        columns=dataset.recipe.descriptions,
+        name_rows=dataset.names,
+        real=evidence.above_chance,
+        weaker=evidence.weaker.count,
+        close=evidence.close_pairs,
+        groups={
+            name: (dataset.groups[name][0].levels, places)
+            for name, places in evidence.group_places.items()
+            if name in dataset.parts.extra_categories
+        },
+    )
+    yield from pca_components.describe(components)
+    yield from pca_components.separates(components)
+    yield from pca_components.accompanies(evidence.extra_correlations, len(dataset.rows))
+
+
+def _of_columns(evidence: PCAEvidence) -> Iterator[Finding]:
+    names = evidence.dataset.recipe.descriptions
+    if not evidence.dataset.recipe.categories:  # one category's indicators always go together
+        yield from pca_columns.move_together(evidence.column_groups, names, evidence.shares)
+    if check := evidence.collinearity_if_any:
+        yield from pca_columns.collinear(check, names)
+
+
+def _of_rows(evidence: PCAEvidence) -> Iterator[Finding]:
+    def name_rows(positions: Indices) -> list[str]:
+        return evidence.dataset.names(evidence.checked[positions])
+
+    outliers, columns = evidence.outliers, evidence.dataset.recipe.descriptions
+    first = np.asarray(outliers.flagged[: pca_outliers.MOST_LISTED], dtype=int)
+    blames = [outliers.blame(evidence.observed, row) for row in first]
+    worst = list(zip(name_rows(first), blames, strict=True))
+    yield from pca_outliers.stand_out(len(outliers.flagged), len(evidence.checked), worst, columns)
+    yield from pca_outliers.from_long_tails(evidence.long_tails, columns)
+    yield from pca_outliers.steered(evidence.steering, name_rows)
+
+
+_SAMPLING_CHECKS = {
+    "chance": "the shuffle test",
+    "weaker": "the test for weaker structure",
+    "cross_validation": "cross-validation",
+    "intervals": "the bootstrap",
+    "column_correlations": "the correlations",
+    "collinearity": "VIF",
+    "curvature": "the curvature check",
+    "target": "the target check",
+}
+
+
+def sample_notes(evidence: PCAEvidence) -> Iterator[Note]:
+    """Which of the checks that have run so far looked at only part of the table."""
+    count, width = evidence.fit.count, len(evidence.dataset.columns)
+    used = []
+    for name, title in _SAMPLING_CHECKS.items():
+        record = vars(evidence).get(name)
+        rows, columns = getattr(record, "rows", count), getattr(record, "columns", width)
+        columns = columns if isinstance(columns, int) else len(columns)
+        parts = [counted(rows, "row")] * (rows < count)
+        parts += [counted(columns, "column")] * (columns < width)
+        if parts:
+            used.append(f"{title} ({' and '.join(parts)})")
+    if "outliers" in vars(evidence) and len(evidence.checked) < count:
+        used.append(f"the search for outliers ({counted(len(evidence.checked), 'row')})")
+    if used:
+        yield Note(f"These checks used only part of the table: {listed(used, len(used))}.")
