@@ -12,6 +12,7 @@ from eigenlens.arrays import Array, Indices, sample_rows
 from eigenlens.parallel import chunks, map_threads, serial_blas
 
 SEARCH_ROWS = 10_000  # starts are compared on this many rows; the winner is finished on all
+_SEARCH_BUDGET = 30_000_000  # products in one step of all starts; sets how many there are
 _BATCH_CELLS = 300_000  # distances held at once: about a core's cache
 _BLOCK_CELLS = 400_000
 _SEARCH_STEPS, _SEARCH_TOLERANCE = 40, 3e-4
@@ -26,11 +27,29 @@ class KMeansFit:
     inertia: float  # sum of squared distances to the nearest centre
 
 
-def fit_kmeans(data: Array, k: int, *, starts: int = 50, seed: int = 0) -> KMeansFit:
-    """The best of several starts. On a small table no single row's move can improve it."""
+@dataclass(frozen=True)
+class Partition:
+    """Each row joins its nearest centre's cluster. A long cluster may own several centres."""
+
+    centres: Array  # (pieces, p)
+    owners: Indices  # (pieces,) the cluster of each centre, from 0
+
+    @property
+    def count(self) -> int:
+        return int(self.owners.max()) + 1
+
+    def assign(self, data: Array) -> Indices:
+        return self.owners[nearest_centre(data, self.centres)]
+
+
+def fit_kmeans(data: Array, k: int, *, seed: int = 0) -> KMeansFit:
+    """The best of 8 to 100 starts. On a small table no single row's move can improve it."""
     sample = np.asarray(data[sample_rows(len(data), max(SEARCH_ROWS, 20 * k), seed)], dtype=float)
+    starts = int(np.clip(_SEARCH_BUDGET // (k * len(sample) * (data.shape[1] + 30)), 8, 100))
     centres, inertias = search(sample[None], [k], starts=starts, seed=seed)[0]
-    ranked = centres[0][np.argsort(inertias[0], kind="stable")]
+    # One start for each different outcome, best first.
+    rounded = (inertias[0] / (inertias.max() or 1)).round(6)
+    ranked = centres[0][np.unique(rounded, return_index=True)[1]]
     with serial_blas:
         if len(sample) < len(data):
             return _settle(data, ranked[0], _FINAL_TOLERANCE)

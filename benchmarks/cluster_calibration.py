@@ -1,0 +1,35 @@
+"""How often the rule for k is right, on generated tables whose answer is known.
+
+Prints the Markdown tables of docs/clusters-and-maps.md. None of these seeds served to tune it.
+"""
+
+import numpy as np
+
+from benchmarks.harness import run
+from eigenlens.checks.clusters.choice import weigh_clusters
+from tests.cluster_tables import CLOUDS, PLANTED, standardised
+
+SEEDS = range(1000, 1040)
+
+
+def tally(families, draw):
+    print("| Family | Right | Too few | Too many |\n|---|---|---|---|")
+    for name, family in families.items():
+        errors = []
+        for seed in SEEDS:
+            table, count = draw(family, np.random.default_rng(seed))
+            errors.append(np.sign(weigh_clusters(standardised(table)).n_clusters - count))
+        few, right, many = (errors.count(sign) for sign in (-1, 0, 1))
+        print(f"| {name} | {right} of {len(SEEDS)} | {few} | {many} |", flush=True)
+
+
+def clouds():
+    tally(CLOUDS, lambda family, random: (family(random), 1))
+
+
+def planted():
+    tally(PLANTED, lambda family, random: family(random))
+
+
+if __name__ == "__main__":
+    run({"clouds": clouds, "planted": planted})

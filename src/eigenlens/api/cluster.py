@@ -1,0 +1,55 @@
+"""`eigenlens.cluster`."""
+
+from numbers import Integral
+from typing import Any
+
+from eigenlens.api.inputs import load_dataset, public
+from eigenlens.checks.clusters.choice import weigh_clusters
+from eigenlens.checks.clusters.split import split_rows
+from eigenlens.errors import InputError, option
+from eigenlens.findings.clusters import cluster_notes
+from eigenlens.notes import counted
+from eigenlens.options import Options
+from eigenlens.results.clusters import ClusterResult
+from eigenlens.results.dataset import Dataset
+from eigenlens.results.space import row_space
+
+MOST_CLUSTERS = 200
+_WIDEST, _COMPONENTS = 1_000, 100
+
+
+@public
+def cluster(data: Any, n_clusters: int | str = "auto", **options: Any) -> ClusterResult:
+    """Cluster the rows of a table by k-means in its standardised columns.
+
+    With `n_clusters="auto"` the answer is one cluster unless the rows show that there are more.
+    `options` are those that every function shares, such as `columns=` and `where=`.
+    """
+    _count(n_clusters)  # before any reading
+    return cluster_dataset(load_dataset(data, Options.of(options)), n_clusters)
+
+
+def cluster_dataset(dataset: Dataset, n_clusters: int | str = "auto") -> ClusterResult:
+    asked, seed = _count(n_clusters), dataset.options.seed
+    if asked and asked > len(dataset.rows):
+        raise InputError(
+            f"{option('n_clusters', asked)} asks for more clusters than the "
+            f"{counted(len(dataset.rows), 'row')} can fill."
+        )
+    space, points, notes = row_space(dataset, widest=_WIDEST, components=_COMPONENTS)
+    evidence = weigh_clusters(points, seed)
+    split = split_rows(points, evidence, None if asked == 1 else asked, seed)
+    notes += cluster_notes(evidence, split, asked)
+    return ClusterResult(dataset, space, evidence, split, asked, notes)
+
+
+def _count(n_clusters: object) -> int | None:
+    if isinstance(n_clusters, str) and n_clusters == "auto":
+        return None
+    whole = isinstance(n_clusters, Integral) and not isinstance(n_clusters, bool)
+    if whole and 1 <= (count := int(str(n_clusters))) <= MOST_CLUSTERS:
+        return count
+    raise InputError(
+        f"{option('n_clusters', n_clusters)} is not possible: give a whole number from 1 to "
+        f"{MOST_CLUSTERS}, or 'auto'."
+    )

@@ -1,0 +1,96 @@
+"""What sets each cluster apart, and whether a split only repeats what a column already says."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, dense
+from eigenlens.checks.clusters.overlap import adjusted_rand, cross_counts
+from eigenlens.parallel import chunks, map_threads
+
+_BLOCK_CELLS = 400_000
+_MIRROR = 0.95
+_MOST_MIRRORS = 10
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """From observed cells only. NaN where a cluster has none in a column."""
+
+    means: Array  # (k, p)
+    overall: Array  # (p,)
+    deviations: Array  # (k, p): the mean less the overall mean, in standard deviations
+    explained: Array  # (p,): the share of each column's variance that lies between clusters
+
+
+@dataclass(frozen=True)
+class Mirror:
+    """A column of two values, of which each cluster holds nearly only one."""
+
+    column: int
+    values: Array  # (k,) each cluster's value
+    agreement: float  # the share of rows that have their cluster's value
+
+
+@dataclass(frozen=True)
+class Match:
+    """Clusters beside a category that did not shape them."""
+
+    name: str
+    levels: tuple[str, ...]
+    counts: Indices  # (k, levels)
+    adjusted_rand: float
+
+
+def profile(values: Array, center: Array, labels: Indices) -> Profiles:
+    """`values` may be sparse or hold NaN. `center` is near the mean, and saves digits."""
+    count = int(labels.max()) + 1
+
+    def totals(rows: slice) -> Array:
+        block = dense(values[rows]) - center
+        seen = ~np.isnan(block)
+        block[~seen] = 0
+        members = np.zeros((count, len(block)))
+        members[labels[rows], np.arange(len(block))] = 1
+        return np.stack([members @ seen, members @ block, members @ block**2])
+
+    blocks = chunks(len(labels), max(64, _BLOCK_CELLS // len(center)))
+    cells, sums, squares = sum(map_threads(totals, blocks), np.zeros((3, count, len(center))))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        overall = sums.sum(axis=0) / cells.sum(axis=0)
+        scatter = squares.sum(axis=0) - cells.sum(axis=0) * overall**2
+        offsets = sums / cells - overall
+        return Profiles(
+            means=center + overall + offsets,
+            overall=center + overall,
+            deviations=offsets / np.sqrt(scatter / (cells.sum(axis=0) - 1)),
+            explained=np.nansum(cells * offsets**2, axis=0) / scatter,
+        )
+
+
+def find_mirrors(values: Array, profiles: Profiles, labels: Indices) -> list[Mirror]:
+    """The two-valued columns that the split follows, the closest first."""
+    mirrors = []
+    for column in np.argsort(-profiles.explained, kind="stable")[:_MOST_MIRRORS]:
+        if not profiles.explained[column] > 0.5:
+            break
+        cells = dense(values[:, [column]])[:, 0]
+        seen = ~np.isnan(cells)
+        levels, codes = np.unique(cells[seen], return_inverse=True)
+        if len(levels) == 2:
+            counts = cross_counts(labels[seen], codes)
+            usual = counts.argmax(axis=1)
+            # Judged within each value, so that a rare one cannot pass by being rare.
+            kept = np.bincount(usual, counts.max(axis=1), minlength=2) / counts.sum(axis=0)
+            if kept.min() >= _MIRROR and len(counts) == len(profiles.means):
+                agreement = float(counts.max(axis=1).sum() / counts.sum())
+                mirrors.append(Mirror(int(column), levels[usual], agreement))
+    return mirrors
+
+
+def match_category(name: str, levels: tuple[str, ...], codes: Indices, labels: Indices) -> Match:
+    """`codes` are positions in `levels`, with -1 for none."""
+    counts = np.zeros((labels.max() + 1, len(levels)), dtype=np.intp)
+    found = cross_counts(labels[codes >= 0], codes[codes >= 0])
+    counts[: found.shape[0], : found.shape[1]] = found
+    return Match(name, levels, counts, adjusted_rand(counts))

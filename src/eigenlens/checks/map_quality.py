@@ -1,0 +1,187 @@
+"""How much of a table a map keeps. Any map will do: t-SNE's, PCA's or another program's.
+
+Identical rows count once, since a map gains nothing by keeping them together. Rows at the same
+distance count as equally near, so the figures do not depend on how ties were broken.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.methods.kmeans import squared_distances
+from eigenlens.methods.neighbours import nearest_neighbours
+from eigenlens.methods.neighbours.search import FEW_ROWS
+from eigenlens.methods.neighbours.space import directions
+from eigenlens.methods.tsne.copies import Copies, distinct_rows, find_copies
+from eigenlens.parallel import chunks, map_threads, serial_blas
+
+NEIGHBOURS = 10
+SAMPLED_ROWS = 1_000
+_PAIRS = 30_000
+_BLOCK_CELLS = 200_000
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class MapQuality:
+    neighbours_kept: float  # the mean share of a row's nearest neighbours that stay its nearest
+    kept_by_row: Array  # (n,)
+    trustworthiness: float  # 1 if the map's neighbours are the true ones, 0.5 if they are random
+    distance_correlation: float  # Spearman's, over pairs of rows
+    neighbours: int  # how many of each row's were looked at
+    rows: int  # distinct ones; the last two figures above use at most SAMPLED_ROWS of them
+
+    @property
+    def chance(self) -> float:
+        """The share of neighbours that a random map would keep."""
+        return self.neighbours / (self.rows - 1)
+
+
+@dataclass(frozen=True)
+class Neighbourhoods:
+    """What is true of the table, worked out once for all of its maps."""
+
+    points: Array  # the distinct rows
+    metric: str
+    copies: Copies
+    k: int
+    last: Indices  # each point's kth nearest
+    sample: Indices
+    among: Array  # (sample, sample) distances, infinite on the diagonal
+    pairs: tuple[Indices, Indices]  # within the sample
+
+    @classmethod
+    def search(cls, data: Array, metric: str = "euclidean", seed: int = 0) -> Self:
+        """For a map that came without a neighbour search."""
+        copies = find_copies(data)
+        points = distinct_rows(data, copies.distinct, metric)
+        found = nearest_neighbours(points, _neighbour_count(len(points)), metric=metric, seed=seed)
+        return cls.of(data, copies, found.indices, metric, seed)
+
+    @classmethod
+    def of(cls, data: Array, copies: Copies, nearest: Indices, metric: str, seed: int) -> Self:
+        """`nearest` holds each distinct row's neighbours among those rows, nearest first."""
+        points = distinct_rows(data, copies.distinct, metric)
+        points = directions(points) if metric == "cosine" else points
+        k, sample = _neighbour_count(len(points)), sample_rows(len(points), SAMPLED_ROWS, seed)
+        among = _all_distances(points, sample, metric)
+        np.fill_diagonal(among, np.inf)
+        return cls(
+            points, metric, copies, k, nearest[:, k - 1], sample, among, _pairs(len(sample), seed)
+        )
+
+    def judge(self, coordinates: Array) -> MapQuality:
+        """The quality of a map that has a place for every row of the table."""
+        places = np.asarray(coordinates, dtype=float)[self.copies.distinct]
+        shown = _nearest_on_map(places, self.k)
+        blocks = chunks(len(places), self._block_rows)
+        kept = np.concatenate(map_threads(lambda rows: self._kept(rows, shown[rows]), blocks))
+        first, second = self.pairs
+        drawn = np.square(places[self.sample[first]] - places[self.sample[second]]).sum(axis=1)
+        return MapQuality(
+            neighbours_kept=float(kept.mean()),
+            kept_by_row=kept[self.copies.inverse],
+            trustworthiness=self._trustworthiness(shown),
+            distance_correlation=_rank_correlation(self.among[first, second], drawn),
+            neighbours=self.k,
+            rows=len(places),
+        )
+
+    @property
+    def _block_rows(self) -> int:
+        width = 1 if self.metric == "precomputed" else self.points.shape[1]
+        return max(1, _BLOCK_CELLS // ((self.k + 1) * width))
+
+    def _kept(self, rows: slice, shown: Indices) -> Array:
+        others = np.column_stack([shown, self.last[rows]])
+        distances = _distances(self.points, np.arange(rows.start, rows.stop), others, self.metric)
+        return np.asarray((distances[:, :-1] <= distances[:, -1:] * (1 + _TIE)).mean(axis=1))
+
+    def _trustworthiness(self, shown: Indices) -> float:
+        """1 less the scaled sum of how far beyond k the map's neighbours rank in the table.
+
+        A rank is estimated from the share of sampled rows that are nearer.
+        """
+        n, k = len(self.points), self.k
+        worst = k * (2 * n - 3 * k - 1) / 2
+        if worst <= 0:
+            return 1.0
+
+        def excess(rows: slice) -> float:
+            sampled = self.sample[rows]
+            distances = _distances(self.points, sampled, shown[sampled], self.metric)
+            nearer = np.count_nonzero(self.among[rows, None] < distances[..., None] * (1 - _TIE), 2)
+            ranks = 1 + nearer * (n - 1) / (len(self.sample) - 1)
+            return float(np.maximum(ranks - k, 0).sum())
+
+        total = sum(map_threads(excess, chunks(len(self.sample), min(100, self._block_rows))))
+        return 1 - total / (len(self.sample) * worst)
+
+
+def _neighbour_count(rows: int) -> int:
+    """In a tiny table ten neighbours would be most of the rows, which any map keeps."""
+    return max(1, min(NEIGHBOURS, (rows - 1) // 3))
+
+
+def _distances(points: Array, rows: Indices, others: Indices, metric: str) -> Array:
+    """From each row to each of its (rows, k) others, or their squares: only the order matters."""
+    if metric == "precomputed":
+        return np.asarray(points[rows[:, None], others], dtype=float)
+    steps = np.take(points, others, axis=0).astype(float, copy=False)
+    steps -= points[rows, None]
+    if metric == "manhattan":
+        return np.asarray(np.abs(steps, out=steps).sum(axis=2))
+    return np.asarray(np.einsum("ijk,ijk->ij", steps, steps))
+
+
+def _all_distances(points: Array, sample: Indices, metric: str) -> Array:
+    if metric in ("euclidean", "cosine"):
+        centred = points[sample] - np.median(points[sample], axis=0).astype(float)
+        with serial_blas:
+            return squared_distances(centred, centred)
+    lines = map_threads(lambda row: _distances(points, row, sample[None], metric), sample[:, None])
+    return np.concatenate(lines)
+
+
+def _pairs(count: int, seed: int) -> tuple[Indices, Indices]:
+    """Every pair, or as many at random as fix a correlation to about 0.005."""
+    if count * (count - 1) <= 2 * _PAIRS:
+        first, second = np.triu_indices(count, 1)
+        return first, second
+    random = np.random.default_rng(seed)
+    first = random.integers(count, size=_PAIRS)
+    return first, (first + random.integers(1, count, size=_PAIRS)) % count
+
+
+def _nearest_on_map(places: Array, k: int) -> Indices:
+    if len(places) <= FEW_ROWS:  # done before SciPy could be imported
+        return nearest_neighbours(places, k).indices
+    from scipy.spatial import KDTree
+
+    tree = KDTree(places, balanced_tree=False)
+    shown = np.empty((len(places), k), dtype=np.int32)
+
+    def look(part: slice) -> None:
+        rows = tree.indices[part]  # in the tree's own order, one query finds the next in cache
+        found = tree.query(places[rows], k + 1)[1]
+        # A row comes first in its own list, unless others lie on the same spot.
+        shown[rows] = np.where(found[:, 1:] == rows[:, None], found[:, :1], found[:, 1:])
+
+    map_threads(look, chunks(len(places), 8192))
+    return shown
+
+
+def _rank_correlation(first: Array, second: Array) -> float:
+    """NaN if either has only one value."""
+    a, b = _centred_ranks(first), _centred_ranks(second)
+    size = np.sqrt((a * a).sum() * (b * b).sum())
+    return float((a * b).sum() / size) if size else float("nan")
+
+
+def _centred_ranks(values: Array) -> Array:
+    # Single precision merges distances that are equal but for rounding.
+    rounded = (values / (values.max() or 1)).astype(np.float32)
+    _, inverse, counts = np.unique(rounded, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - counts / 2 - len(values) / 2)[inverse])

@@ -1,0 +1,307 @@
+"""Sentences about clusters: whether there are any, what each is like, and how well it holds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.checks.clusters.choice import ClusterEvidence
+from eigenlens.checks.clusters.points import FEW_VALUES, MOST_DIMENSIONS
+from eigenlens.checks.clusters.profiles import Match, Mirror
+from eigenlens.checks.clusters.split import RESAMPLED_ROWS, Split
+from eigenlens.checks.clusters.stability import RESAMPLES
+from eigenlens.errors import option
+from eigenlens.findings.finding import Finding
+from eigenlens.notes import Note, Weight, counted, listed, percent
+
+STABLE = 0.75  # mean Jaccard under resampling
+FEWEST_ROWS = 20  # below this, even two clear clusters cannot show a valley
+_NOTABLE = 0.4  # standard deviations from the overall mean
+_RELATED = 0.1  # adjusted Rand index
+_MOST_TRAITS = 3
+_MOST_DESCRIBED = 30
+
+
+@dataclass(frozen=True)
+class ClusterFacts:
+    """A split in the table's own names, units and directions."""
+
+    columns: Sequence[str]
+    measures: int  # the columns after these are the indicators of categories
+    evidence: ClusterEvidence
+    split: Split
+    asked: int | None
+    noun: str  # "cluster" or "segment"
+    means: Array  # (k, p)
+    overall: Array  # (p,)
+    deviations: Array  # (k, p), in standard deviations
+    mirrors: Sequence[Mirror]
+    matches: Sequence[Match]
+    name_rows: Callable[[Indices], list[str]]
+
+    def traits(self, part: int) -> list[int]:
+        """The columns that set a part furthest apart, if any do."""
+        sizes = np.nan_to_num(np.abs(self.deviations[part]))
+        order = np.argsort(-sizes, kind="stable")[:_MOST_TRAITS]
+        return [int(each) for each in order if sizes[each] >= max(_NOTABLE, sizes.max() / 3)]
+
+
+def cluster_findings(facts: ClusterFacts) -> list[Finding]:
+    found = [
+        _verdict(facts),
+        _mirror(facts),
+        _segments(facts),
+        _finer(facts),
+        *(_match(facts, match) for match in facts.matches[:1]),
+        _stability(facts),
+        *(_portrait(facts, part) for part in range(min(facts.split.count, _MOST_DESCRIBED))),
+    ]
+    return [finding for finding in found if finding]
+
+
+def _verdict(facts: ClusterFacts) -> Finding:
+    evidence, split = facts.evidence, facts.split
+    if facts.noun == "cluster" and facts.asked:
+        text = _as_asked(facts)
+    else:
+        text = _found(facts) if facts.noun == "cluster" else _one_cloud(facts)
+    numbers = {
+        "supported_clusters": evidence.n_clusters,
+        "gap": evidence.gap.gap,
+        "gap_error": evidence.gap.error,
+        "valley_depth": split.depth,
+    }
+    return Finding("clusters", text, 0.85 if facts.noun == "cluster" else 0.8, numbers)
+
+
+def _one_cloud(facts: ClusterFacts) -> str:
+    gap, rows = facts.evidence.gap, len(facts.evidence.points.rows)
+    if facts.evidence.grouping:
+        return f"The rows were kept as one cluster, as asked. {_supported(facts)}"
+    if rows < FEWEST_ROWS:
+        return f"No evidence of clusters, but {rows} different rows are too few to show any."
+    if any(map(gap.beats_chance, range(2, len(gap.gap) + 1))):
+        return (
+            "No evidence of clusters: the rows are not spread like a bell curve, but they do not "
+            "thin out between the groups that k-means finds."
+        )
+    return "No evidence of clusters: k-means splits these rows no better than it splits one cloud."
+
+
+def _found(facts: ClusterFacts) -> str:
+    grouping = facts.evidence.grouping
+    opening = f"The rows form {_sized(facts)}"
+    if grouping and grouping.column is not None:
+        return f"{opening}, parted by nearly empty stretches of {facts.columns[grouping.column]}."
+    if grouping and grouping.basis == "dips":
+        return f"{opening}. They touch, but the rows thin out between every two of them."
+    return f"{opening}, with clearly fewer rows between them than within them."
+
+
+def _as_asked(facts: ClusterFacts) -> str:
+    split = facts.split
+    opening = f"As asked, the rows were split into {_sized(facts)}."
+    if facts.evidence.n_clusters == split.count and split.apart.all():
+        return f"{opening} The evidence supports that number, and they are clearly apart."
+    if facts.evidence.n_clusters == 1:
+        return f"{opening} There is no evidence of clusters, so read them as overlapping segments."
+    apart = np.flatnonzero(split.apart)
+    if len(apart) == split.count:
+        parted = "They are clearly apart."
+    elif len(apart):
+        verb = "is" if len(apart) == 1 else "are"
+        parted = f"Only {_named(facts, apart)} {verb} clearly apart from all the others."
+    else:
+        parted = "Each of them touches another."
+    return f"{opening} {parted} {_supported(facts)}"
+
+
+def _supported(facts: ClusterFacts) -> str:
+    return f"The evidence supports {counted(facts.evidence.n_clusters, 'cluster')}."
+
+
+def _sized(facts: ClusterFacts) -> str:
+    """'3 clusters of 65, 62 and 51 rows'."""
+    sizes = facts.split.sizes
+    each = [f"{size:,}" for size in sizes]
+    span = listed(each) if len(each) <= 4 else f"{each[-1]} to {each[0]}"
+    return f"{counted(len(sizes), facts.noun)} of {each[0] if sizes[0] == sizes[-1] else span} rows"
+
+
+def _named(facts: ClusterFacts, parts: Indices) -> str:
+    """'cluster 2', 'segments 1 and 3'."""
+    return f"{facts.noun}{'s' * (len(parts) > 1)} {listed([str(each + 1) for each in parts], 8)}"
+
+
+def _segments(facts: ClusterFacts) -> Finding | None:
+    if facts.noun == "cluster" or facts.evidence.grouping:
+        return None
+    text = (
+        f"If you need groups all the same, the best split gives {_sized(facts)}. "
+        "They overlap: a row near a border could as well be on its other side."
+    )
+    numbers = {"sizes": facts.split.sizes, "silhouette": facts.split.silhouette}
+    return Finding("clusters", text, 0.48, numbers)
+
+
+def _finer(facts: ClusterFacts) -> Finding | None:
+    evidence = facts.evidence
+    k = evidence.gap.best_split
+    if facts.asked or not 1 < evidence.n_clusters < k or not evidence.gap.beats_chance(k):
+        return None
+    text = (
+        f"The gap statistic alone would choose {k}, but some of those run into one another. "
+        f"{option('n_clusters', k)} gives that finer split."
+    )
+    return Finding("clusters", text, 0.5, {"k": k})
+
+
+def _mirror(facts: ClusterFacts) -> Finding | None:
+    if not facts.mirrors:
+        return None
+    mirror, count = facts.mirrors[0], facts.split.count
+    name = facts.columns[mirror.column]
+    source = name if mirror.column < facts.measures else name.partition("=")[0]
+    sides = [
+        f"{_named(facts, np.flatnonzero(mirror.values == value))} "
+        f"{'has' if (mirror.values == value).sum() == 1 else 'have'} "
+        + (
+            f"{name} = {value:g}"
+            if mirror.column < facts.measures
+            else f"{'' if value else 'no '}{name}"
+        )
+        for value in dict.fromkeys(mirror.values)
+    ]
+    opening = "This split only mirrors" if count == 2 else "This split partly mirrors"
+    closeness = "" if mirror.agreement == 1 else f" (true of {percent(mirror.agreement)} of rows)"
+    text = (
+        f"{opening} the binary column {name}: {', and '.join(sides)}{closeness}. "
+        f"Use {option('exclude', source)} to see what else groups the rows."
+    )
+    numbers = {"column": name, "agreement": mirror.agreement}
+    return Finding("clusters", text, 0.84 if facts.noun == "cluster" else 0.47, numbers)
+
+
+def _match(facts: ClusterFacts, match: Match) -> Finding | None:
+    counts, agreement = match.counts, match.adjusted_rand
+    usual = counts.max(axis=1).sum() / counts.sum()
+    whole = counts.max(axis=0).sum() / counts.sum()
+    plural, name = f"{facts.noun}s", match.name
+    if min(usual, whole) >= 0.8 and agreement >= 0.5:
+        text = (
+            f"The {plural} closely follow {name}, which took no part in finding them: "
+            f"{percent(usual)} of rows have the usual {name} of their {facts.noun}"
+        )
+    elif agreement >= _RELATED:
+        text = f"The {plural} partly follow {name}"
+    else:
+        text = f"The {plural} say little about {name}"
+    text += f" (adjusted Rand index {agreement:z.2f}, where chance gives 0 and a full match 1)."
+    importance = 0.7 if agreement >= 0.5 and facts.noun == "cluster" else 0.44
+    return Finding("clusters", text, importance, {"column": name, "adjusted_rand": agreement})
+
+
+def _stability(facts: ClusterFacts) -> Finding | None:
+    stability = facts.split.stability
+    if facts.split.count < 2:
+        return None
+    shaky = np.flatnonzero(stability < STABLE)
+    meaning = "1 means the same rows every time"
+    if len(shaky):
+        low, high = (f"{each(stability[shaky]):.2f}" for each in (np.min, np.max))
+        one = len(shaky) == 1
+        text = (
+            f"{_named(facts, shaky).capitalize()} change{'s' * one} when the rows are resampled "
+            f"(stability {low if low == high else f'{low} to {high}'}; {meaning}), so do not "
+            f"rely on {'its' if one else 'their'} membership."
+        )
+    else:
+        which = "that the sample held " * bool(np.isnan(stability).any())
+        text = (
+            f"Every {facts.noun} {which}comes back when the rows are resampled "
+            f"(lowest stability {np.nanmin(stability):.2f}; {meaning})."
+        )
+        if facts.evidence.n_clusters == 1:
+            text += " A cut through one cloud can be as steady, so this is no sign of clusters."
+    importance = 0.62 if len(shaky) and facts.noun == "cluster" else 0.42
+    return Finding("clusters", text, importance, {"stability": stability})
+
+
+def _portrait(facts: ClusterFacts, part: int) -> Finding:
+    split, traits = facts.split, facts.traits(part)
+    size = int(split.sizes[part])
+    who = f"{counted(size, 'row')}, {percent(size / len(split.labels))}"
+    if size <= 3:
+        who = f"only {listed(facts.name_rows(np.flatnonzero(split.labels == part)))}"
+    described = listed(
+        [_trait(facts, part, column, not place) for place, column in enumerate(traits)]
+    )
+    described = f"is on average {described}" if traits else "is near the average in every column"
+    numbers = {
+        facts.noun: part + 1,
+        "size": size,
+        "stability": split.stability[part],
+        "deviations": {facts.columns[each]: facts.deviations[part, each] for each in traits},
+    }
+    leading = facts.noun == "cluster" and split.count <= 4
+    text = f"{facts.noun.capitalize()} {part + 1} ({who}) {described}.{_make_up(facts, part)}"
+    return Finding("clusters", text, 0.55 if leading else 0.4, numbers)
+
+
+def _trait(facts: ClusterFacts, part: int, column: int, first: bool) -> str:
+    means = facts.means[part, column], facts.overall[column]
+    ours, theirs = _distinct_figures(*means) if column < facts.measures else map(percent, means)
+    word = "high" if facts.deviations[part, column] > 0 else "low"
+    return f"{word} in {facts.columns[column]} ({ours} against {theirs}{' overall' * first})"
+
+
+def _make_up(facts: ClusterFacts, part: int) -> str:
+    """The level of a category that most of a part has, if the other rows mostly do not."""
+    for match in facts.matches[:1]:
+        counts, totals = match.counts[part], match.counts.sum(axis=0)
+        level = int(counts.argmax())
+        share = counts[level] / max(counts.sum(), 1)
+        if match.adjusted_rand >= _RELATED and share > max(0.5, totals[level] / totals.sum() + 0.2):
+            return f" In {percent(share)} of its rows, {match.name} is {match.levels[level]}."
+    return ""
+
+
+def _distinct_figures(first: float, second: float) -> tuple[str, str]:
+    """Both to three figures, or to as many more as show the size of their difference."""
+    largest, difference = max(abs(first), abs(second)), abs(first - second) or 1.0
+    places = int(max(2 - np.floor(np.log10(largest or 1)), -np.floor(np.log10(difference)), 0))
+    style = "z,." + f"{places}f" if places <= 6 and largest < 1e12 else ".3g"
+    return format(first, style), format(second, style)
+
+
+def cluster_notes(evidence: ClusterEvidence, split: Split, asked: int | None) -> list[Note]:
+    """What was sampled, left out or joined on the way."""
+    points, rows, pieces = evidence.points, len(split.labels), len(split.partition.centres)
+    stepped = int((points.levels <= FEW_VALUES).sum())
+    said = {
+        "Clusters were sought by k-means in the table's columns, never on a map. The gap "
+        f"statistic and the valleys between clusters were tested for up to {len(evidence.gap.gap)} "
+        f"pieces, and stability on {RESAMPLES} resamples.": True,
+        f"The test for clusters used a random {points.sampled:,} of the {rows:,} rows. Every row "
+        "was then assigned.": points.sampled < rows,
+        f"The gap statistic used a random {evidence.gap.rows:,} rows.": evidence.gap.rows
+        < len(points.rows),
+        f"The silhouette{' and stability' * split.plain} used a random {RESAMPLED_ROWS:,} rows.": rows
+        > RESAMPLED_ROWS,
+        f"The tests for clusters and stability used the first {MOST_DIMENSIONS} principal "
+        "components.": len(points.levels) > MOST_DIMENSIONS == points.values.shape[1],
+        f"The test for clusters blurred {counted(stepped, 'column')} with {FEW_VALUES} values or "
+        "fewer, since the steps between such values are not gaps between clusters.": stepped > 0,
+        f"The test for clusters left out {counted(points.copies, 'repeat')} of other rows, since "
+        "copies are no further evidence.": points.copies > 0,
+        f"The test for clusters left out {counted(points.isolated, 'isolated row')}. Each such "
+        "row still joins the nearest centre.": points.isolated > 0,
+        f"Plain k-means with k = {split.count} would cut through these clusters or spend centres "
+        f"on far rows. They are made of the {pieces} k-means pieces of the test instead.": not split.plain,
+    }
+    notes = [Note(text) for text, applies in said.items() if applies]
+    if asked and split.count < asked:
+        text = f"The rows differ enough for only {split.count} of the {asked} clusters asked for."
+        notes.append(Note(text, Weight.MATTERS))
+    return notes

@@ -1,0 +1,178 @@
+"""The clusters of a table, or the finding that it is one cloud."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from eigenlens.arrays import Indices
+from eigenlens.checks.clusters.choice import ClusterEvidence
+from eigenlens.checks.clusters.profiles import Match, Mirror, find_mirrors, match_category, profile
+from eigenlens.checks.clusters.split import Split
+from eigenlens.findings.clusters import ClusterFacts, cluster_findings
+from eigenlens.findings.finding import Finding
+from eigenlens.methods.kmeans import Partition
+from eigenlens.notes import Note
+from eigenlens.results.base import Columns, Model, Result
+from eigenlens.results.dataset import Dataset
+from eigenlens.results.frames import Frame, plain_frame
+from eigenlens.results.preparation import NewRows, Preparation
+from eigenlens.results.space import RowSpace
+
+_MOST_LEVELS = 100  # of a category that is compared with the clusters
+
+
+def _label_columns(labels: Indices, one_cloud: bool) -> dict[str, Indices]:
+    if one_cloud:
+        return {"cluster": np.ones_like(labels), "segment": labels + 1}
+    return {"cluster": labels + 1}
+
+
+@dataclass(frozen=True)
+class ClusterModel(Model):
+    preparation: Preparation
+    space: RowSpace
+    partition: Partition
+    one_cloud: bool
+
+    def place(self, new: NewRows) -> Columns:
+        return _label_columns(self.partition.assign(self.space.enter(new.filled)), self.one_cloud)
+
+
+class ClusterResult(Result):
+    """Clusters count from 1, largest first.
+
+    Where the rows form one cloud, `n_clusters` is 1 and the best split is kept as `segments`,
+    which `clusters`, `centers` and `profiles` then describe.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        space: RowSpace,
+        evidence: ClusterEvidence,
+        split: Split,
+        asked: int | None,
+        notes: Sequence[Note],
+    ) -> None:
+        super().__init__(dataset, notes)
+        self.evidence = evidence
+        self.split = split
+        self.n_clusters = split.count if (asked or evidence.n_clusters) > 1 else 1
+        self._space = space
+        self._asked = asked
+
+    @property
+    def labels(self) -> Indices:
+        """Each analysed row's cluster."""
+        return _label_columns(self.split.labels, self.n_clusters == 1)["cluster"]
+
+    @property
+    def segments(self) -> Indices:
+        """Each row's part in the best split: the same as `labels`, unless there is one cluster."""
+        return self.split.labels + 1
+
+    @property
+    def sizes(self) -> list[int]:
+        return [int(size) for size in np.bincount(self.labels)[1:]]
+
+    @property
+    def noun(self) -> str:
+        """What the parts of the split are called."""
+        return "cluster" if self.n_clusters > 1 else "segment"
+
+    @property
+    def assignments(self) -> Frame:
+        """The labels as a table, with the caller's index."""
+        return self.dataset.row_frame(self.appended())
+
+    @property
+    def clusters(self) -> Frame:
+        """Each part's size and stability, and whether it is apart from all the others."""
+        return plain_frame(self.dataset.table, self._parts())
+
+    @property
+    def centers(self) -> Frame:
+        """Each part's mean of each column, in the table's units; geometric for a logged one."""
+        return self._by_part(self.facts.means)
+
+    @property
+    def profiles(self) -> Frame:
+        """How far each part's mean lies from the overall mean, in standard deviations."""
+        return self._by_part(self.facts.deviations)
+
+    @cached_property
+    def facts(self) -> ClusterFacts:
+        dataset, labels = self.dataset, self.split.labels
+        recipe = dataset.recipe
+        profiles = profile(dataset.values, dataset.scaling[0], labels)
+        signs = np.where(np.isin(dataset.columns, recipe.negated), -1, 1)
+        return ClusterFacts(
+            columns=dataset.columns,
+            measures=len(recipe.measures),
+            evidence=self.evidence,
+            split=self.split,
+            asked=self._asked,
+            noun=self.noun,
+            means=recipe.undo(profiles.means),
+            overall=recipe.undo(profiles.overall[None])[0],
+            deviations=profiles.deviations * signs,
+            mirrors=list(map(self._in_own_units, find_mirrors(dataset.values, profiles, labels))),
+            matches=self._matches(),
+            name_rows=dataset.names,
+        )
+
+    @cached_property
+    def model(self) -> ClusterModel:
+        preparation = self.dataset.preparation
+        return ClusterModel(preparation, self._space, self.split.partition, self.n_clusters == 1)
+
+    def appended(self) -> Columns:
+        return _label_columns(self.split.labels, self.n_clusters == 1)
+
+    def method_findings(self) -> Sequence[Finding]:
+        return cluster_findings(self.facts)
+
+    def summary(self) -> dict[str, Any]:
+        gap, parts = self.evidence.gap, self._parts()
+        return {
+            "rows": len(self.split.labels),
+            "columns": self.dataset.columns,
+            "n_clusters": self.n_clusters,
+            "sizes": self.sizes,
+            "supported_clusters": self.evidence.n_clusters,
+            "silhouette": self.split.silhouette,
+            f"{self.noun}s": [
+                {**{key: each[part] for key, each in parts.items()}, "means": means}
+                for part, means in enumerate(self.facts.means)
+            ],
+            "gap": {"k": np.arange(len(gap.gap)) + 1, "gap": gap.gap, "error": gap.error},
+        }
+
+    def _parts(self) -> Columns:
+        return {
+            self.noun: np.arange(self.split.count) + 1,
+            "size": self.split.sizes,
+            "stability": self.split.stability,
+            "apart": self.split.apart,
+        }
+
+    def _by_part(self, values: Any) -> Frame:
+        named = {f"{self.noun} {number}": row for number, row in enumerate(values, start=1)}
+        return self.dataset.column_frame(named)
+
+    def _in_own_units(self, mirror: Mirror) -> Mirror:
+        rows = np.zeros((len(mirror.values), len(self.dataset.columns)))
+        rows[:, mirror.column] = mirror.values
+        return replace(mirror, values=self.dataset.recipe.undo(rows)[:, mirror.column])
+
+    def _matches(self) -> list[Match]:
+        """The categories that did not shape the split, the closest to it first."""
+        matches = [
+            match_category(name, category.levels, codes, self.split.labels)
+            for name, (category, codes) in self.dataset.groups.items()
+            if name not in self.dataset.recipe.inputs and len(category.levels) <= _MOST_LEVELS
+        ]
+        return sorted(matches, key=lambda match: -match.adjusted_rand)
