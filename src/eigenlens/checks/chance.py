@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.checks.shuffling import Shuffler, eigenvalue_shares
-from eigenlens.methods.sampling import Sample, divisors, take_sample
+from eigenlens.methods.sampling import Rows, Sample, divisors, take_sample
 from eigenlens.parallel import serial_blas
 
 _SHORT_SIDE = 800
@@ -35,7 +35,7 @@ class ShuffleTest:
 
 
 def shuffle_test(
-    standardised: Array,
+    standardised: Rows,
     *,
     seed: int = 0,
     blocks: Indices | None = None,

@@ -1,10 +1,33 @@
 """The part of a table that a costly computation works on, and its moments when cells are empty."""
 
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, Mask, sample_rows
+from eigenlens.arrays import Array, Indices, Mask, sample_rows, standardise
+from eigenlens.parallel import chunks
+
+_BLOCK_CELLS = 250_000
+
+
+@dataclass(frozen=True)
+class Standardised:
+    """A dense or sparse table that is centred and scaled only as its rows are asked for."""
+
+    values: Any
+    center: Array
+    scale: Array
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.values.shape[0], len(self.center)
+
+    def __getitem__(self, rows: slice | Indices) -> Array:
+        return standardise(self.values[rows], self.center, self.scale)
+
+
+Rows: TypeAlias = Array | Standardised
 
 
 @dataclass(frozen=True)
@@ -28,7 +51,7 @@ class Sample:
 
 
 def take_sample(
-    table: Array,
+    table: Rows,
     *,
     rows: int,
     columns: int | None = None,
@@ -42,7 +65,7 @@ def take_sample(
     limit on columns, they all stay where they are. Rows of no weight are left out.
     """
     if weights is None:
-        chosen = sample_rows(len(table), rows, seed)
+        chosen = sample_rows(table.shape[0], rows, seed)
         shares = np.ones(len(chosen))
     else:
         counted = np.flatnonzero(weights > 0)
@@ -50,14 +73,23 @@ def take_sample(
         shares = np.asarray(weights[chosen], dtype=float)
     shares = shares / shares.sum()
     kept = sample_rows(table.shape[1], columns or table.shape[1], seed + 1)
-    values = table[chosen] if len(kept) == table.shape[1] else table[np.ix_(chosen, kept)]
-    values, missing = centred(values, shares)
+    values, missing = centred(_gather(table, chosen, kept), shares)
     down, across = _order_by_content(values, shares)
     if columns is not None:
         if blocks is not None:
             across = _blocks_together(across, blocks[kept])
         values, missing, kept = values.take(across, 1), missing.take(across, 1), kept[across]
     return Sample(values[down], missing[down], shares[down], chosen[down], kept)
+
+
+def row_blocks(count: int, width: int) -> list[slice]:
+    """Runs of rows that are small enough to stay in the cache."""
+    return chunks(count, max(1, _BLOCK_CELLS // width))
+
+
+def effective_count(count: int, weights: Array | None) -> float:
+    """The number of equally weighted rows that would be as informative (Kish's formula)."""
+    return count if weights is None else float(weights.sum() ** 2 / (weights @ weights))
 
 
 def centred(table: Array, weights: Array) -> tuple[Array, Mask]:
@@ -74,6 +106,13 @@ def centred(table: Array, weights: Array) -> tuple[Array, Mask]:
 def divisors(variances: Array) -> Array:
     """Standard deviations, with 1 for a column that does not vary."""
     return np.sqrt(np.where(variances > 0, variances, 1.0))
+
+
+def _gather(table: Rows, rows: Indices, columns: Indices) -> Array:
+    if len(columns) == table.shape[1]:
+        return table[rows]
+    blocks = row_blocks(len(rows), table.shape[1])
+    return np.concatenate([table[rows[block]].take(columns, axis=1) for block in blocks])
 
 
 def _observed_mean(values: Array, missing: Mask, weights: Array) -> Array:

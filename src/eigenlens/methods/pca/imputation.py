@@ -14,14 +14,13 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices, Mask, sample_rows
 from eigenlens.errors import InputError, option
-from eigenlens.methods.sampling import centred, divisors, take_sample
+from eigenlens.methods.pca.leading import leading_axes
+from eigenlens.methods.sampling import Rows, centred, divisors, row_blocks, take_sample
 from eigenlens.notes import counted
-from eigenlens.parallel import chunks, map_threads, serial_blas
+from eigenlens.parallel import map_threads, serial_blas
 
 _FIT_CELLS = 2_000_000  # the model is fitted to a sample of rows beyond this
 _EXACT_CELLS = 100_000  # smaller tables are iterated until the fill stops changing
-_EXACT_SIDE = 64  # beyond this, axes are refined from the last round's
-_BLOCK_CELLS = 500_000
 _RANKS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30)
 
 
@@ -48,7 +47,7 @@ class Imputer:
             block[:] = values[rows]
             _Gaps(np.isnan(block), self.rank).fill(block, self)
 
-        map_threads(fill_block, chunks(len(values), max(1, _BLOCK_CELLS // values.shape[1])))
+        map_threads(fill_block, row_blocks(*values.shape))
         return filled
 
 
@@ -95,16 +94,32 @@ def fit_imputer(
     return imputer, imputer.fill(values)
 
 
+def shrunken(axes: Array, variances: Array, noise: float) -> Array:
+    """The factors A of an imputer, from components and the variance of the noise in each."""
+    # The floor keeps a row solvable when the table has no noise and the row few cells.
+    noise_share = np.clip(noise / np.maximum(variances, 1e-300), 1e-9, 1)
+    signal = np.where(variances > 1e-14 * variances[:1], 1 - noise_share, 0)
+    return np.asarray(np.sqrt(signal)[:, None] * axes)
+
+
+def fill_standardised(rows: Array, factors: Array) -> Array:
+    """A copy of rows that are already centred and scaled, filled from these factors."""
+    filled, width = np.array(rows, dtype=float), rows.shape[1]
+    model = Imputer(np.zeros(width), np.ones(width), factors, 0)
+    _Gaps(np.isnan(filled), model.rank).fill(filled, model)
+    return filled
+
+
 def largest_rank(count: int, width: int) -> int:
     """One dimension must be left over, to measure the noise by."""
     return max(min(count - 1, width) - 1, 0)
 
 
 def cross_validate(
-    values: Array, *, scale: bool | Array = True, weights: Array | None = None, seed: int = 0
+    values: Rows, *, scale: bool | Array = True, weights: Array | None = None, seed: int = 0
 ) -> CrossValidation:
     """Hide cells, fill them at each rank in turn, and stop once the error has stopped falling."""
-    width = min(values.shape[1], max(200, 150_000 // len(values)))
+    width = min(values.shape[1], max(200, 150_000 // values.shape[0]))
     sample = take_sample(values, rows=150_000 // width, columns=width, weights=weights, seed=seed)
     table = sample.values
     if isinstance(scale, np.ndarray):
@@ -139,7 +154,7 @@ def _simplest_of_the_best(errors: Array) -> int:
 def _means(values: Array, weights: Array | None) -> Array:
     shares = np.ones(len(values)) if weights is None else weights
     sums = np.zeros((2, values.shape[1]))
-    for rows in chunks(len(values), max(1, _BLOCK_CELLS // values.shape[1])):
+    for rows in row_blocks(*values.shape):
         present = ~np.isnan(values[rows])
         sums += np.einsum("i,sij->sj", shares[rows], [np.where(present, values[rows], 0), present])
     return np.asarray(sums[0] / np.where(sums[1] > 0, sums[1], 1))
@@ -228,31 +243,11 @@ class _Filling:
         else:
             scale = divisors(variances) if self._scale else np.ones(width)
         scaled /= scale
-        spectrum, self._axes = _leading_axes(scaled, rank + 1, self._axes)
+        spectrum, self._axes = leading_axes(scaled, rank + 1, self._axes)
         left_over = variances @ scale**-2.0 - spectrum[:rank].sum()
         freedom = (count - 1 - rank) * (width - rank)
         noise = min(count * width / min(width, count - 1) * left_over / freedom, spectrum[rank])
-        # The floor keeps a row solvable when the table has no noise and the row few cells.
-        noise_share = np.clip(noise / np.maximum(spectrum[:rank], 1e-300), 1e-9, 1)
-        signal = np.where(spectrum[:rank] > 1e-14 * spectrum[0], 1 - noise_share, 0)
-        return Imputer(center, scale, np.sqrt(signal)[:, None] * self._axes[:rank], count)
-
-
-def _leading_axes(scaled: Array, count: int, previous: Array) -> tuple[Array, Array]:
-    """At least `count` eigenvalues and axes of scaledᵀ scaled, refining `previous` if it is large."""
-    if scaled.shape[1] <= _EXACT_SIDE:
-        spectrum, axes = np.linalg.eigh(scaled.T @ scaled)
-        return spectrum[::-1], axes.T[::-1]
-    if len(scaled) <= _EXACT_SIDE:
-        basis = np.linalg.eigh(scaled @ scaled.T)[1][:, -count:]
-    else:
-        extra = max(count + 8 - len(previous), 0)
-        fresh = np.random.default_rng(len(previous)).normal(size=(extra, scaled.shape[1]))
-        basis = np.linalg.qr(scaled @ np.vstack([previous, fresh]).T)[0]
-        if extra:
-            basis = np.linalg.qr(scaled @ (scaled.T @ basis))[0]
-    _, singular, axes = np.linalg.svd(basis.T @ scaled, full_matrices=False)
-    return singular**2, axes
+        return Imputer(center, scale, shrunken(self._axes[:rank], spectrum[:rank], noise), count)
 
 
 class _Trial:

@@ -1,0 +1,172 @@
+"""95% intervals for the components' shares and loadings, by resampling rows.
+
+A resample is only a vector of row weights, so no table is copied. Its components are sought
+within the span of the fit's leading axes, and one step of power iteration then frees them from
+that span. With few columns the span is everything, and the answer is exact.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.methods.pca.fit import PCAFit
+from eigenlens.methods.sampling import Rows, Sample, divisors, effective_count, take_sample
+from eigenlens.parallel import chunks, map_threads, serial_blas
+
+_SPARE_AXES = 10
+_CELLS = 2_000_000
+_BATCH_CELLS = 500_000
+_ROUND = 8  # batches whose results are held at once
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    share_low: Array  # (k,)
+    share_high: Array
+    loading_low: Array  # (k, p)
+    loading_high: Array
+    repeats: int
+    rows: int
+
+
+def bootstrap(
+    standardised: Rows,
+    fit: PCAFit,
+    k: int,
+    *,
+    rescale: bool = True,
+    weights: Array | None = None,
+    seed: int = 0,
+    repeats: int | None = None,
+    rows: int | None = None,
+) -> Bootstrap:
+    """Intervals for the first `k` components. With `rescale`, each resample is scaled anew."""
+    from scipy.special import expit, stdtrit
+
+    count, width = standardised.shape
+    with serial_blas:
+        most = rows or int(np.clip(_CELLS // width, 200, 20_000))
+        sample = take_sample(standardised, rows=most, weights=weights, seed=seed)
+        resampler = _Resampler(sample, fit, k, rescale)
+        repeats = repeats or int(np.clip(4e10 // (resampler.cost + 1), 50, 400))
+        odds, loadings = (each[0] for each in resampler.solve(sample.weights[None]))
+        odds_moves, loading_errors = resampler.deviations(odds, loadings, repeats, seed)
+    used = effective_count(len(sample.rows), sample.weights)
+    fitted_odds, narrowing = _log_odds(fit.variances[:k] / fit.total), 1.0
+    # Filled cells make a fit look tidier than its evidence, so with empty cells the intervals
+    # lie around what the observed ones say. Otherwise they are the whole table's.
+    if not sample.missing.any():
+        odds, loadings = fitted_odds, fit.axes[:k]
+        narrowing = min(used / effective_count(count, weights), 1.0)
+    reach = stdtrit(max(used - 2, 1), 0.975) * np.sqrt(narrowing * used / max(used - 2, 1))
+    middle = odds - narrowing * odds_moves.mean(axis=0)
+    margin = reach * odds_moves.std(axis=0)
+    return Bootstrap(
+        share_low=expit(np.minimum(middle - margin, fitted_odds)),
+        share_high=expit(np.maximum(middle + margin, fitted_odds)),
+        loading_low=np.clip(loadings - reach * loading_errors, -1, fit.axes[:k]),
+        loading_high=np.clip(loadings + reach * loading_errors, fit.axes[:k], 1),
+        repeats=repeats,
+        rows=len(sample.rows),
+    )
+
+
+def _log_odds(shares: Array) -> Array:
+    shares = np.clip(shares, 1e-30, 1 - 1e-15)
+    return np.asarray(np.log(shares) - np.log1p(-shares))
+
+
+class _Resampler:
+    def __init__(self, sample: Sample, fit: PCAFit, k: int, rescale: bool) -> None:
+        self._k = k
+        self._basis = fit.axes[: k + _SPARE_AXES]  # (q, p)
+        # Single precision is ample, unless a component is tiny beside the first.
+        precision = np.float32 if fit.variances[k - 1] > 1e-3 * fit.variances[0] else np.float64
+        self._unit = np.sqrt(fit.column_variances.max())
+        self._values = (sample.values / self._unit).astype(precision)
+        self._squares = self._values**2
+        self._present = (~sample.missing).astype(precision) if sample.missing.any() else None
+        self._weights = sample.weights
+        self._targets = fit.column_variances / self._unit**2 if rescale else None
+
+    @property
+    def cost(self) -> int:
+        return self._values.size * (len(self._basis) + self._k)
+
+    def deviations(
+        self, odds: Array, loadings: Array, repeats: int, seed: int
+    ) -> tuple[Array, Array]:
+        """Each resample's change in log odds, and the loadings' root mean square change."""
+        count, width = self._values.shape
+
+        def run(batch: slice) -> tuple[Array, Array]:
+            random = np.random.default_rng([seed, batch.start])
+            draws = random.integers(count, size=(batch.stop - batch.start, count))
+            weights = np.stack([np.bincount(each, minlength=count) for each in draws])
+            shares = weights * self._weights
+            new_odds, new_loadings = self.solve(shares / shares.sum(axis=1, keepdims=True))
+            return new_odds - odds, ((new_loadings - loadings) ** 2).sum(axis=0)
+
+        batches = chunks(repeats, max(4, _BATCH_CELLS // ((count + width) * len(self._basis))))
+        moves, squares = [], np.zeros(loadings.shape)
+        for some in chunks(len(batches), _ROUND):
+            for moved, squared in map_threads(run, batches[some]):
+                moves.append(moved)
+                squares += squared
+        return np.concatenate(moves), np.sqrt(squares / repeats)
+
+    def solve(self, weights: Array) -> tuple[Array, Array]:
+        """For (b, n) weights: the shares' (b, k) log odds and the (b, k, p) loadings."""
+        weights = weights.astype(self._values.dtype)
+        factors, means, excess, total = self._scaling(weights)
+        copies, count = weights.shape
+        # The covariance is F (Xᵀ W X - m mᵀ) F - diag(excess), where F = diag(factors).
+        directions = (self._basis * factors[:, None]).astype(weights.dtype)
+        scores = (directions.reshape(-1, means.shape[1]) @ self._values.T).reshape(
+            copies, -1, count
+        )
+        scores -= directions @ means[:, :, None]
+        weighted = scores * weights[:, None]
+        within = weighted @ scores.mT - (self._basis * excess[:, None]) @ self._basis.T
+        turns = _aligned(np.linalg.eigh(within)[1], self._k)
+        axes = turns @ self._basis
+        pulls = (turns.astype(weights.dtype) @ weighted).reshape(-1, count) @ self._values
+        images = pulls.reshape(axes.shape) * factors[:, None] - axes * excess[:, None]
+        lengths = np.maximum(np.linalg.norm(images, axis=2), 1e-150)
+        variances = lengths**2 / np.maximum((images * axes).sum(axis=2), lengths / 10)
+        return _log_odds(variances / total[:, None]), images / lengths[:, :, None]
+
+    def _scaling(self, weights: Array) -> tuple[Array, Array, Array, Array]:
+        """Each resample's column factors, means, excess on the diagonal, and total variance.
+
+        Empty cells, held at zero, shrink a product of two columns by both their observed shares
+        and a square by only one. Dividing by the shares overdoes the squares, by `excess`.
+        """
+        means = weights @ self._values
+        squares = weights @ self._squares
+        spread = (squares - means**2).astype(float)
+        spread[spread < 1e-5 * squares] = 0  # the resample holds one value of this column
+        present = 1.0 if self._present is None else np.maximum(weights @ self._present, 1e-3)
+        variances = spread / present
+        stretch = 1.0 if self._targets is None else np.sqrt(self._targets) / divisors(variances)
+        factors = stretch * (spread > 0) / present
+        variances = variances * stretch**2
+        total = np.maximum(variances.sum(axis=1), 1e-150)
+        return factors, means, variances * (1 / present - 1), total
+
+
+def _aligned(vectors: Array, k: int) -> Array:
+    """(b, k, q): for each of the fit's axes in turn, the nearest eigenvector left, facing its way.
+
+    `vectors` is (b, q, q), with an eigenvector in each column, in the fit's own coordinates.
+    """
+    copies: Indices = np.arange(len(vectors))
+    nearness = np.abs(vectors[:, :k])
+    turns = np.empty(nearness.shape)
+    for axis in range(k):
+        nearest = nearness[:, axis].argmax(axis=1)
+        nearness[copies, :, nearest] = -1
+        chosen = vectors[copies, :, nearest]
+        turns[:, axis] = np.where(chosen[:, [axis]] < 0, -chosen, chosen)
+    return turns

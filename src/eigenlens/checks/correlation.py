@@ -1,0 +1,85 @@
+"""Correlations between columns, from observed cells alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.methods.pca.fit import PCAFit
+from eigenlens.methods.sampling import Rows, Sample, divisors, effective_count, take_sample
+from eigenlens.parallel import serial_blas
+
+_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Correlations:
+    matrix: Array  # (q, q); a column that does not vary is unrelated to every other
+    columns: Indices  # (q,) ascending positions in the table
+    rows: int
+    pairs: Array  # (q, q): how many rows stand behind each correlation, allowing for weights
+
+    @property
+    def fewest_pairs(self) -> float:
+        return float(self.pairs.min())
+
+
+def correlate(
+    standardised: Rows,
+    fit: PCAFit,
+    *,
+    weights: Array | None = None,
+    seed: int = 0,
+    columns: int = 1000,
+) -> Correlations:
+    """Of at most so many columns. Each pair uses the rows in which both are observed."""
+    count, width = standardised.shape
+    if fit.covariance is not None and width <= columns and not _has_gaps(standardised, seed):
+        pairs = np.broadcast_to(effective_count(count, weights), (width, width))
+        return Correlations(_normalised(fit.covariance), np.arange(width), count, pairs)
+    with serial_blas:
+        sample = sample_to_correlate(standardised, columns, weights, seed)
+        return correlate_sample(sample)
+
+
+def sample_to_correlate(
+    standardised: Rows, columns: int, weights: Array | None, seed: int
+) -> Sample:
+    width = min(standardised.shape[1], columns)
+    rows = max(_CELLS // width, 5 * width)
+    return take_sample(standardised, rows=rows, columns=width, weights=weights, seed=seed)
+
+
+def correlate_sample(sample: Sample) -> Correlations:
+    order = np.argsort(sample.columns)
+    root = np.sqrt(sample.weights)[:, None]
+    values = sample.values.take(order, axis=1) * root
+    products = values.T @ values
+    evidence = effective_count(len(values), sample.weights)
+    if not sample.missing.any():
+        pairs = np.broadcast_to(evidence, products.shape)
+        return Correlations(_normalised(products), sample.columns[order], len(values), pairs)
+    present = (~sample.missing).take(order, axis=1).astype(float)
+    rooted = present * root
+    shares = rooted.T @ rooted
+    safe = np.where(shares > 0, shares, 1)
+    sums = values.T @ rooted  # [i, j]: of column i, over the rows that have column j
+    squares = (values**2).T @ present
+    spread = squares - sums**2 / safe
+    spread = np.where(spread > 1e-12 * squares, spread, np.inf)
+    matrix = np.clip((products - sums * sums.T / safe) / np.sqrt(spread * spread.T), -1, 1)
+    np.fill_diagonal(matrix, 1)
+    return Correlations(matrix, sample.columns[order], len(values), shares * evidence)
+
+
+def _has_gaps(standardised: Rows, seed: int) -> bool:
+    """Whether a sample has an empty cell. Gaps too rare to be in it cannot move a correlation."""
+    count, width = standardised.shape
+    return bool(np.isnan(standardised[sample_rows(count, _CELLS // width, seed)]).any())
+
+
+def _normalised(covariance: Array) -> Array:
+    deviations = divisors(covariance.diagonal())
+    matrix = np.clip(covariance / np.outer(deviations, deviations), -1, 1)
+    np.fill_diagonal(matrix, 1)
+    return np.asarray(matrix)

@@ -1,0 +1,102 @@
+"""Columns that move together, and an order of the columns that shows it."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.checks.correlation import Correlations
+from eigenlens.methods.pca.fit import PCAFit
+from eigenlens.parallel import serial_blas
+
+TOGETHER = 0.6  # mean |r| between the parts of a group
+NEAR_COPY = 0.9
+_FEWEST_COPIES = 3
+_BEST_ORDER_COLUMNS = 200  # finding the best order of the leaves takes cubic time
+
+
+@dataclass(frozen=True)
+class Group:
+    columns: tuple[int, ...]  # positions in the table, the most typical first
+    signs: tuple[int, ...]  # -1 for a column that falls as the first rises
+    strength: float  # the mean |r| between them
+
+
+@dataclass(frozen=True)
+class Inflated:
+    """A component that is large because one thing was measured several times."""
+
+    columns: tuple[int, ...]
+    component: int
+    share_without: float  # of the likest component, when only the first of them is kept
+
+
+@dataclass(frozen=True)
+class ColumnGroups:
+    order: Indices  # positions in the table, with related columns side by side
+    groups: tuple[Group, ...]  # the largest first
+    near_copies: tuple[Group, ...]
+    inflated: Inflated | None
+
+
+def column_groups(correlations: Correlations, fit: PCAFit) -> ColumnGroups:
+    """Cluster the columns by average linkage on 1 - |r|, counting no r that chance could give."""
+    from scipy.cluster.hierarchy import fcluster, leaves_list
+
+    if len(correlations.columns) < 2:
+        return ColumnGroups(correlations.columns, (), (), None)
+    strength = np.abs(correlations.matrix)
+    tree = _linkage(strength, ordered=len(strength) <= _BEST_ORDER_COLUMNS)
+    evident = _linkage(np.where(strength > _chance_level(correlations), strength, 0))
+    groups, copies = (
+        _groups(correlations, fcluster(evident, 1 - level, "distance"))
+        for level in (TOGETHER, NEAR_COPY)
+    )
+    with serial_blas:
+        inflated = _inflated(correlations, fit, copies[0]) if copies else None
+    return ColumnGroups(correlations.columns[leaves_list(tree)], groups, copies, inflated)
+
+
+def _linkage(strength: Array, ordered: bool = False) -> Array:
+    from scipy.cluster.hierarchy import linkage
+
+    distances = 1 - strength[np.triu_indices(len(strength), 1)]
+    return np.asarray(linkage(distances, "average", optimal_ordering=ordered))
+
+
+def _chance_level(correlations: Correlations) -> Array:
+    """The |r| that no pair of unrelated columns reaches, 19 times in 20, by Fisher's z."""
+    width = len(correlations.columns)
+    reach = -NormalDist().inv_cdf(0.05 / (width * (width - 1)))
+    return np.asarray(np.tanh(reach / np.sqrt(np.maximum(correlations.pairs - 3, 1e-9))))
+
+
+def _groups(correlations: Correlations, labels: Indices) -> tuple[Group, ...]:
+    groups = []
+    for label in np.flatnonzero(np.bincount(labels) > 1):
+        members = np.flatnonzero(labels == label)
+        ties = np.abs(correlations.matrix[np.ix_(members, members)]).sum(axis=0) - 1
+        members = members[np.argsort(-ties.round(9), kind="stable")]
+        signs = np.where(correlations.matrix[members[0], members] < 0, -1, 1)
+        strength = float(ties.mean() / (len(members) - 1))
+        columns = correlations.columns[members]
+        groups.append(Group(tuple(columns.tolist()), tuple(signs.tolist()), strength))
+    return tuple(sorted(groups, key=lambda group: (-len(group.columns), -group.strength)))
+
+
+def _inflated(correlations: Correlations, fit: PCAFit, copies: Group) -> Inflated | None:
+    """Refit with the copies counted once, and see whether their component's share falls far."""
+    if len(copies.columns) < _FEWEST_COPIES or len(correlations.columns) < len(fit.center):
+        return None
+    held = (fit.axes[:, copies.columns] ** 2).sum(axis=1)
+    component = int((held * fit.variances[: len(held)]).argmax())
+    kept = np.setdiff1d(correlations.columns, copies.columns[1:])
+    deviations = np.sqrt(fit.column_variances[kept])
+    covariance = correlations.matrix[np.ix_(kept, kept)] * np.outer(deviations, deviations)
+    variances, axes = np.linalg.eigh(covariance)
+    likest = (variances * (fit.axes[component, kept] @ axes) ** 2).argmax()
+    without = float(variances[likest] / variances.sum())
+    if held[component] < 0.5 or without > 0.75 * fit.variances[component] / fit.total:
+        return None
+    return Inflated(copies.columns, component, without)

@@ -1,0 +1,156 @@
+"""How well the components predict a target, for rows that the prediction was not fitted to.
+
+PCA ranks components by their variance and never sees the target, so the ones that it discards
+can be the ones that matter. Least squares gives leave-one-out errors in closed form, e / (1 - h),
+so there are no folds to choose. A category is predicted as its indicator columns.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, Mask, sample_rows
+from eigenlens.checks.outliers import Plane
+from eigenlens.errors import InputError
+from eigenlens.methods.pca.fit import PCAFit
+from eigenlens.methods.sampling import Rows, divisors, effective_count, row_blocks
+from eigenlens.notes import counted
+from eigenlens.parallel import map_threads, serial_blas
+
+_FEWEST_ROWS = 10
+_MOST_COMPONENTS = 1000
+_MOST_LEVELS = 30
+_WORTHWHILE = 0.1  # the gain in R² that makes the discarded components matter
+
+
+@dataclass(frozen=True)
+class TargetCheck:
+    """Leave-one-out shares of the target's variance (R²), with none below zero."""
+
+    explained: Array  # by each component alone
+    kept: float  # by the kept components together
+    overall: float  # by those and the discarded ones that help
+    discarded_matter: bool
+    carriers: tuple[int, ...]  # the discarded components that clearly help, the best first
+    rows: int
+
+
+def target_check(
+    standardised: Rows,
+    fit: PCAFit,
+    k: int,
+    target: Array,
+    *,
+    categorical: bool = False,
+    weights: Array | None = None,
+    seed: int = 0,
+) -> TargetCheck:
+    """`target` has a number for each row (a code, if `categorical`), or NaN."""
+    axes = fit.axes[:_MOST_COMPONENTS]
+    shares = np.ones(len(target)) if weights is None else weights
+    rows = np.flatnonzero(~np.isnan(target) & (shares > 0))
+    most = int(np.clip(2_000_000 // len(axes), 4000, 20_000))
+    rows = rows[sample_rows(len(rows), most, seed)]
+    scores, whole = _scores(standardised, fit, k, axes, rows)
+    if whole.sum() >= max(len(rows) / 2, 50):  # a filled cell blurs the smallest components
+        rows, scores = rows[whole], scores[whole]
+    _check_target(target[rows])
+    with serial_blas:
+        regression = _Regression(scores, _responses(target[rows], categorical), shares[rows])
+        explained = regression.each_alone()
+        kept = np.arange(min(k, len(axes), len(rows) - 3))
+        carriers = regression.clear_additions(kept, explained)
+        plain = regression.errors(kept)
+        candidates = [plain, regression.errors(np.concatenate([kept, carriers]))]
+        if len(axes) < len(rows) / 2:  # the signal may be spread too thinly to name any
+            candidates.append(regression.errors(np.arange(len(axes))))
+    best = min(candidates, key=np.sum)
+    held, overall = max(1 - plain.sum(), 0), max(1 - best.sum(), 0)
+    gains = plain - best
+    clear = gains.sum() > 2 * gains.std() * np.sqrt(len(gains))
+    matter = bool(clear and overall - held >= max(_WORTHWHILE, overall / 4))
+    return TargetCheck(explained, held, overall, matter, tuple(carriers.tolist()), len(rows))
+
+
+def _scores(
+    standardised: Rows, fit: PCAFit, k: int, axes: Array, rows: Indices
+) -> tuple[Array, Mask]:
+    """The rows' scores on every axis, and which rows are complete."""
+    plane = Plane.of(fit, k)
+
+    def score(block: slice) -> Array:
+        cells = standardised[rows[block]]
+        return np.column_stack([plane.filled(cells) @ axes.T, ~np.isnan(cells).any(axis=1)])
+
+    blocks = map_threads(score, row_blocks(len(rows), axes.shape[1]))
+    scored = np.concatenate([np.empty((0, len(axes) + 1)), *blocks])
+    return scored[:, :-1], scored[:, -1] > 0
+
+
+def _check_target(values: Array) -> None:
+    if len(values) < _FEWEST_ROWS:
+        raise InputError(
+            f"The target has a value in {counted(len(values), 'row')}, and testing a prediction"
+            f" needs at least {_FEWEST_ROWS}."
+        )
+    if values.min() == values.max():
+        raise InputError("The target has the same value in every row, so nothing can predict it.")
+
+
+def _responses(values: Array, categorical: bool) -> Array:
+    if not categorical:
+        return values[:, None].astype(float)
+    levels, counts = np.unique(values, return_counts=True)
+    commonest = levels[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
+    return np.asarray(values[:, None] == commonest, dtype=float)
+
+
+class _Regression:
+    """Weighted least squares of the responses on any choice of components."""
+
+    def __init__(self, scores: Array, responses: Array, weights: Array) -> None:
+        self._weights = weights / weights.sum()
+        self._count = effective_count(len(weights), weights)
+        self._scores, self._responses = (
+            (each - self._weights @ each) * np.sqrt(self._weights)[:, None]
+            for each in (scores, responses)
+        )
+        self._scores /= divisors((self._scores**2).sum(axis=0))
+        self._responses /= np.linalg.norm(self._responses)
+
+    def errors(self, components: Indices) -> Array:
+        """Each row's squared leave-one-out error; they sum to 1 - R²."""
+        basis = self._basis(components)
+        residuals = self._responses - basis @ (basis.T @ self._responses)
+        return self._left_out((residuals**2).sum(axis=1), (basis**2).sum(axis=1))
+
+    def each_alone(self) -> Array:
+        x, y = self._scores.T, self._responses
+        slopes = x @ y
+        squares = (y**2).sum(axis=1) + x * (x * (slopes**2).sum(axis=1)[:, None] - 2 * slopes @ y.T)
+        return np.maximum(1 - self._left_out(squares, x**2).sum(axis=1), 0)
+
+    def clear_additions(self, kept: Indices, explained: Array) -> Indices:
+        """The other components that fit what `kept` leaves better than any would by chance."""
+        from scipy.special import betainccinv
+
+        others = np.arange(len(kept), len(explained))
+        freedom = self._count - len(kept) - 2
+        if not len(others) or freedom < 2:
+            return others[:0]
+        basis = self._basis(kept)
+        left = self._responses - basis @ (basis.T @ self._responses)
+        gains = ((self._scores[:, others].T @ left) ** 2).sum(axis=1)
+        by_chance = betainccinv(0.5, freedom / 2, 0.01 / len(others)) * (left**2).sum()
+        best = np.argsort(-gains, kind="stable")[: int(freedom // 2)]
+        return np.asarray(others[best[gains[best] > max(by_chance, 0.01)]])
+
+    def _basis(self, components: Indices) -> Array:
+        """Orthonormal columns that span these scores, which are nearly orthogonal already."""
+        chosen = self._scores[:, components]
+        spectrum, vectors = np.linalg.eigh(chosen.T @ chosen)
+        real = spectrum > 1e-9
+        return np.asarray(chosen @ (vectors[:, real] / np.sqrt(spectrum[real])))
+
+    def _left_out(self, squares: Array, leverage: Array) -> Array:
+        return np.asarray(squares / np.maximum(1 - self._weights - leverage, 1e-6) ** 2)
