@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import decomposition
 from sklearn.decomposition._pca import _infer_dimension
 from sklearn.utils import assert_all_finite, check_array
+from sklearn.utils._param_validation import validate_parameter_constraints
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -134,7 +135,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
     def transform(self, X: Any) -> Any:
         """The scores of X. When whitening, a component with no variance scores zero."""
         check_is_fitted(self)
-        return self._scores(self._validated(X, reset=False, ensure_all_finite=True))
+        return self._scores(self._validated(X, reset=False, finite=True))
 
     def inverse_transform(self, X: Any) -> Any:
         """The rows, in their original units, that have the scores X."""
@@ -160,18 +161,19 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         return tags
 
     def _check_parameters(self) -> None:
-        self._validate_params()
+        # Checking the defaults too would take a sixth of the time of a small fit.
+        defaults = {"n_components": None, **(PCA.__init__.__kwdefaults__ or {})}
+        own = vars(self)
+        given = {name: own[name] for name, value in defaults.items() if own[name] is not value}
+        validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
         if self.svd_solver != "randomized":
             warn_if_set(self, _RANDOMIZED_ONLY, "it belongs to svd_solver='randomized'")
 
-    def _validated(self, X: Any, ensure_all_finite: bool = False, **checks: Any) -> Matrix:
+    def _validated(self, X: Any, *, finite: bool = False, **checks: Any) -> Matrix:
+        is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64
+        checks["skip_check_array"] = is_plain and min(X.shape) > 1 and not finite
         return validate_data(
-            self,
-            X,
-            dtype=_TYPES,
-            accept_sparse="csr",
-            ensure_all_finite=ensure_all_finite,
-            **checks,
+            self, X, dtype=_TYPES, accept_sparse="csr", ensure_all_finite=finite, **checks
         )
 
     def _fit_rows(self, X: Any) -> Matrix:
@@ -241,7 +243,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
     def _adopt(self, fit: PCAFit, count: int | None) -> None:
         """Set the fitted attributes, in scikit-learn's shapes even beyond the rank."""
         most = max(min(fit.count, len(fit.center)), count or 0)
-        variances = np.pad(fit.variances, (0, most - len(fit.variances)))
+        variances = np.concatenate([fit.variances, np.zeros(most - len(fit.variances))])
         shares = variances / (fit.total or 1)
         count = self._chosen(variances, shares, fit.count) if count is None else count
         rest = variances[count:].sum() if fit.complete else fit.total - variances[:count].sum()

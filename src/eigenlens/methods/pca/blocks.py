@@ -120,6 +120,8 @@ def project(
 
         return Centred.of(rows, center, spread).times(directions).astype(dtype, copy=False)
     count, width = rows.shape
+    if count * width * directions.shape[1] <= _CACHED_CELLS:  # too little for BLAS to share out
+        return np.asarray((rows - center) @ directions, dtype)
     origin = origin_for(center, spread)
     remainder = (center - origin) @ directions
     directions = np.ascontiguousarray(directions)

@@ -1,6 +1,7 @@
 """How each column is centred and scaled, as its moments decide."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -43,7 +44,7 @@ class Columns:
         divisors = np.asarray(scale, dtype=np.float64)
         return cls(center, divisors, spread, moments.count, ddof, divisor, moments.precision)
 
-    @property
+    @cached_property
     def factors(self) -> Array:
         """What multiplies each centred column. Zero silences a constant column's rounding."""
         return (self.spread > 0) / self.scale

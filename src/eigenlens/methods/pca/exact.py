@@ -39,7 +39,8 @@ def _of_root(solver: str, root: Array, columns: Columns) -> Spectrum:
 
 def by_svd(block: Block, columns: Columns) -> Spectrum:
     deviations = dense(block.rows) - columns.center
-    deviations -= np.average(deviations, axis=0, weights=block.weights)  # the mean's own rounding
+    weights = np.ones(len(deviations)) if block.weights is None else block.weights
+    deviations -= weights @ deviations / weights.sum()  # the mean's own rounding
     deviations *= columns.factors / np.sqrt(columns.divisor)
     if block.weights is not None:
         deviations *= np.sqrt(block.weights)[:, None]

@@ -8,6 +8,7 @@ from eigenlens.arrays import Array, dense, is_sparse
 from eigenlens.methods.pca.blocks import Block, origin_for, strips
 
 _GLANCE_ROWS = 64
+_FEW_GLANCES = 4
 
 
 @dataclass(frozen=True)
@@ -52,14 +53,16 @@ def _square(vector: Array, like: Array) -> Array:
 
 
 def precision_of(dtype: np.dtype[np.generic]) -> float:
-    return float(np.finfo(np.float32 if dtype == np.float32 else np.float64).eps)
+    return 2.0**-23 if dtype == np.float32 else 2.0**-52
 
 
-def _rough_origin(block: Block, glance_rows: int) -> Array:
+def _rough_origin(block: Block, diagonal: bool) -> Array:
     """A point near enough to the mean that the rest can be taken out afterwards."""
     if block.weights is not None:
         return np.asarray(block.weights @ block.rows / block.weights.sum(), dtype=np.float64)
-    every = max(block.rows.shape[0] // glance_rows, 1)
+    every = block.rows.shape[0] // _GLANCE_ROWS
+    if diagonal or every < _FEW_GLANCES:
+        return dense(block.rows[:1])[0].copy()  # no row is more than √n deviations from the mean
     glance = dense(block.rows[::every])
     deviations = glance - glance[0]  # so that a constant column's mean is exact
     return origin_for(glance[0] + deviations.mean(axis=0), deviations.std(axis=0))
@@ -78,7 +81,7 @@ def moments_of(block: Block, *, diagonal: bool = False) -> Moments:
     with np.errstate(invalid="ignore", over="ignore"):
         if diagonal and is_sparse(block.rows):
             return Moments(count, weight, *_of_sparse_columns(block, weight), precision)
-        origin = _rough_origin(block, 1 if diagonal else _GLANCE_ROWS)
+        origin = _rough_origin(block, diagonal)
         for at, strip in strips(block.rows, origin, least=1 if diagonal else max(1024, 4 * width)):
             sums += (np.ones(len(strip)) if weights is None else weights[at]) @ strip
             rooted = strip if weights is None else strip * np.sqrt(weights[at])[:, None]
