@@ -16,9 +16,7 @@ class Reference(dict):
 
     @property
     def frame(self):
-        return pd.read_csv(
-            self.path, keep_default_na=False, na_values=[""], float_precision="round_trip"
-        )
+        return pd.read_csv(self.path, keep_default_na=False, na_values=[""])
 
 
 def values(table):

@@ -77,4 +77,6 @@ def explore(
             False,
             lambda: kernel_pca_dataset(dataset.sample(MOST_KERNEL_ROWS)),
         )
+        if kernel and len(dataset.rows) > MOST_KERNEL_ROWS:
+            notes.append(Note(f"Kernel PCA used {MOST_KERNEL_ROWS:,} random rows."))
     return Analysis(pca, cluster, tsne, kernel, notes, failures)

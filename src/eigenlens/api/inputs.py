@@ -18,7 +18,10 @@ Outcome = TypeVar("Outcome", bound=Result)
 
 def load_dataset(data: Any, options: Options) -> Dataset:
     prepared = prepare(read_table(data, options), options)
-    return Dataset(**vars(prepared), options=options, impute_rank=options.impute_rank)
+    dataset = Dataset(**vars(prepared), options=options, impute_rank=options.impute_rank)
+    for name in options.highlight:
+        dataset.find(name)  # a misspelt label is refused before any work is done
+    return dataset
 
 
 def public(analyse: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:

@@ -14,6 +14,7 @@ class GroupPlaces:
     sizes: Indices  # (levels,)
     centres: Array  # (levels, k)
     v_tests: Array  # (levels, k): standard errors from where as many random rows would lie
+    cos2: Array  # (levels, k): the squared correlation of a level's indicator with a component
     eta2: Array  # (k,): the share of a component's variance that lies between the levels
     p_values: Array  # (k,): of so large an eta2, by the F test
 
@@ -37,7 +38,8 @@ def place_groups(scores: Array, codes: Indices, levels: int, weights: Array | No
     free = total**2 / (weights @ weights) - levels
     p_values = betainc(free / 2, (levels - 1) / 2, 1 - eta2) if free > 0 else np.ones_like(eta2)
     sizes = np.bincount(codes, minlength=levels)
-    return GroupPlaces(sizes, centres, (centres - mean) / errors, eta2, p_values)
+    v_tests = (centres - mean) / errors
+    return GroupPlaces(sizes, centres, v_tests, v_tests**2 / (total - 1), eta2, p_values)
 
 
 def correlate(scores: Array, column: Array, weights: Array | None) -> Array:

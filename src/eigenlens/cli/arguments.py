@@ -1,6 +1,7 @@
 """The commands and their options. Nothing here loads NumPy, so that `--help` is instant."""
 
 import argparse
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import Field, fields
@@ -50,10 +51,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         parser.error("name a command")
     command = commands.choices[arguments.command]
     if unknown:
-        hint = suggest(unknown[0], command.format_help().replace(",", " ").split())
-        command.error(
-            f"{unknown[0]!r} is not understood{hint.replace(' Did', ' (did') + ')' * bool(hint)}"
-        )
+        hint = suggest(unknown[0], re.findall(r"--[a-z0-9-]+", command.format_help()))
+        raise InputError(f"{command.prog} does not take {unknown[0]!r}.{hint}")
     return arguments
 
 

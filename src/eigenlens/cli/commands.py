@@ -53,7 +53,8 @@ class Job:
 
     def check_outputs(self) -> None:
         """So that a mistake in a file's name costs no time and leaves nothing half done."""
-        inputs, taken = [*self.files, self.model], {}
+        inputs = [*self.files, self.model]
+        taken: dict[Path, str] = {}
         for name, path in self.outputs.items():
             if taken.setdefault(path.resolve(), name) != name:
                 raise InputError(f"Two outputs would both be written to {path}.")
@@ -153,7 +154,7 @@ def _apply(job: Job, source: Any) -> int:
             lines = {"row": new.rows + 1, **columns}
             job.screen.table("Results", {name: each.tolist() for name, each in lines.items()})
 
-    summary = {"rows": len(new.rows)}
+    summary: dict[str, Any] = {"rows": len(new.rows)}
     if "output" not in job.outputs:
         summary["results"] = {"row": new.rows + 1, **columns}
     job.finish(summary, notes, text)

@@ -73,7 +73,7 @@ def _suitability(kmo: float, p_value: float, width: int) -> Finding:
     chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
     verdict = "more" if p_value < 0.05 else "no more"
     text = f"The columns are {verdict} correlated than chance would make them (Bartlett, {chance})."
-    if width > 2:  # with two columns KMO is always 0.5
+    if width > 2 and p_value < 0.05:  # with two columns KMO is always 0.5
         degree = "much" if kmo >= 0.8 else "a fair part" if kmo >= 0.6 else "little"
         text += f" {degree.capitalize()} of that is shared beyond single pairs (KMO {kmo:.2f})."
     return Finding("collinearity", text, 0.15, {"kmo": kmo, "bartlett_p": p_value})

@@ -46,7 +46,7 @@ def describe(components: Components) -> Iterator[Finding]:
     for run in _runs(components):
         importance = (0.95, 0.85, 0.5)[run[0]] if run[0] < 3 else 0.35
         if run[0] >= components.real + components.weaker:
-            importance *= 0.75 if components.real == 0 else 0.62
+            importance *= 0.9 if components.real == 0 else 0.62
         text = _one(components, run[0]) if len(run) == 1 else _several(components, run)
         evidence = {
             "components": [each + 1 for each in run],
@@ -109,7 +109,7 @@ def meaning(axis: Array, columns: Sequence[str]) -> str:
 
 def _leading(axis: Array) -> Indices:
     order = np.argsort(-np.abs(axis).round(9), kind="stable")
-    return order[np.abs(axis[order]) >= LEADING * np.abs(axis).max()]
+    return order[: np.count_nonzero(np.abs(axis) >= LEADING * np.abs(axis).max())]
 
 
 def _names(positions: Indices, columns: Sequence[str], most: int = 3) -> str:
@@ -137,8 +137,8 @@ def separates(components: Components) -> Iterator[Finding]:
 def _sets_apart(column: str, levels: Sequence[str], places: GroupPlaces, component: int) -> str:
     tests = places.v_tests[:, component]
     return (
-        f"PC{component + 1} separates {levels[tests.argmax()]} (high) from "
-        f"{levels[tests.argmin()]} (low): {percent(places.eta2[component])} of its variance lies "
+        f"PC{component + 1} separates {levels[int(tests.argmax())]} (high) from "
+        f"{levels[int(tests.argmin())]} (low): {percent(places.eta2[component])} of its variance lies "
         f"between the groups of {column}."
     )
 

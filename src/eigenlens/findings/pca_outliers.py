@@ -14,21 +14,23 @@ from eigenlens.notes import counted, listed, percent
 MOST_LISTED = 10
 
 
-def blamed(blame: Blame, columns: Sequence[str], most: int = 3) -> str:
-    """'high weight, low height'."""
-    pairs = list(zip(blame.columns, blame.high, strict=True))[:most]
-    return ", ".join(f"{'high' if high else 'low'} {columns[column]}" for column, high in pairs)
+def blamed(blame: Blame, columns: Sequence[str], negated: Sequence[str]) -> list[str]:
+    """['high weight', 'low height'], as the table itself has them."""
+    return [
+        f"{'high' if high != (columns[column] in negated) else 'low'} {columns[column]}"
+        for column, high in zip(blame.columns, blame.high, strict=True)
+    ]
 
 
 def stand_out(
-    flagged: int, judged: int, worst: Sequence[tuple[str, Blame]], columns: Sequence[str]
+    flagged: int, judged: int, worst: Sequence[tuple[str, Sequence[str]]]
 ) -> Iterator[Finding]:
     if not flagged:
         text = f"No row is further from the rest than is usual among {judged:,}."
         yield Finding("outliers", text, 0.3, {"count": 0})
         return
     most = 2 if len(worst) <= 3 else 1
-    rows = listed([f"{name} ({blamed(why, columns, most)})" for name, why in worst], MOST_LISTED)
+    rows = listed([f"{name} ({', '.join(why[:most])})" for name, why in worst], MOST_LISTED)
     text = f"{counted(flagged, 'row is', 'rows are')} unlike the rest"
     text += f" ({percent(flagged / judged)}). The ten worst: " if flagged > len(worst) else ": "
     evidence = {"count": flagged, "rows": [name for name, _ in worst]}
@@ -65,4 +67,4 @@ def steered(
             "few rows cannot tilt."
         )
         evidence = {"component": each.component + 1, "rows": rows, "angle": each.angle}
-        yield Finding("outliers", text, 0.9 if each.component < 2 else 0.5, evidence)
+        yield Finding("outliers", text, 0.76 if each.component < 2 else 0.5, evidence)

@@ -65,7 +65,7 @@ def flatness(dimension: Dimension, width: int, real: int) -> Iterator[Finding]:
     """`real` components are above chance: with few rows, even noise lies near a plane."""
     evidence = {"effective_dimension": dimension.effective, "plane": dimension.plane}
     plane = dimension.plane
-    if plane and real and plane <= min(width / 2, 2 * real + 1):
+    if plane and real and plane <= min(width / 2, real + 1):
         flat = {1: "a line", 2: "a flat plane"}.get(plane, f"a {plane}-dimensional plane")
         text = (
             f"There are {width:,} columns, but the rows lie close to {flat}, which holds "

@@ -58,7 +58,7 @@ class Analysis(Result):
         return self.pca.model
 
     def appended(self) -> Columns:
-        columns = {}
+        columns: dict[str, Any] = {}
         for part in self.parts:
             fitted = np.isin(part.placed_rows, self.dataset.rows)
             if fitted.sum() == len(self.dataset.rows):  # else it saw only a sample

@@ -14,7 +14,7 @@ from eigenlens.notes import Note
 from eigenlens.results.base import Columns, Result
 from eigenlens.results.frames import Frame, named_frame, numbered, row_frame
 from eigenlens.results.pca_evidence import PCAEvidence
-from eigenlens.results.pca_findings import pca_findings, sample_notes
+from eigenlens.results.pca_findings import pca_findings, pca_notes
 from eigenlens.results.pca_model import PCAModel, Scoring
 from eigenlens.results.pca_tables import PCATables
 from eigenlens.results.preparation import NewRows
@@ -121,7 +121,7 @@ class PCAResult(PCATables, Result):
 
     @property
     def notes(self) -> list[Note]:
-        return [*super().notes, *sample_notes(self.evidence)]
+        return [*super().notes, *pca_notes(self.evidence)]
 
     def method_findings(self) -> Sequence[Finding]:
         return list(pca_findings(self.evidence))

@@ -23,7 +23,9 @@ from eigenlens.checks import (
     target,
     weaker,
 )
+from eigenlens.checks.collinearity import Collinearity
 from eigenlens.errors import InputError, option
+from eigenlens.findings.pca_outliers import blamed
 from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.methods.pca.imputation import CrossValidation, cross_validate
 from eigenlens.methods.pca.rotation import Rotation, rotate
@@ -50,13 +52,13 @@ class PCAEvidence:
     def __init__(self, dataset: Dataset, fit: PCAFit, kept: int | None, threshold: float) -> None:
         """`kept` None keeps the components above chance, and at least two to draw."""
         self.dataset, self.fit, self.threshold = dataset, fit, threshold
-        self._kept = kept
+        self.asked = kept
         self._shared: dict[str, Any] = {"weights": dataset.weights, "seed": dataset.options.seed}
         self._blocks = dataset.recipe.sources if dataset.recipe.categories else None
 
     @cached_property
     def kept(self) -> int:
-        return self._kept or min(max(self.above_chance, 2), len(self.fit.axes))
+        return self.asked or min(max(self.above_chance, 2), len(self.fit.axes))
 
     @property
     def above_chance(self) -> int:
@@ -146,7 +148,14 @@ class PCAEvidence:
     @lazy
     def outliers(self) -> outliers.Outliers:
         """Of the `checked` rows."""
-        return outliers.find_outliers(self.observed, self.fit, self.kept, **self._common)
+        return outliers.find_outliers(
+            self.observed, self.fit, self.kept, weights=self._common["weights"]
+        )
+
+    def blame(self, row: int) -> list[str]:
+        """Why one of the `checked` rows stands out."""
+        blame = self.outliers.blame(self.observed, row)
+        return blamed(blame, self.dataset.columns, self.dataset.recipe.negated)
 
     @lazy
     def long_tails(self) -> influence.LongTails | None:
@@ -165,14 +174,14 @@ class PCAEvidence:
         return groups.column_groups(self.column_correlations, self.fit)
 
     @lazy
-    def collinearity(self) -> collinearity.Collinearity:
+    def collinearity(self) -> Collinearity:
         """Raises InputError where there is no such thing."""
         if self.dataset.recipe.categories:
             raise InputError("VIF, KMO and Bartlett's test are for measures, not for categories.")
         return collinearity.collinearity(self.observed, self.fit, **self._common)
 
     @cached_property
-    def collinearity_if_any(self) -> "collinearity.Collinearity | None":
+    def collinearity_if_any(self) -> Collinearity | None:
         try:
             return self.collinearity
         except InputError:

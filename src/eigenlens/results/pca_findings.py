@@ -68,11 +68,10 @@ def _of_rows(evidence: PCAEvidence) -> Iterator[Finding]:
     def name_rows(positions: Indices) -> list[str]:
         return evidence.dataset.names(evidence.checked[positions])
 
-    outliers, columns = evidence.outliers, evidence.dataset.recipe.descriptions
+    outliers, columns = evidence.outliers, evidence.dataset.columns
     first = np.asarray(outliers.flagged[: pca_outliers.MOST_LISTED], dtype=int)
-    blames = [outliers.blame(evidence.observed, row) for row in first]
-    worst = list(zip(name_rows(first), blames, strict=True))
-    yield from pca_outliers.stand_out(len(outliers.flagged), len(evidence.checked), worst, columns)
+    worst = list(zip(name_rows(first), map(evidence.blame, first), strict=True))
+    yield from pca_outliers.stand_out(len(outliers.flagged), len(evidence.checked), worst)
     yield from pca_outliers.from_long_tails(evidence.long_tails, columns)
     yield from pca_outliers.steered(evidence.steering, name_rows)
 
@@ -89,7 +88,14 @@ _SAMPLING_CHECKS = {
 }
 
 
-def sample_notes(evidence: PCAEvidence) -> Iterator[Note]:
+def pca_notes(evidence: PCAEvidence) -> Iterator[Note]:
+    if not evidence.asked:
+        why = "those above chance" if evidence.kept == evidence.above_chance else "enough to draw"
+        yield Note(f"Kept {counted(evidence.kept, 'component')}: {why}.")
+    yield from _sample_notes(evidence)
+
+
+def _sample_notes(evidence: PCAEvidence) -> Iterator[Note]:
     """Which of the checks that have run so far looked at only part of the table."""
     count, width = evidence.fit.count, len(evidence.dataset.columns)
     used = []

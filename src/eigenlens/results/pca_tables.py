@@ -7,7 +7,6 @@ import numpy as np
 
 from eigenlens.arrays import Array, dense
 from eigenlens.errors import InputError
-from eigenlens.findings.pca_outliers import blamed
 from eigenlens.notes import percent
 from eigenlens.parallel import chunks
 from eigenlens.results.dataset import Dataset
@@ -21,6 +20,7 @@ class PCATables:
 
     dataset: Dataset
     evidence: PCAEvidence
+    whiten: bool
 
     @property
     def n_components(self) -> int:
@@ -86,14 +86,16 @@ class PCATables:
     def categories(self) -> Frame:
         """Each level of each category column: its centre, and its v-test (beyond ±2 is notable)."""
         columns: dict[str, list[Any]] = {"column": [], "level": [], "rows": []}
+        kept, fit = self.n_components, self.evidence.fit
         for name, places in self.evidence.group_places.items():
             category, codes = self.dataset.groups[name]
-            centres = places.centres[:, : self.n_components]
+            centres, v_tests = places.centres[:, :kept], places.v_tests[:, :kept]
+            if self.dataset.recipe.measures:
+                cos2 = self._cos2(centres, self._level_means(codes, len(centres)))
+            else:  # MCA sees a level as a column, and gives its principal coordinates
+                centres, cos2 = centres / np.sqrt(fit.variances[:kept]), places.cos2[:, :kept]
             part = {"column": [name] * len(centres), "level": category.levels, "rows": places.sizes}
-            part |= numbered("PC", centres) | numbered(
-                "v_test", places.v_tests[:, : len(centres.T)]
-            )
-            part |= numbered("cos2_", self._cos2(centres, self._level_means(codes, len(centres))))
+            part |= numbered("PC", centres) | numbered("v_test", v_tests) | numbered("cos2_", cos2)
             for key, values in part.items():
                 columns.setdefault(key, []).extend(np.asarray(values).tolist())
         return plain_frame(self.dataset.table, columns)
@@ -169,15 +171,14 @@ class PCATables:
         return plain_frame(self.dataset.table, self._outlier_columns())
 
     def _outlier_columns(self) -> dict[str, Any]:
-        evidence, columns = self.evidence, self.dataset.recipe.descriptions
+        evidence = self.evidence
         flagged = np.asarray(evidence.outliers.flagged, dtype=int)
-        blames = [evidence.outliers.blame(evidence.observed, row) for row in flagged]
         return {
             "row": self.dataset.rows[evidence.checked[flagged]] + 1,
             "label": self.dataset.names(evidence.checked[flagged]),
             "t2": evidence.outliers.t2[flagged],
             "q": evidence.outliers.q[flagged],
-            "blame": [blamed(blame, columns) for blame in blames],
+            "blame": [", ".join(evidence.blame(row)) for row in flagged],
         }
 
     @property
@@ -213,7 +214,8 @@ class PCATables:
         standardised = self.evidence.standardise(dataset.filled[found])[0]
         columns = {"value": dense(as_read.apply(dataset.table, dataset.rows[found]))[0]}
         columns["standardised"] = standardised
-        for number, axis in enumerate(self._axes, start=1):
+        lengths = np.sqrt(self.evidence.fit.variances[: self.n_components, None])
+        for number, axis in enumerate(self._axes / lengths if self.whiten else self._axes, start=1):
             columns |= {f"loading{number}": axis, f"PC{number}": standardised * axis}
         return dataset.column_frame(columns)
 

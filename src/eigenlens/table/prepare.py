@@ -93,7 +93,7 @@ def _weightless(table: Table, name: str, kept: Mask) -> Mask:
         raise InputError(
             f"Weights must be zero or positive, but row {bad[0] + 1:,} of {name!r} {found}."
         )
-    return kept & (weights == 0)
+    return np.asarray(kept & (weights == 0))
 
 
 def _need_rows(count: int, cause: str, way_out: str = "") -> None:
@@ -147,7 +147,7 @@ def _handle_gaps(
             f"{len(rows):,} rows ({', '.join(first) + more if more else listed(first)})."
         )
         notes.append(Note(text, Weight.MATTERS))
-    kept = {name for name, gone in zip(names, hollow, strict=True) if not gone}
+    kept = {names[position] for position in np.flatnonzero(~hollow)}
     return kept, rows[~lost], int(missing[~lost].sum())
 
 

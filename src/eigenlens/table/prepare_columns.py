@@ -85,7 +85,7 @@ def overridden(table: Table, options: Options) -> list[Column]:
 
 def find_columns(table: Table, names: Iterable[str]) -> list[Column]:
     """Each named column once. "a,b" means a and b, unless a column has that very name."""
-    found = {}
+    found: dict[str, Column] = {}
     for name in names:
         try:
             columns = [table.find(name)]
@@ -122,12 +122,12 @@ def _nothing_to_analyse(table: Table) -> str:
 def _notes(parts: Parts, free: Sequence[Column]) -> list[Note]:
     notes = []
     unused = [column for column in free if column.role == "unused"]
-    if unused:
-        # A column of numbers is one that the reader may have meant to be analysed.
-        matters = any(column.numeric and column.mean is not None for column in unused)
-        notes.append(
-            Note(f"Set aside: {_reasons(unused)}.", Weight.MATTERS if matters else Weight.DETAIL)
-        )
+    # Numbers that vary are what the user may have meant to be analysed.
+    numbers = [each for each in unused if each.mean is not None and each.reason != "constant"]
+    if numbers:
+        notes.append(Note(f"Set aside as not measurements: {_reasons(numbers)}.", Weight.MATTERS))
+    if others := [each for each in unused if each.mean is None or each.reason == "constant"]:
+        notes.append(Note(f"Not used: {_reasons(others)}."))
     if parts.categories:
         method = (
             "factor analysis of mixed data (FAMD)"
@@ -137,8 +137,7 @@ def _notes(parts: Parts, free: Sequence[Column]) -> list[Note]:
         text = f"The categories of {listed(parts.categories)} shape the result, by {method}."
         notes.append(Note(text, Weight.MATTERS))
     if extras := parts.extra_categories + parts.extra_measures:
-        verb = "is" if len(extras) == 1 else "are"
-        notes.append(
-            Note(f"{listed(extras)} {verb} compared with the result, and did not shape it.")
-        )
+        notes.append(Note(f"Compared with the result, without shaping it: {listed(extras)}."))
+    if parts.label:
+        notes.append(Note(f"Rows are named by {parts.label}."))
     return notes
