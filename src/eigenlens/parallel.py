@@ -6,11 +6,12 @@ its size and never by the number of threads, so that sums come out the same at a
 """
 
 import functools
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -25,7 +26,10 @@ _requested: ContextVar[int | None] = ContextVar("threads", default=None)
 def _cores() -> int:
     from joblib import cpu_count  # knows of affinity masks and of a container's CPU quota
 
-    return int(cpu_count())
+    # joblib and Dask tell their workers in this way how many threads each may have.
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    cores = int(cpu_count())
+    return min(cores, int(allowed) or cores) if allowed.isdecimal() else cores
 
 
 def thread_count() -> int:
@@ -50,6 +54,10 @@ class _BlasLimit:
         self._holders = 0
         self._limits: Any = None
 
+    def after_fork(self) -> None:
+        """The thread that held the lock may not exist in the child."""
+        self._lock = threading.Lock()
+
     @functools.cached_property
     def _controller(self) -> Any:
         return ThreadpoolController()
@@ -68,6 +76,8 @@ class _BlasLimit:
 
 
 serial_blas = _BlasLimit()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=serial_blas.after_fork)
 
 
 def chunks(count: int, size: int) -> list[slice]:
@@ -80,5 +90,10 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     with serial_blas:
         if len(items) < 2 or thread_count() == 1:
             return [work(item) for item in items]
-        with ThreadPoolExecutor(thread_count(), initializer=_requested.set, initargs=(1,)) as pool:
-            return list(pool.map(work, items))
+        pool = ThreadPoolExecutor(thread_count())
+        with using_threads(1):
+            context = copy_context()
+        try:
+            return list(pool.map(lambda item: context.copy().run(work, item), items))
+        finally:
+            pool.shutdown(cancel_futures=True)  # so that Ctrl-C waits for no more than one item

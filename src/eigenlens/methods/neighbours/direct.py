@@ -1,12 +1,14 @@
 """Neighbours read from a whole matrix of distances. Nothing here needs compiling."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.arrays import Array, Indices, is_sparse, sample_rows
+from eigenlens.errors import InputError
 from eigenlens.methods.neighbours.record import Neighbours
-from eigenlens.methods.neighbours.space import FARTHEST, Space, typical_size
+from eigenlens.methods.neighbours.space import FARTHEST, Space, check_finite, typical_size
 from eigenlens.parallel import chunks, map_threads
 
 _BLOCK_CELLS = 1 << 19
@@ -22,20 +24,43 @@ def search_directly(data: Array, queries: Array | None, k: int, space: Space) ->
     return Neighbours(indices, space.lengths(sums), space.unit)
 
 
-def read_distances(data: Array, queries: Array | None, k: int) -> Neighbours:
-    """`data` holds the distances between rows, and `queries` those from new rows to them."""
-    unit = typical_size(data[sample_rows(len(data), 15, seed=0)])
-    given = data if queries is None else queries
-
-    def block(rows: slice) -> Array:
-        return np.minimum(given[rows] / unit, FARTHEST, dtype=np.float32)
-
-    return Neighbours(*_smallest(block, given.shape, k, queries is None), unit)
+def read_distances(distances: Array, k: int, skip_self: bool) -> Neighbours:
+    """From a matrix of the distances from each query to every row, or if sparse to some."""
+    if is_sparse(distances):
+        return _read_graph(distances, k, skip_self)
+    unit = typical_size(distances[sample_rows(len(distances), 15, seed=0)])
+    found = _smallest(lambda rows: _in_units(distances[rows], unit), distances.shape, k, skip_self)
+    return Neighbours(*found, unit)
 
 
-def sort_neighbours(indices: Indices, sums: Array) -> tuple[Indices, Array]:
-    """Each row nearest first, with ties in the order of the data."""
-    return _unpack(np.sort(_pack(indices, sums), axis=1))
+def _read_graph(graph: Any, k: int, skip_self: bool) -> Neighbours:
+    edges = graph.tocoo()
+    wanted = (edges.row != edges.col) | (not skip_self)
+    rows, others, distances = edges.row[wanted], edges.col[wanted], edges.data[wanted]
+    degrees = np.bincount(rows, minlength=graph.shape[0])
+    if degrees.min() < k:
+        raise InputError(
+            f"Each row needs the distances to {k:,} neighbours, but one has {degrees.min():,}. "
+            "Give more of them, or lower the perplexity."
+        )
+    unit = typical_size(distances[:, None])
+    lengths = _in_units(distances, unit)
+    nearest = np.lexsort((lengths, rows))[(np.cumsum(degrees) - degrees)[:, None] + np.arange(k)]
+    return Neighbours(others[nearest].astype(np.int32), lengths[nearest], unit)
+
+
+def _in_units(distances: Array, unit: float) -> Array:
+    check_finite(distances)
+    if distances.min() < 0:
+        raise InputError(f"A distance cannot be negative, but one is {distances.min():g}.")
+    return np.minimum(distances / unit, FARTHEST).astype(np.float32)
+
+
+def sort_neighbours(indices: Indices, sums: Array, k: int) -> tuple[Indices, Array]:
+    """The k nearest of each row, nearest first, with ties in the order of the data."""
+    keys = _pack(indices, sums)
+    keys.sort(axis=1)
+    return _unpack(keys[:, :k])
 
 
 def _pack(indices: Indices, sums: Array) -> Indices:

@@ -24,9 +24,18 @@ def nearest_neighbours(
     A row is not its own neighbour, and no query's answer depends on the other queries.
     """
     check_metric(metric)
-    if not 0 < k <= len(data) - (queries is None):
-        raise InputError(f"{len(data):,} rows cannot give each {k:,} neighbours.")
+    rows = data.shape[0]
+    if not 0 < k <= rows - (queries is None):
+        raise InputError(f"{rows:,} rows cannot give each {k:,} neighbours.")
+    given = data if queries is None else queries
+    width = rows if metric == "precomputed" else data.shape[1]
+    if given.shape[1] != width:
+        raise InputError(f"The rows have {given.shape[1]:,} columns where {width:,} are needed.")
     if metric == "precomputed":
-        return read_distances(data, queries, k)
+        return read_distances(given, k, skip_self=queries is None)
     space = Space.of(data, metric)
-    return search_directly(data, queries, k, space)
+    if len(data) <= FEW_ROWS:
+        return search_directly(data, queries, k, space)
+    from eigenlens.methods.neighbours.probing import search_cells
+
+    return search_cells(data, queries, k, space, seed, exact)

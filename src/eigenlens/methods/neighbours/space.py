@@ -23,11 +23,16 @@ def check_metric(metric: str) -> None:
         raise InputError(f"{option('metric', metric)} is not possible: choose from {allowed}.")
 
 
+def check_finite(rows: Array) -> None:
+    if not np.isfinite(rows).all():
+        raise InputError("Distances cannot be taken between rows with missing or infinite values.")
+
+
 def directions(rows: Array) -> Array:
-    """Rows of length one. A row of zeros has no direction, and stays as it is."""
-    largest = np.abs(rows).max(axis=1, keepdims=True)
-    rows = rows / np.where(largest > 0, largest, 1).astype(np.float64)
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
+    """Rows of length one. A last column gives rows of zeros a direction of their own."""
+    largest = np.abs(rows).max(axis=1, keepdims=True).astype(np.float64)
+    rows = np.column_stack([rows / np.where(largest > 0, largest, 1), largest == 0])
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 
 def typical_size(rows: Array) -> float:
@@ -48,6 +53,7 @@ class Space:
     @classmethod
     def of(cls, data: Array, metric: str) -> Self:
         sample = data[sample_rows(len(data), _SAMPLE, seed=0)].astype(np.float64)
+        check_finite(sample)
         if metric == "cosine":
             sample = directions(sample)
         centre = np.sort(sample, axis=0)[len(sample) // 2]
@@ -66,9 +72,10 @@ class Space:
         return np.sqrt(sums, out=sums) if self.metric == "euclidean" else sums
 
     def enter(self, rows: Array, dtype: DTypeLike = np.float32) -> Array:
-        points = np.empty(rows.shape, dtype)
+        points = np.empty((len(rows), len(self.centre)), dtype)
 
         def move(part: slice) -> None:
+            check_finite(rows[part])
             block = directions(rows[part]) if self.metric == "cosine" else rows[part]
             with np.errstate(over="ignore"):
                 block = block - self.centre

@@ -20,14 +20,18 @@ def neighbours_needed(perplexity: float, points: int) -> int:
 
 
 def conditional(
-    neighbours: Neighbours, rows: slice, k: int, perplexities: tuple[float, ...], counts: Array
+    neighbours: Neighbours,
+    rows: slice,
+    k: int,
+    perplexities: tuple[float, ...],
+    counts: Array | None,
 ) -> tuple[Array, Array]:
     """What each of `rows` gives to its first `k` neighbours, and to its own copies.
 
     Several perplexities are averaged, which keeps structure at each of their scales.
     """
     squares = np.square(neighbours.lengths[rows, :k])
-    if counts.max() == 1:
+    if counts is None:
         shares = sum(gaussian_shares(squares, each) for each in perplexities)
         return np.divide(shares, len(perplexities)), np.zeros(len(squares), np.float32)
     # A row's own copies are its nearest neighbours. So many that they filled the perplexity would

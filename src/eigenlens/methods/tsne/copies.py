@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Array, Indices, is_sparse
 from eigenlens.parallel import chunks, map_threads
 
 _BLOCK_CELLS = 1 << 16
@@ -21,11 +21,13 @@ class Copies:
 
 
 def find_copies(data: Array) -> Copies:
+    everyone = np.arange(data.shape[0])
+    if is_sparse(data):  # a graph of distances, whose rows cannot be compared
+        return Copies(everyone, everyone)
     block = max(_BLOCK_CELLS // data.shape[1], 1)
     weights = np.random.default_rng(0).integers(2**63, size=data.shape[1], dtype=np.uint64) * 2 + 1
     parts = chunks(len(data), block)
     hashes = np.concatenate(map_threads(lambda rows: _hashes(data[rows], weights), parts))
-    everyone = np.arange(len(data))
     if np.diff(np.sort(hashes)).all():
         return Copies(everyone, everyone)
     _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
@@ -38,7 +40,7 @@ def find_copies(data: Array) -> Copies:
 
 def distinct_rows(data: Array, distinct: Indices, metric: str) -> Array:
     """Those rows of `data`, and those columns too if it holds distances."""
-    if len(distinct) == len(data):
+    if len(distinct) == data.shape[0]:
         return data
     return data[np.ix_(distinct, distinct)] if metric == "precomputed" else data[distinct]
 

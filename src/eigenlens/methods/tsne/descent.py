@@ -1,6 +1,7 @@
 """Gradient descent with momentum and gains: its schedule, its one step, and its loop."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,8 +9,10 @@ import numpy as np
 
 from eigenlens.arrays import Array
 from eigenlens.parallel import chunks
+from eigenlens.progress import Advance
 
 _LONGEST_MOVE = 5.0
+_CHECK_EVERY = 50
 
 
 class Layout(Protocol):
@@ -20,31 +23,39 @@ class Layout(Protocol):
 
     def coordinates(self) -> Array: ...
 
-    def divergence(self) -> float: ...
+    def forces(self) -> tuple[Array, Array]:
+        """The attraction and the repulsion on one row at each point, times the number of rows."""
 
-    def gradient_norm(self) -> float: ...
+    def divergence(self) -> float: ...
 
 
 @dataclass(frozen=True)
-class Schedule:
-    """Exaggerated attraction first gathers the groups; then the map opens out."""
+class Tuning:
+    """What the estimator lets its user change. None stands for our choice."""
 
-    exaggeration: float = 1.0
-    early_exaggeration: float = 12.0
+    early_exaggeration: float | None = None
     length: int | None = None
     rate: float | None = None  # for the gradient without its factor of 4
+    tolerance: float | None = None  # of the tree: a node's spread over its distance
+    exact: bool = False  # every pair of rows attracts and repels
+    patience: int | None = None  # steps without a lower divergence before stopping
+    least_gradient: float | None = None
 
-    def steps(self, rows: int) -> Array:
-        """One row of (exaggeration, rate, momentum) for each step."""
-        length = self.length or 500
-        early = length // 5
-        eased = np.clip((np.arange(length) - early) / max(0.06 * length, 1), 0, 1)
-        first = max(self.early_exaggeration, self.exaggeration)
-        exaggeration = first * (self.exaggeration / first) ** eased
-        # Forces are kept per row, which makes them `rows` times the gradient.
-        rate = 1 / exaggeration if self.rate is None else np.full(length, self.rate / rows)
-        momentum = np.where(eased > 0, 0.9, 0.8)
-        return np.column_stack([exaggeration, rate, momentum]).astype(np.float32)
+
+def schedule(rows: int, exaggeration: float, tuning: Tuning) -> Array:
+    """One row of (exaggeration, rate, momentum) for each step.
+
+    Exaggerated attraction first gathers the groups; then it eases, and the map opens out.
+    """
+    length = tuning.length or 500
+    early = length // 5
+    eased = np.clip((np.arange(length) - early) / max(0.06 * length, 1), 0, 1)
+    first = tuning.early_exaggeration or max(12, exaggeration)
+    exaggerations = first * (exaggeration / first) ** eased
+    # Forces are kept per row, which makes them `rows` times the gradient.
+    rates = 1 / exaggerations if tuning.rate is None else np.full(length, tuning.rate / rows)
+    momenta = np.where(eased > 0, 0.9, 0.8)
+    return np.column_stack([exaggerations, rates, momenta]).astype(np.float32)
 
 
 def step(gradient: Any, velocity: Any, gains: Any, rate: Any, momentum: Any) -> tuple[Any, Any]:
@@ -55,15 +66,46 @@ def step(gradient: Any, velocity: Any, gains: Any, rate: Any, momentum: Any) -> 
     return velocity.clip(-_LONGEST_MOVE, _LONGEST_MOVE), gains
 
 
-def stretches(steps: Array) -> Iterator[slice]:
-    """Runs of steps over which the points move little enough to share one tree."""
-    yield from chunks(len(steps), 10)
-
-
-def descend(layout: Layout, steps: Array, finished: Callable[[int], bool]) -> int:
-    """Step until the end, or until `finished(steps taken)`. Returns the number taken."""
-    for stretch in stretches(steps):
+def descend(layout: Layout, steps: Array, tuning: Tuning, advance: Advance) -> int:
+    """Take the steps, unless a stopping rule that was asked for ends them. Returns their number."""
+    stopping = _Stopping(layout, tuning)
+    for stretch in _stretches(len(steps)):
         layout.advance(steps[stretch])
-        if finished(stretch.stop):
+        advance((stretch.stop - stretch.start) / len(steps))
+        has_eased = steps[stretch.start, 0] == steps[-1, 0]
+        if has_eased and stopping.is_due(stretch.stop):
             return stretch.stop
     return len(steps)
+
+
+def _stretches(length: int) -> Iterator[slice]:
+    """Runs of steps over which the points move little enough to share one tree."""
+    yield from chunks(length, 10)
+
+
+class _Stopping:
+    def __init__(self, layout: Layout, tuning: Tuning) -> None:
+        self._layout, self._tuning = layout, tuning
+        self._checked_at = 0
+        self._best, self._best_at = math.inf, 0
+
+    def is_due(self, taken: int) -> bool:
+        if taken < self._checked_at + _CHECK_EVERY:
+            return False
+        self._checked_at = taken
+        return self._is_level() or self._has_stalled(taken)
+
+    def _is_level(self) -> bool:
+        if self._tuning.least_gradient is None:
+            return False
+        pull, push = self._layout.forces()
+        return bool(4 * np.linalg.norm(pull - push) / len(pull) <= self._tuning.least_gradient)
+
+    def _has_stalled(self, taken: int) -> bool:
+        if self._tuning.patience is None:
+            return False
+        divergence = self._layout.divergence()
+        if divergence < self._best:
+            self._best, self._best_at = divergence, taken
+            return False
+        return taken - self._best_at > self._tuning.patience

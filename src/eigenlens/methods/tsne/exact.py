@@ -54,10 +54,6 @@ class ExactLayout:
         p = self._affinities[linked] / self._counts.sum()
         return float(p @ np.log(p * total / (kernel * pairs)[linked]))
 
-    def gradient_norm(self) -> float:
-        pull, push = self.forces()
-        return float(4 * np.sqrt(self._counts @ np.square(pull - push)).sum() / self._counts.sum())
-
     def _similarities(self) -> tuple[Array, float]:
         """1 / (1 + |a − b|²) by one matrix product, and its sum over pairs of rows."""
         points = self._points - self._points.mean(axis=0)

@@ -1,7 +1,8 @@
 """Maps of a table, at one perplexity or several."""
 
 import math
-from collections.abc import Sequence
+import numbers
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +11,19 @@ from eigenlens import progress
 from eigenlens.arrays import Array, Indices
 from eigenlens.errors import InputError, option
 from eigenlens.methods.neighbours import Neighbours, nearest_neighbours
+from eigenlens.methods.neighbours.search import FEW_ROWS
+from eigenlens.methods.neighbours.space import check_metric
 from eigenlens.methods.tsne.affinities import neighbours_needed
-from eigenlens.methods.tsne.copies import distinct_rows, find_copies
-from eigenlens.methods.tsne.descent import Schedule, descend
+from eigenlens.methods.tsne.copies import Copies, distinct_rows, find_copies
+from eigenlens.methods.tsne.descent import Layout, Tuning, descend, schedule
 from eigenlens.methods.tsne.exact import ExactLayout, joint_affinities
 from eigenlens.methods.tsne.start import Start, check_start, starting_points
-from eigenlens.notes import Note
+from eigenlens.notes import Note, Weight, listed, percent
 from eigenlens.parallel import serial_blas
+
+_KEPT_NEIGHBOURS = 10
+_MOST_EXACT_ROWS = 10_000
+_MOST_EDGES = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -43,37 +50,134 @@ def fit_maps(
     exaggeration: float = 1.0,
     start: Start = "pca",
     seed: int = 0,
+    tuning: Tuning = Tuning(),  # noqa: B008 (frozen)
 ) -> list[Map]:
     """A map for each perplexity, from one neighbour search; or with `multiscale`, one for all."""
-    check_start(start, len(data), n_components)
+    rows = data.shape[0]
+    check_metric(metric)
+    _check_settings(perplexities, n_components, exaggeration, tuning)
+    check_start(start, rows, n_components)
     copies = find_copies(data)
-    if len(copies.distinct) < 2:
-        raise InputError("Every row is the same, so there is nothing to map.")
+    used = [_possible(each, rows) for each in perplexities]
+    scales = [tuple(dict.fromkeys(used))] if multiscale else [(each,) for each in used]
     points = distinct_rows(data, copies.distinct, metric)
-    used = [float(min(each, max((len(data) - 1) / 3, 1))) for each in perplexities]
-    k = neighbours_needed(max(*used, 4), len(points))
-    neighbours = nearest_neighbours(points, k, metric=metric, seed=seed)
+    neighbours = _search(points, max(used), metric, seed, tuning.exact)
+    nearest = neighbours.indices[:, :_KEPT_NEIGHBOURS].copy()
+    notes = _notes(perplexities, copies, neighbours, scales[0])
     places = starting_points(start, points, copies.distinct, n_components, metric, seed)
+    steps = schedule(rows, exaggeration, tuning)
+    prepared = [_prepare(neighbours, each, copies.counts, tuning) for each in scales]
+    del neighbours, points  # they are the largest things held, and the layouts need room
+
     maps = []
-    for scales in [tuple(used)] if multiscale else [(each,) for each in used]:
-        k = neighbours_needed(max(scales), len(points))
-        layout = ExactLayout(
-            places, joint_affinities(neighbours, k, scales, copies.counts), copies.counts
+    with serial_blas, progress.task("Drawing the t-SNE map", len(scales)) as advance:
+        for each in scales:
+            layout = prepared.pop(0)(places)
+            taken = descend(layout, steps, tuning, advance)
+            coordinates = layout.coordinates()[copies.inverse]
+            maps.append(
+                Map(
+                    coordinates=coordinates - coordinates.mean(axis=0),
+                    perplexity=max(each),
+                    kl_divergence=max(layout.divergence(), 0.0),
+                    notes=notes,
+                    metric=metric,
+                    seed=seed,
+                    steps=taken,
+                    distinct=copies.distinct,
+                    inverse=copies.inverse,
+                    neighbours=nearest,
+                )
+            )
+    return maps
+
+
+def _check_settings(
+    perplexities: Sequence[float], n_components: int, exaggeration: float, tuning: Tuning
+) -> None:
+    is_count = isinstance(n_components, int | np.integer) and not isinstance(n_components, bool)
+    if not (is_count and n_components >= 1 and (n_components <= 3 or tuning.exact)):
+        raise InputError(f"A t-SNE map has 1, 2 or 3 dimensions, not {n_components!r}.")
+    if len(perplexities) == 0:
+        raise InputError(f"{option('perplexity')} needs at least one number.")
+    for each in perplexities:
+        if not 1 <= each < math.inf:
+            raise InputError(
+                f"{option('perplexity', each)} is not possible: it is the number of neighbours "
+                "that each row attends to, at least 1 and usually 5 to 50."
+            )
+    if not (isinstance(exaggeration, numbers.Real) and 0.1 <= exaggeration <= 100):
+        raise InputError(f"{option('exaggeration', exaggeration)} must lie between 0.1 and 100.")
+
+
+def _possible(perplexity: float, rows: int) -> float:
+    """A row needs three times as many neighbours as its perplexity."""
+    return float(perplexity if 3 * perplexity <= rows - 1 else max((rows - 1) // 3, 1))
+
+
+def _search(points: Array, perplexity: float, metric: str, seed: int, exact: bool) -> Neighbours:
+    count = points.shape[0]
+    if count < 2:
+        raise InputError("Every row is the same, so there is nothing to map.")
+    if exact and count > _MOST_EXACT_ROWS:
+        raise InputError(
+            f"The exact method takes at most {_MOST_EXACT_ROWS:,} rows, and there are {count:,}. "
+            f"Use {option('method', 'barnes_hut')}."
         )
-        with serial_blas:
-            steps = descend(layout, Schedule(exaggeration).steps(len(data)), lambda taken: False)
-        maps.append(
-            Map(
-                layout.coordinates()[copies.inverse],
-                max(scales),
-                layout.divergence(),
-                (),
-                metric,
-                seed,
-                steps,
-                copies.distinct,
-                copies.inverse,
-                neighbours.indices[:, :10].copy(),
+    k = max(neighbours_needed(perplexity, count), min(_KEPT_NEIGHBOURS, count - 1))
+    if k * count > _MOST_EDGES:
+        raise InputError(
+            f"A perplexity of {perplexity:g} on {count:,} rows needs more than {_MOST_EDGES:,} "
+            "distances. Lower it, or map a sample of the rows."
+        )
+    k = count - 1 if exact else k
+    return nearest_neighbours(points, k, metric=metric, seed=seed, exact=exact)
+
+
+def _prepare(
+    neighbours: Neighbours, perplexities: tuple[float, ...], counts: Array, tuning: Tuning
+) -> Callable[[Array], Layout]:
+    """Take the affinities, and return what makes a layout of them from its starting places."""
+    k = len(counts) - 1 if tuning.exact else neighbours_needed(max(perplexities), len(counts))
+    if tuning.exact or len(counts) <= FEW_ROWS:
+        affinities = joint_affinities(neighbours, k, perplexities, counts)
+        return lambda places: ExactLayout(places, affinities, counts)
+    from eigenlens.methods.tsne.fast import TreeLayout
+    from eigenlens.methods.tsne.graph import lay_out, strong_shares
+
+    shares = strong_shares(neighbours, k, perplexities, counts)
+    return lambda places: TreeLayout(places, lay_out(shares, counts), counts, tuning.tolerance)
+
+
+def _notes(
+    asked: Sequence[float], copies: Copies, neighbours: Neighbours, scales: tuple[float, ...]
+) -> tuple[Note, ...]:
+    rows, distinct = len(copies.inverse), len(copies.distinct)
+    notes = []
+    if lowered := [f"{each:g}" for each in asked if _possible(each, rows) < each]:
+        notes.append(
+            Note(
+                f"The perplexity was lowered from {listed(lowered)} to "
+                f"{_possible(max(asked), rows):g}, the most that {rows:,} rows allow.",
+                Weight.MATTERS,
             )
         )
-    return maps
+    if len(scales) > 1:
+        each = listed([f"{scale:g}" for scale in sorted(scales)])
+        notes.append(Note(f"The map weighs neighbours at perplexities {each} together."))
+    if distinct < rows:
+        notes.append(
+            Note(
+                f"Identical rows share one place on the t-SNE map, so {rows:,} rows show as "
+                f"{distinct:,} points.",
+                Weight.MATTERS if distinct < 0.9 * rows else Weight.DETAIL,
+            )
+        )
+    if neighbours.checked:
+        notes.append(
+            Note(
+                f"The search for neighbours was approximate. For a sample of {neighbours.checked} "
+                f"rows it found {percent(neighbours.recall)} of those that an exact search finds."
+            )
+        )
+    return tuple(notes)

@@ -4,6 +4,7 @@ import numpy as np
 
 from eigenlens.arrays import Array
 from eigenlens.methods.neighbours import nearest_neighbours
+from eigenlens.methods.neighbours.direct import read_distances
 from eigenlens.methods.tsne.affinities import gaussian_shares
 from eigenlens.methods.tsne.copies import distinct_rows
 from eigenlens.methods.tsne.fit import Map
@@ -15,17 +16,19 @@ _STEPS = 15
 _BLOCK_ROWS = 1024
 
 
-def place(new: Array, data: Array, fitted: Map) -> Array:
+def place(new: Array, data: Array | None, fitted: Map) -> Array:
     """Where each new row belongs on the map of `data`, whatever other rows come with it.
 
-    With precomputed distances, `new` holds those from each new row to every row of `data`.
+    With precomputed distances, `new` holds those to every fitted row, and `data` is not needed.
     """
-    if len(new) == 0:
+    if new.shape[0] == 0:
         return np.empty((0, fitted.coordinates.shape[1]))
-    points = distinct_rows(data, fitted.distinct, fitted.metric)
-    queries = new[:, fitted.distinct] if fitted.metric == "precomputed" else new
-    k = min(_NEIGHBOURS, len(points))
-    found = nearest_neighbours(points, k, metric=fitted.metric, seed=fitted.seed, queries=queries)
+    k = min(_NEIGHBOURS, len(fitted.distinct))
+    if data is None or fitted.metric == "precomputed":
+        found = read_distances(new[:, fitted.distinct], k, skip_self=False)
+    else:
+        points = distinct_rows(data, fitted.distinct, fitted.metric)
+        found = nearest_neighbours(points, k, metric=fitted.metric, seed=fitted.seed, queries=new)
     known = fitted.coordinates[fitted.distinct]
 
     def settle(rows: slice) -> Array:
@@ -34,7 +37,7 @@ def place(new: Array, data: Array, fitted: Map) -> Array:
         is_known = found.lengths[rows, :1] == 0
         return np.where(is_known, anchors[:, 0], _most_attracted(anchors, shares))
 
-    return np.concatenate(map_threads(settle, chunks(len(new), _BLOCK_ROWS)))
+    return np.concatenate(map_threads(settle, chunks(new.shape[0], _BLOCK_ROWS)))
 
 
 def _most_attracted(anchors: Array, shares: Array) -> Array:

@@ -32,7 +32,7 @@ def starting_points(
     start: Start, points: Array, distinct: Indices, n_components: int, metric: str, seed: int
 ) -> Array:
     """Places for the distinct rows. A given start keeps its shape, and not its size."""
-    noise = np.random.default_rng(seed).standard_normal((len(points), n_components))
+    noise = np.random.default_rng(seed).standard_normal((len(distinct), n_components))
     if not isinstance(start, str):
         places = np.asarray(start, dtype=np.float64)[distinct]
     elif start == "pca":

@@ -1,0 +1,1 @@
+"""What the compiled loops share. Importing any module of this package loads Numba."""

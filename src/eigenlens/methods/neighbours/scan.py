@@ -1,0 +1,134 @@
+"""The inner loop of the search: distances and the choice of the least, in one pass.
+
+Differences are taken directly. The shortcut |a|² + |b|² − 2a·b would, in float32, lose the
+distances within any tight group that lies far from the centre.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.methods.compiled.kernel import helper, kernel
+from eigenlens.methods.compiled.lanes import (
+    LANES,
+    bits_below,
+    count_bits,
+    full,
+    load,
+    magnitude,
+    store,
+)
+
+_PAIR = (0, 1)
+PANEL = len(_PAIR) * LANES
+SLACK = 6  # how many more than k a trimmed shortlist may hold
+
+
+class Shortlists(NamedTuple):
+    """For each query, the candidates that are nearer than its limit."""
+
+    sums: Array  # (queries, a multiple of PANEL); infinite beyond the count
+    rows: Indices
+    counts: Indices
+    limits: Array
+    k: int
+    scratch: Array  # (4 · PANEL,)
+
+    @classmethod
+    def empty(cls, queries: int, k: int) -> "Shortlists":
+        shape = queries, -(-(2 * k + SLACK + PANEL) // PANEL) * PANEL
+        return cls(
+            np.full(shape, np.inf, np.float32),
+            np.zeros(shape, np.int32),
+            np.zeros(queries, np.int64),
+            np.full(queries, np.inf, np.float32),
+            k,
+            np.empty(4 * PANEL, np.float32),
+        )
+
+
+@helper
+def _trim(lists: Shortlists, query: int) -> None:
+    """Keep about the k least, and lower the limit to match."""
+    sums, rows, count = lists.sums[query], lists.rows[query], lists.counts[query]
+    # Bisect on the bits of the limit, which order as the floats do.
+    low, high = 0, np.int64(np.float32(lists.limits[query]).view(np.int32))
+    under_low, under_high = 0, count
+    while under_high > lists.k + SLACK and high - low > 1:
+        middle = (low + high) >> 1
+        limit, under = np.int32(middle).view(np.float32), 0
+        for at in range(0, count, PANEL):
+            under += count_bits(bits_below(load(sums, at, _PAIR), limit))
+        if under < lists.k:
+            low, under_low = middle, under
+        else:
+            high, under_high = middle, under
+    has_ties = under_high > lists.k + SLACK
+    limit = np.int32(low if has_ties else high).view(np.float32)
+    ties_wanted = lists.k - under_low if has_ties else 0
+    kept = 0
+    for at in range(count):
+        value = sums[at]
+        sums[at] = np.inf
+        sums[np.uint64(kept)], rows[np.uint64(kept)] = value, rows[at]
+        kept += value < limit
+        if ties_wanted > 0 and value == limit:
+            kept, ties_wanted = kept + 1, ties_wanted - 1
+    if kept < count:
+        sums[kept] = np.inf
+    lists.counts[query], lists.limits[query] = kept, limit
+
+
+@helper
+def _term(difference: Any, absolute: bool) -> Any:
+    return magnitude(difference) if absolute else difference * difference
+
+
+@kernel
+def scan(
+    panels: Array,
+    rows: Indices,
+    queries: Array,
+    visits: Indices,
+    askers: Indices,
+    absolute: bool,
+    lists: Shortlists,
+) -> None:
+    """Compare queries with panels (count, columns, PANEL) of points, which `rows` name.
+
+    Each visit is (first panel, end panel, first asker, end asker). Four queries share each load.
+    """
+    width, room = queries.shape[1], lists.sums.shape[1] - PANEL
+    for visit in range(len(visits)):
+        end = visits[visit, 3]
+        for panel in range(visits[visit, 0], visits[visit, 1]):
+            for at in range(visits[visit, 2], end, 4):
+                a, b = askers[at], askers[min(at + 1, end - 1)]
+                c, d = askers[min(at + 2, end - 1)], askers[min(at + 3, end - 1)]
+                to_a = to_b = to_c = to_d = full(0, _PAIR)
+                for column in range(width):
+                    values = load(panels, (panel * width + column) * PANEL, _PAIR)
+                    to_a += _term(values - queries[a, column], absolute)
+                    to_b += _term(values - queries[b, column], absolute)
+                    to_c += _term(values - queries[c, column], absolute)
+                    to_d += _term(values - queries[d, column], absolute)
+                store(lists.scratch, 0, to_a)
+                store(lists.scratch, PANEL, to_b)
+                store(lists.scratch, 2 * PANEL, to_c)
+                store(lists.scratch, 3 * PANEL, to_d)
+                for turn in range(min(4, end - at)):
+                    query = askers[at + turn]
+                    hits = bits_below(load(lists.scratch, turn * PANEL, _PAIR), lists.limits[query])
+                    count = np.uint64(lists.counts[query])
+                    while hits:
+                        lane = trailing_zeros(hits)
+                        lists.sums[query, count] = lists.scratch[turn * PANEL + lane]
+                        lists.rows[query, count] = rows[panel, lane]
+                        count, hits = count + np.uint64(1), hits & (hits - 1)
+                    lists.counts[query] = count
+                    if lists.counts[query] > room:
+                        _trim(lists, np.int64(query))
+    for last in range(len(queries)):
+        _trim(lists, last)

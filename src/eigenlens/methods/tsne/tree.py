@@ -1,0 +1,194 @@
+"""A binary tree over the map, and for each group of close points, the nodes that repel it.
+
+Nodes below `count` are the points themselves. Each later node joins two earlier ones.
+"""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.methods.compiled.crew import SPARE, Tasks, claim, fetch_add, finish
+from eigenlens.methods.compiled.kernel import helper, kernel
+from eigenlens.methods.compiled.lanes import LANES
+
+_GROUP = 32
+_BITS = 16
+_ONE = np.float32(1)
+
+
+class Tree(NamedTuple):
+    places: Array  # (nodes, row width): of the points, then the centres of mass
+    masses: Array  # (nodes,)
+    variances: Array  # (nodes,), the mean square distance from the centre
+    children: Indices  # (nodes, 2)
+    shares: Array  # (nodes,), of a node's mass that its second child holds
+    members: Indices  # the points along the curve, then 16 more to read past the end
+    groups: Indices  # (points + 1,), where in `members` each group begins
+
+    @classmethod
+    def over(cls, places: Array, masses: Array) -> "Tree":
+        count, nodes = len(masses), 2 * len(masses) - 1
+        return cls(
+            places,
+            np.concatenate([masses, np.zeros(count - 1, np.float32)]),
+            np.zeros(nodes, np.float32),
+            np.zeros((nodes, 2), np.uint32),
+            np.zeros(nodes, np.float32),
+            np.zeros(count + LANES, np.uint32),
+            np.zeros(count + 1, np.int64),
+        )
+
+
+class Sources(NamedTuple):
+    spans: Indices  # (groups, 2), each group's run of the other two arrays
+    nodes: Indices
+    softenings: Array  # what stands for the 1 in the kernel 1 / (1 + distance²)
+
+
+class Walk(NamedTuple):
+    """One thread's working space."""
+
+    queue: Indices
+    accepted: Indices
+    reaches: Array  # 1 + gap² of each accepted node
+    box: Array
+
+    @classmethod
+    def through(cls, tree: Tree) -> "Walk":
+        size = len(tree.masses) + 2
+        nodes = np.empty((2, size), np.uint32)
+        return cls(nodes[0], nodes[1], np.empty(size, np.float32), np.zeros(8, np.float32))
+
+
+@functools.cache
+def _spread_bits(bits: int, dimensions: int) -> Indices:
+    values = np.arange(1 << bits, dtype=np.int64)
+    return np.bitwise_or.reduce([(values >> bit & 1) << bit * dimensions for bit in range(bits)])
+
+
+def rebuild(tree: Tree, axes: tuple[int, ...]) -> int:
+    """Sort the points along a Z curve, and split it where cells end. Returns the groups' number."""
+    count = len(tree.groups) - 1
+    places = tree.places[:count]
+    low, high = places.min(), places.max()
+    index_bits = count.bit_length()
+    bits = min(_BITS, index_bits // len(axes) + 6, (62 - index_bits) // len(axes))
+    cells = ((places - low) * (((1 << bits) - 1) / max(high - low, 1e-20))).astype(np.uint16)
+    keys = np.arange(count, dtype=np.int64)
+    for axis in axes:
+        keys |= _spread_bits(bits, len(axes)).take(cells[:, axis]) << index_bits + axis
+    keys.sort()
+    tree.members[:count] = keys & (1 << index_bits) - 1
+    return _join(tree, keys, np.empty((65, 3), np.int64), axes)
+
+
+@kernel
+def _join(tree: Tree, keys: Indices, stack: Indices, axes: tuple[int, ...]) -> int:
+    """Join neighbours on the curve, those whose keys differ least first.
+
+    The stack holds finished subtrees: the node, its first point, and the gap that follows it.
+    """
+    count = len(keys)
+    depth, parent = 0, count
+    for at in range(count):
+        tree.groups[at] = 0
+        node, first = np.int64(tree.members[at]), at
+        gap = keys[at] ^ keys[at + 1] if at + 1 < count else 2**62
+        while depth > 0 and stack[depth - 1, 2] < gap:
+            depth -= 1
+            left, middle, first = stack[depth, 0], first, stack[depth, 1]
+            tree.groups[middle] = at + 1 - first > _GROUP
+            mass = tree.masses[left] + tree.masses[node]
+            share, apart = tree.masses[node] / mass, np.float32(0)
+            for axis in range(len(axes)):
+                offset = tree.places[node, axis] - tree.places[left, axis]
+                tree.places[parent, axis] = tree.places[left, axis] + share * offset
+                apart += offset * offset
+            variance = tree.variances[left] + share * apart
+            tree.variances[parent] = (_ONE - share) * variance + share * tree.variances[node]
+            tree.masses[parent], tree.shares[parent] = mass, share
+            tree.children[parent, 0], tree.children[parent, 1] = left, node
+            node, parent = parent, parent + 1
+        stack[depth, 0], stack[depth, 1], stack[depth, 2] = node, first, gap
+        depth += 1
+    groups = 1
+    for at in range(1, count):
+        begins = tree.groups[at]
+        tree.groups[groups] = at
+        groups += begins
+    tree.groups[groups] = count
+    return groups
+
+
+@kernel
+def list_sources(
+    counters: Indices,
+    tasks: Tasks,
+    tree: Tree,
+    sources: Sources,
+    tolerance: Any,
+    walk: Walk,
+    axes: tuple[int, ...],
+) -> None:
+    """Walk the tree once for each group. Afterwards counters[SPARE] is the room that was needed."""
+    while True:
+        task = claim(counters, tasks.needs, np.int64(1))
+        if task < 0:
+            return
+        for group in range(tasks.firsts[task], tasks.ends[task]):
+            found = _walk(
+                tree, group, np.float32(tolerance[0] ** 2), np.float32(tolerance[1]), walk, axes
+            )
+            first = fetch_add(counters, SPARE, found)
+            sources.spans[group, 0], sources.spans[group, 1] = first, first + found
+            if first + found > len(sources.nodes):
+                continue
+            for at in range(np.uint64(found)):
+                # To second order, a node of variance v pushes as a point whose kernel is
+                # 1 / (1 + ε + s), with ε = v · (2 + d − 6s / (1 + s)) / d at square distance s.
+                node, entry = walk.accepted[at], np.uint64(first) + at
+                bend = np.float32(1 - 4 / len(axes)) + np.float32(6 / len(axes)) / walk.reaches[at]
+                sources.nodes[entry] = node
+                sources.softenings[entry] = _ONE + tree.variances[node] * bend * np.float32(
+                    tolerance[2]
+                )
+        finish(counters)
+
+
+@helper
+def _walk(tree: Tree, group: int, ratio: Any, flat: Any, walk: Walk, axes: tuple[int, ...]) -> int:
+    """Breadth first, so that no branch depends on the data. Returns how many were accepted.
+
+    The kernel is flat within a distance of 1, so a node stands for its points when
+    variance ≤ ratio · (1 + gap²), the gap being from its centre to the group's box.
+    """
+    for axis in range(len(axes)):
+        low = high = tree.places[tree.members[tree.groups[group]], axis]
+        for member in range(tree.groups[group], tree.groups[group + 1]):
+            value = tree.places[tree.members[member], axis]
+            low, high = min(low, value), max(high, value)
+        walk.box[axis] = np.float32(0.5) * (low + high)
+        walk.box[4 + axis] = np.float32(0.5) * (high - low)
+    x, y, z = walk.box[0], walk.box[1], walk.box[2]
+    dx, dy, dz = walk.box[4], walk.box[5], walk.box[6]
+    walk.queue[0] = len(tree.masses) - 1
+    head, tail, found = np.uint64(0), np.uint64(1), np.uint64(0)
+    while head < tail:
+        node = walk.queue[head]
+        gap = max(abs(tree.places[node, 0] - x) - dx, np.float32(0))
+        reach = _ONE + gap * gap
+        if len(axes) > 1:
+            gap = max(abs(tree.places[node, 1] - y) - dy, np.float32(0))
+            reach += gap * gap
+        if len(axes) > 2:
+            gap = max(abs(tree.places[node, 2] - z) - dz, np.float32(0))
+            reach += gap * gap
+        opened = np.uint64(tree.variances[node] > ratio * (reach + flat - _ONE))
+        walk.accepted[found], walk.reaches[found] = node, reach
+        walk.queue[tail] = tree.children[node, 0]
+        walk.queue[tail + np.uint64(1)] = tree.children[node, 1]
+        head, tail = head + np.uint64(1), tail + opened + opened
+        found += np.uint64(1) - opened
+    return np.int64(found)
