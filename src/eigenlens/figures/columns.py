@@ -101,23 +101,26 @@ def correlation_circle(
     return Chart("How each column correlates with two components", [panel], note=note)
 
 
-def vif(factors: Array, names: Sequence[str]) -> Chart:
-    """Variance inflation on a log scale. Components are uncorrelated, so theirs is exactly 1."""
+def vif(factors: Array, after: Array, names: Sequence[str]) -> Chart:
+    """Variance inflation of the columns, and `after`, of the components, on a log scale."""
     chosen = strongest(factors)
     finite = factors[np.isfinite(factors)]
     top = float(np.log10(finite.max(initial=_HIGH_VIF))) * 1.25
     ends = np.minimum(np.log10(factors[chosen]), top)
     places = np.arange(float(len(chosen)))
+    worst_after = np.array([[np.log10(after.max()), len(chosen)]])
     texts = [number(each, 1) if np.isfinite(each) else "infinite" for each in factors[chosen]]
     marks = [
-        Bars(places, ends, horizontal=True, label="Each column, before"),
-        Points(np.column_stack([0 * places, places]), colour=RUST, label="Each component, after"),
-        upright_line(float(np.log10(_HIGH_VIF)), len(chosen), f"{_HIGH_VIF}, the usual limit"),
+        Bars(places, ends, horizontal=True, label="Before PCA"),
+        Points(worst_after, colour=RUST, label="After PCA"),
+        upright_line(float(np.log10(_HIGH_VIF)), len(chosen) + 1, f"{_HIGH_VIF}, the usual limit"),
         Labels(np.column_stack([ends, places]), texts, MUTED, toward=(1, 0)),
+        Labels(worst_after, [number(after.max(), 1)], MUTED, toward=(1, 0)),
     ]
     x = Axis.logarithmic("Variance inflation factor (VIF)", (-0.03 * top, 1.2 * top))
     note = _selection_note(len(chosen), len(names), "with the highest VIF")
-    panel = Panel(marks, x, _name_axis(names, chosen))
+    y = Axis.named([*(names[each] for each in chosen), "Any component"], downward=True)
+    panel = Panel(marks, x, y)
     return Chart("How much each column repeats the others", [panel], note=note)
 
 

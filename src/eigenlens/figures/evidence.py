@@ -14,9 +14,9 @@ _WIDEST_LINEAR = 8  # times the limit; beyond it a linear axis would crush the o
 _DECADES_BELOW_LIMIT = 3
 
 
-def outliers(
-    t2: Array, q: Array, limits: tuple[float, float], worst: Indices, looks: Looks
-) -> Chart:
+def outliers(distances: Array, limits: tuple[float, float], worst: Indices, looks: Looks) -> Chart:
+    """`distances` has each row's T² and Q."""
+    t2, q = distances.T
     xs, x_limit, x = _distance_axis("T²: far out along the components", t2, limits[0])
     ys, y_limit, y = _distance_axis("Q: far off the components", q, limits[1])
     places = np.column_stack([xs, ys])
@@ -26,7 +26,7 @@ def outliers(
         Line(np.column_stack([[x_limit] * 2, y.limits]), MUTED, 1, dashed=True),
         looks.points(places),
         *highlight_names(looks, places),
-        Labels(places[named], [looks.name_of(row) for row in named]),
+        Labels(places[named], looks.names(named)),
     ]
     logs = "An axis marked in powers of ten is logarithmic." if x.ticks or y.ticks else ""
     panel = Panel(marks, x, y, aspect=0.58)
@@ -35,7 +35,7 @@ def outliers(
 
 def _distance_axis(title: str, values: Array, limit: float) -> tuple[Array, float, Axis]:
     """The values and their limit as drawn, and the axis for them."""
-    top = max(float(values.max()), limit) or 1.0
+    top = max(float(np.nanmax(values)), limit) or 1.0
     if limit <= 0 or top <= _WIDEST_LINEAR * limit:
         return values, limit, Axis(title, (-0.02 * top, 1.1 * top))
     logs = np.log10(np.maximum(values, limit / 10**_DECADES_BELOW_LIMIT))

@@ -50,13 +50,12 @@ def rotation(
     cloud: Cloud, titles: Sequence[str], looks: Looks, row: int, regression: bool
 ) -> Chart:
     """The cloud as measured, and turned onto its axes, with one row traced through."""
-    looks = replace(looks, highlighted=np.union1d(looks.highlighted, [row])).including(row)
-    looks = looks.at_most(_MOST_DOTS)
+    looks = looks.at_most(_MOST_DOTS).including(np.array([row]))
     reach = max(np.linalg.norm(cloud.scores[looks.shown], axis=1).max(), cloud.radii[0])
     frame = reach * circle()
 
     def marks(each: Cloud) -> list[Mark]:
-        return [*_traced(each, row, looks.name_of(row)), *_anatomy(each, looks, looks.shown)]
+        return [*_anatomy(each, looks.shown), *_traced(each, row, looks.names(np.array([row]))[0])]
 
     before = marks(cloud) + ([_regression(cloud)] if regression else [])
     left = equal_panel(before, titles, cloud.center + frame, title="As measured", square=True)
@@ -82,7 +81,7 @@ def by_group(
     frame = np.concatenate([*outlines, next(iter(clouds.values()))[0].places[looks.shown]])
     panels = []
     for name, (cloud, rows) in clouds.items():
-        marks = _anatomy(cloud, looks, np.intersect1d(rows, looks.shown))
+        marks = _anatomy(cloud, np.intersect1d(rows, looks.shown))
         marks += [_regression(cloud)] if regression else []
         title = f"{shorten(name)}: PC1 holds {percent(cloud.shares[0])}"
         panels.append(equal_panel(marks, titles, frame, title=title, square=True))
@@ -109,7 +108,7 @@ def _axis_lines(cloud: Cloud) -> list[Line]:
     ]
 
 
-def _anatomy(cloud: Cloud, looks: Looks, rows: Indices) -> list[Mark]:
+def _anatomy(cloud: Cloud, rows: Indices) -> list[Mark]:
     marks: list[Mark] = [Area(cloud.at(circle() * cloud.radii), MUTED, 0.07, "95% ellipse")]
     if len(rows) <= _MOST_PROJECTIONS:
         drops = segments(cloud.places[rows], cloud.at(cloud.scores[rows] * [1, 0]))
@@ -121,7 +120,8 @@ def _traced(cloud: Cloud, row: int, name: str) -> list[Mark]:
     place, score = cloud.places[[row]], cloud.scores[row]
     corner = cloud.at(np.array([score * [1, 0], score, score * [0, 1]]))
     text = f"({number(place[0, 0])}, {number(place[0, 1])})"
-    return [Line(corner, INK, 1, True, label=shorten(name)), Labels(place, [text], bold=True)]
+    dot = Points(place, label=shorten(name))
+    return [Labels(place, [text], bold=True), Line(corner, INK, 1, dashed=True), dot]
 
 
 def _regression(cloud: Cloud) -> Line:

@@ -54,6 +54,11 @@ class Groups:
             levels.append(Level("(missing)", QUIET, "x", pooled=True))
         return cls(name, levels, recoded[codes])
 
+    def shaped(self) -> "Groups":
+        """The same groups, each with a marker shape of its own."""
+        pairs = zip(self.levels, SYMBOLS, strict=False)
+        return replace(self, levels=[replace(level, symbol=symbol) for level, symbol in pairs])
+
     def members(self) -> Iterator[tuple[Level, Indices]]:
         """Each true group, with its rows."""
         for code, level in enumerate(self.levels):
@@ -85,22 +90,25 @@ class Gradient:
 class Looks:
     count: int  # of all rows
     shown: Indices  # ascending
-    name_of: Callable[[int], str]
+    names: Callable[[Indices], list[str]]
     named: bool  # the names come from a column, and are not just row numbers
     highlighted: Indices
     notable: Indices  # outliers, which no sample drops
     colouring: Groups | Gradient | None = None
     shaping: Groups | None = None
     seed: int = 0
+    complete: bool = True  # `shown` has every row that a sample should keep
 
-    def at_most(self, most: int) -> "Looks":
+    def at_most(self, most: int, others: Sequence[Groups] = ()) -> "Looks":
         """A random sample that keeps highlighted rows, outliers and some of every group."""
         if len(self.shown) <= most:
             return self
         kept = [self.highlighted, self.notable[: most // 10]]
-        if isinstance(self.colouring, Groups):
-            codes = self.colouring.codes[self.shown]
-            for code in range(len(self.colouring.levels)):
+        for groups in (self.colouring, self.shaping, *others):
+            if not isinstance(groups, Groups):
+                continue
+            codes = groups.codes[self.shown]
+            for code in range(len(groups.levels)):
                 rows = self.shown[codes == code]
                 kept.append(rows[sample_rows(len(rows), min(_FEWEST_OF_A_GROUP, most // 40), 0)])
         needed = np.intersect1d(np.concatenate(kept), self.shown)
@@ -112,13 +120,18 @@ class Looks:
     def note(self) -> str:
         if len(self.shown) == self.count:
             return ""
-        return (
-            f"A random sample of {len(self.shown):,} of {self.count:,} rows, "
-            "which keeps highlighted rows, the worst outliers and small groups."
-        )
+        keeps = ", which keeps highlighted rows, the worst outliers and small groups"
+        return f"A random {len(self.shown):,} of {self.count:,} rows{keeps * self.complete}."
 
-    def including(self, row: int) -> "Looks":
-        return replace(self, shown=np.union1d(self.shown, [row]))
+    def including(self, rows: Indices) -> "Looks":
+        return replace(self, shown=np.union1d(self.shown, rows))
+
+    def within(self, rows: Indices) -> "Looks":
+        """For a method that placed only these rows."""
+        if len(rows) == self.count:
+            return self
+        shown, highlighted = (np.intersect1d(each, rows) for each in (self.shown, self.highlighted))
+        return replace(self, shown=shown, highlighted=highlighted, complete=False)
 
     def points(self, places: Array, small: bool = False) -> Points:
         """The shown rows, from the places of all rows."""

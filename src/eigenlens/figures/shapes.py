@@ -49,8 +49,7 @@ def group_names(looks: Looks, places: Array) -> list[Mark]:
         return []
     middles, names = [], []
     for level, rows in looks.colouring.members():
-        own = places[rows]
-        own = own[np.isfinite(own).all(axis=1)]
+        own = places[np.intersect1d(rows, looks.shown, assume_unique=True)]
         if len(own) >= _FEWEST_FOR_AN_ELLIPSE:
             middles.append(own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()])
             names.append(level.name)
@@ -59,7 +58,7 @@ def group_names(looks: Looks, places: Array) -> list[Mark]:
 
 def highlight_names(looks: Looks, places: Array) -> list[Mark]:
     rows = looks.highlighted
-    return [Labels(places[rows], [looks.name_of(row) for row in rows], INK, bold=True)]
+    return [Labels(places[rows], looks.names(rows), INK, bold=True)]
 
 
 def row_names(looks: Looks, places: Array) -> list[Mark]:
@@ -70,7 +69,7 @@ def row_names(looks: Looks, places: Array) -> list[Mark]:
     rows = np.setdiff1d(looks.shown, looks.highlighted)
     distances = np.linalg.norm(places[rows] - np.nanmean(places[looks.shown], axis=0), axis=1)
     rows = rows[np.argsort(-distances)][: None if few else _EXTREMES_NAMED]
-    return [Labels(places[rows], [looks.name_of(row) for row in rows], MUTED)]
+    return [Labels(places[rows], looks.names(rows), MUTED)]
 
 
 def level_line(value: float, across: tuple[float, float], label: str = "") -> Line:

@@ -1,12 +1,10 @@
 """How the variance is shared among the components."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, Mask
 from eigenlens.checks.chance import ShuffleTest
-from eigenlens.figures.chart import Axis, Chart, Panel, sentences
+from eigenlens.figures.chart import Axis, Chart, Panel, shorten
 from eigenlens.figures.marks import Bars, Labels, Line, Mark
 from eigenlens.figures.palette import BLUE, INK, QUIET, RUST
 from eigenlens.figures.shapes import band, level_line, whiskers
@@ -40,12 +38,7 @@ def scree(
 def _against_chance(places: Array, shares: Array, chance: ShuffleTest) -> list[Mark]:
     real = places <= chance.above_chance
     real[[each for each in chance.passed_over if each < len(real)]] = False
-    kinds = ((real, BLUE, "Above chance"), (~real, QUIET, "Not above chance"))
-    marks: list[Mark] = [
-        Bars(places[which], shares[which], colour=colour, label=label)
-        for which, colour, label in kinds
-        if which.any()
-    ]
+    marks = _two_tone(places, shares, real, "Above chance", "Not above chance")
     count = min(len(places), len(chance.high))
     marks.append(band(places[:count], chance.low[:count], chance.high[:count], RUST, "Shuffled"))
     # Empty cells, or a sample, make the shares that were tested differ from the bars.
@@ -76,13 +69,22 @@ def cumulative(shares: Array, threshold: float) -> Chart:
     return Chart("The variance that the first components hold together", [panel], note=note)
 
 
-def prediction(target: str, scores: Array, measure: str, notes: Sequence[str] = ()) -> Chart:
-    """How well the first 1, 2, 3... components predict a column."""
-    places = np.column_stack([np.arange(1.0, len(scores) + 1), scores])
-    y = Axis(measure, (min(0.0, 1.1 * float(scores.min())), 1.05), percent=True)
-    x = _component_axis(len(scores), "Components used")
-    panel = Panel([Line(places, BLUE, 2, dots=True)], x, y, aspect=0.4)
-    return Chart(f"How well the components predict {target}", [panel], note=sentences(*notes))
+def prediction(target: str, explained: Array, kept: int) -> Chart:
+    """`explained` is the share of a column's variance that each component predicts alone."""
+    explained = explained[: max(_MOST_BARS, int(explained.argmax()) + 2)]
+    places = np.arange(1.0, len(explained) + 1)
+    marks = _two_tone(places, explained, places <= kept, "Kept", "Discarded")
+    y = Axis("Share predicted (R²)", (0, max(1.1 * float(explained.max()), 0.1)), percent=True)
+    panel = Panel(marks, _component_axis(len(places)), y, aspect=0.4)
+    return Chart(f"How well each component predicts {shorten(target)}", [panel])
+
+
+def _two_tone(places: Array, heights: Array, strong: Mask, *labels: str) -> list[Mark]:
+    return [
+        Bars(places[which], heights[which], colour=colour, label=label)
+        for which, colour, label in zip((strong, ~strong), (BLUE, QUIET), labels, strict=True)
+        if which.any()
+    ]
 
 
 def _component_axis(count: int, title: str = "Component") -> Axis:

@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from eigenlens.render.report.packing import Packer
-from eigenlens.render.report.page import Exhibit, Page
+from eigenlens.render.report.page import Page
 
 _HERE = Path(__file__).parent
 _STYLES = ("article", "exhibits", "tools", "print")
@@ -27,9 +27,9 @@ _SCRIPTS = (
 )
 
 
-def render_page(page: Page) -> str:
-    exhibits = [b for section in page.sections for b in section.blocks if isinstance(b, Exhibit)]
-    description, block = Packer(page.rows).pack(exhibits)
+def render_page(page: Page, packer: Packer) -> str:
+    """`packer` has been given each of the page's sections."""
+    description, block = packer.pack()
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,

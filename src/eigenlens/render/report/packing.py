@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from eigenlens.arrays import Array
 from eigenlens.figures import palette
-from eigenlens.figures.chart import Panel
+from eigenlens.figures.chart import Panel, sentences
 from eigenlens.figures.looks import Gradient, Groups
 from eigenlens.figures.marks import Labels, Mark
 from eigenlens.figures.placing import FONT_SIZE, place_labels
-from eigenlens.render.report.page import Exhibit, Rows, View
+from eigenlens.render.report.page import Exhibit, Rows, Section, View
 
 # Labels are placed for each of these widths of plotting area. The page takes the widest that fits.
 _WIDTHS = (240, 290, 440, 600)
@@ -29,14 +29,22 @@ class Packer:
         self._shown = rows.looks.shown
         self._block = bytearray()
         self._starts: dict[bytes, int] = {}
+        self._exhibits: dict[str, Any] = {}
 
-    def pack(self, exhibits: list[Exhibit]) -> tuple[str, str]:
+    def add(self, section: Section) -> None:
+        """Take a section's charts: all of them or, if one cannot be packed, none."""
+        exhibits = (each for each in section.blocks if isinstance(each, Exhibit))
+        packed = {each.name: list(map(self._view, each.views)) for each in exhibits}
+        json.dumps(packed, allow_nan=False)
+        self._exhibits |= packed
+
+    def pack(self) -> tuple[str, str]:
         """The description, safe inside a script element, and the block in base 64."""
         whole = {
             "palette": {name: value for name, value in vars(palette).items() if name.isupper()},
             "fontSize": FONT_SIZE,
             "rows": self._row_data(),
-            "exhibits": {each.name: list(map(self._view, each.views)) for each in exhibits},
+            "exhibits": self._exhibits,
         }
         text = json.dumps(whole, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
         return text, base64.b64encode(zlib.compress(self._block, 1)).decode()
@@ -61,11 +69,10 @@ class Packer:
             "numbers": self._store(rows.numbers, "f8"),
             "sampled": len(self._shown) < looks.count,
             "label": rows.label,
-            "labels": list(map(looks.name_of, self._shown.tolist())) if looks.named else None,
+            "labels": looks.names(self._shown) if looks.named else None,
             "highlighted": np.searchsorted(self._shown, looks.highlighted).tolist(),
             "fields": [
-                {"name": each.name, "levels": each.levels, "values": self._store(each.values, "f8")}
-                for each in rows.fields
+                {**vars(each), "values": self._store(each.values, "f8")} for each in rows.fields
             ],
             "features": rows.features,
             "standardised": list(map(self._drawn, rows.standardised.T)),
@@ -99,7 +106,7 @@ class Packer:
         return {
             "shows": view.shows,
             "title": chart.title,
-            "note": chart.note,
+            "reading": sentences(view.reading, chart.note),
             "across": chart.across,
             "hasRows": chart.looks is not None,
             "ownColouring": self._colouring(view.own_colouring),

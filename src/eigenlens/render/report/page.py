@@ -13,6 +13,7 @@ class View:
     """One position of an exhibit's switch."""
 
     chart: Chart
+    reading: str  # how to read any chart of this kind
     shows: str  # what this chart says of this table
     label: str = ""
     own_colouring: Gradient | None = None  # stands in for the page's colouring of the same name
@@ -22,7 +23,6 @@ class View:
 @dataclass(frozen=True)
 class Exhibit:
     name: str
-    reading: str  # how to read any chart of this kind
     views: Sequence[View]
     switch: str = ""  # what the views differ in
     first: int = 0
@@ -56,6 +56,7 @@ class Field:
     name: str
     values: Array | Indices  # numbers, or positions in levels with -1 for missing
     levels: Sequence[str] | None = None
+    found: bool = False  # made by the analysis, as clusters are
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ class Rows:
     numbers: Indices  # each row's number in the table, from 1
     label: str | None  # the column that names the rows
     fields: Sequence[Field]
-    features: Sequence[str]
+    features: Sequence[tuple[str, str]]  # each prepared column's name, and its field's
     standardised: Array  # (rows, features)
     scoring: Scoring | None
     space: Array | None  # where to seek neighbours, if `standardised` lacks columns

@@ -28,7 +28,7 @@ class Exhibit {
     this.views = descriptions[figure.dataset.name];
     this.show(Number(figure.dataset.first));
     this.part(".switch")?.addEventListener("change", ({ target }) => this.show(Number(target.value)));
-    this.part(".turn")?.addEventListener("input", ({ target }) => {
+    this.part(".turn").addEventListener("input", ({ target }) => {
       this.turn = Number(target.value);
       this.refresh();
     });
@@ -42,7 +42,8 @@ class Exhibit {
     this.view = this.views[index];
     this.part("h3").textContent = this.view.title;
     this.part(".shows").textContent = this.view.shows;
-    this.part(".note").textContent = this.view.note;
+    this.part(".reading").textContent = this.view.reading;
+    this.part(".turner").hidden = !this.view.panels.some((panel) => panel?.turned);
     this.writeLegend();
     this.arrange();
   }
@@ -143,7 +144,7 @@ function startExhibits() {
     new IntersectionObserver(onChange, { rootMargin: "200px" }).observe(figure);
     exhibits.push(exhibit);
   }
-  const ofRows = exhibits.filter((each) => each.view.hasRows);
+  const ofRows = exhibits.filter((each) => each.views.some((view) => view.hasRows));
   watch(["colouring", "shaping"], () => ofRows.forEach((each) => each.writeLegend()));
   watch(["colouring", "shaping", "selected", "focus"], () => ofRows.forEach((each) => each.refresh()));
 }

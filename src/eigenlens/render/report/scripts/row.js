@@ -20,8 +20,8 @@ function focusOn(row) {
 /** Each column's standardised value times its loading. They sum to the score. */
 function scoreTable(row, { name, scores, loadings }) {
   const terms = rows.features
-    .map((feature, at) => {
-      const field = rows.fields.find((each) => each.name === feature);
+    .map(([feature, source], at) => {
+      const field = rows.fields.find((each) => each.name === source);
       return [feature, field ? fieldText(field, row) : "", rows.standardised[at][row] * loadings[at]];
     })
     .sort((a, b) => Math.abs(b[2]) - Math.abs(a[2]))

@@ -32,6 +32,7 @@ function fieldContrast({ name, levels, values }, inside) {
 function ranking() {
   const inside = Uint8Array.from(everyRow, (row) => state.selected.has(row));
   const ranked = rows.fields
+    .filter((field) => !field.found)
     .map((field) => fieldContrast(field, inside))
     .filter(({ gap }) => Number.isFinite(gap))
     .sort((a, b) => Math.abs(b.gap) - Math.abs(a.gap))

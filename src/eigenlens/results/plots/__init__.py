@@ -1,0 +1,24 @@
+"""`result.plot`: hands each result's arrays to the charts that describe them."""
+
+from eigenlens.results.base import Result
+from eigenlens.results.plots.base import MOST_DOTS, Plots
+from eigenlens.results.plots.clusters import ClusterPlots
+from eigenlens.results.plots.maps import KernelPlots, MapPlots
+from eigenlens.results.plots.parts import Parts
+from eigenlens.results.plots.pca import PCAPlots
+
+
+class AnalysisPlots(PCAPlots, ClusterPlots, MapPlots, KernelPlots):
+    """The charts of every method."""
+
+
+def plots_for(result: Result) -> Plots:
+    parts = Parts.of(result)
+    kinds: list[tuple[Result | None, type[Plots]]] = [
+        (parts.pca, PCAPlots),
+        (parts.cluster, ClusterPlots),
+        (parts.tsne, MapPlots),
+        (parts.kernel, KernelPlots),
+    ]
+    kind = next((kind for part, kind in kinds if part is result), AnalysisPlots)
+    return kind(parts, MOST_DOTS)

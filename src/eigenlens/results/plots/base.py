@@ -1,0 +1,84 @@
+"""What the charts of every kind of result share."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.errors import InputError
+from eigenlens.figures.chart import Chart
+from eigenlens.figures.scores import Plane
+from eigenlens.methods.pca.fit import fit_pca
+from eigenlens.notes import percent
+from eigenlens.results.plots.parts import Parts
+from eigenlens.results.plots.plot import Plot
+from eigenlens.results.plots.styles import Styles
+
+MOST_DOTS = 100_000
+
+Catalogue: TypeAlias = dict[str, Callable[[], Plot]]
+Part = TypeVar("Part")
+
+
+class Plots(ABC):
+    """Charts of rows take `color` (a column, "cluster", "reliability" or False), `shape` (a
+    column) and `highlight` (labels, or row numbers from 1). Components count from 1.
+    """
+
+    def __init__(self, parts: Parts, most_rows: int) -> None:
+        self._parts, self._dataset = parts, parts.whole.dataset
+        self.styles = Styles(parts, most_rows)
+
+    @abstractmethod
+    def main(self) -> Plot:
+        """The one chart that says most."""
+
+    def save_all(self, folder: str | os.PathLike[str], format: str = "png") -> list[Path]:
+        """Save every chart that this table allows, as 'png', 'svg' or 'pdf'."""
+        plots = {f"{name}.{format}": make() for name, make in self._catalogue().items()}
+        try:
+            Path(folder).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+        return [plot.save(Path(folder) / name) for name, plot in plots.items()]
+
+    def __repr__(self) -> str:
+        return f"Charts: {', '.join(f'{name}()' for name in self._catalogue())}"
+
+    def _catalogue(self) -> Catalogue:
+        return {}
+
+    def _plot(self, chart: Chart) -> Plot:
+        return Plot(chart, self._parts.whole.inputs)
+
+    def _pca_plane(self, count: int) -> Plane:
+        """The first components, for other methods to be seen against."""
+        dataset = self._dataset
+        fit = (
+            self._parts.pca.evidence.fit
+            if self._parts.pca
+            else fit_pca(dataset.filled, scale=dataset.scaling[1], n_components=count)
+        )
+        scores, shares = fit.scores(dataset.filled, count), fit.variances / fit.total
+        return component_plane("PC", scores, shares, "PCA", count)
+
+
+def component_title(prefix: str, at: int, shares: Array) -> str:
+    return f"{prefix}{at + 1} ({percent(shares[at])})"
+
+
+def component_plane(prefix: str, scores: Array, shares: Array, name: str, count: int = 2) -> Plane:
+    """The first `count` components. One that does not exist is drawn as an untitled zero."""
+    titles = [component_title(prefix, at, shares) for at in range(min(count, scores.shape[1]))]
+    lacking = count - len(titles)
+    return Plane(np.pad(scores[:, :count], [(0, 0), (0, lacking)]), titles + [""] * lacking, name)
+
+
+def needed(part: Part | None, title: str) -> Part:
+    if part is None:
+        raise InputError(f"This analysis has no {title}. Its notes and findings say why.")
+    return part

@@ -1,0 +1,40 @@
+"""The charts of a clustering."""
+
+from dataclasses import replace
+
+from eigenlens.figures import columns, evidence, scores
+from eigenlens.results.clusters import ClusterResult
+from eigenlens.results.plots.base import Catalogue, Plots, needed
+from eigenlens.results.plots.plot import Plot
+from eigenlens.results.plots.styles import RowNames
+
+
+class ClusterPlots(Plots):
+    @property
+    def _cluster(self) -> ClusterResult:
+        return needed(self._parts.cluster, "clusters")
+
+    def main(self) -> Plot:
+        return self.clusters()
+
+    def clusters(self, *, shape: str | None = None, highlight: RowNames = None) -> Plot:
+        """The clusters, or else the best split, on the first two principal components."""
+        looks = replace(self.styles.looks(None, shape, highlight), colouring=self.styles.clusters)
+        title = f"The {self._cluster.noun}s, seen on the first two components"
+        return self._plot(scores.scatter(title, self._pca_plane(2), looks, ellipses=None))
+
+    def profiles(self) -> Plot:
+        """How each cluster differs from the average row."""
+        result = self._cluster
+        names = [f"{at + 1} ({size:,} rows)" for at, size in enumerate(result.split.sizes)]
+        chart = columns.profiles(result.facts.deviations, names, result.facts.columns, result.noun)
+        return self._plot(chart)
+
+    def gap(self) -> Plot:
+        """The gap statistic for each number of clusters."""
+        found = self._cluster.evidence
+        return self._plot(evidence.gaps(found.gap.gap, found.gap.error, found.n_clusters))
+
+    def _catalogue(self) -> Catalogue:
+        own: Catalogue = {"clusters": self.clusters, "profiles": self.profiles, "gap": self.gap}
+        return (own if self._parts.cluster else {}) | super()._catalogue()

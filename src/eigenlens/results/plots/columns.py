@@ -1,0 +1,171 @@
+"""Charts of the columns themselves, before any component is named."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, dense, standardise
+from eigenlens.errors import InputError, option
+from eigenlens.figures import columns, geometry, scores
+from eigenlens.figures.chart import shorten
+from eigenlens.figures.geometry import Cloud
+from eigenlens.methods.kmeans import group_means
+from eigenlens.methods.pca.fit import fix_signs
+from eigenlens.results.pca_evidence import PCAEvidence
+from eigenlens.results.plots.base import Plots, needed
+from eigenlens.results.plots.plot import Plot
+from eigenlens.results.plots.styles import Color, RowNames
+
+_MOST_IN_HEATMAP = 30
+_MOST_IN_MATRIX = 8
+_MOST_PANELS = 12
+
+
+class ColumnPlots(Plots):
+    @property
+    def _evidence(self) -> PCAEvidence:
+        return needed(self._parts.pca, "PCA").evidence
+
+    @cached_property
+    def leading_columns(self) -> Indices:
+        """All columns: the closest to each component in turn, then the next closest, and so on."""
+        ranked = np.argsort(-np.abs(self._evidence.correlations), axis=0, kind="stable").ravel()
+        return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
+
+    def correlations(self) -> Plot:
+        """A heatmap of correlations, with related columns side by side."""
+        check, order = self._evidence.column_correlations, self._evidence.column_groups.order
+        leading = self.leading_columns[np.isin(self.leading_columns, order)][:_MOST_IN_HEATMAP]
+        order = order[np.isin(order, leading)]
+        places = np.searchsorted(check.columns, order)
+        matrix = check.matrix[np.ix_(places, places)]
+        return self._plot(columns.heatmap(matrix, self._names(order), len(self._dataset.columns)))
+
+    def scatter_matrix(
+        self,
+        columns: Sequence[str] | None = None,
+        *,
+        color: Color = None,
+        shape: str | None = None,
+        highlight: RowNames = None,
+    ) -> Plot:
+        """Each pair of some columns. By default, the four that lead the components."""
+        chosen = self._find(columns) if columns else self.leading_columns[:4]
+        if not 2 <= len(chosen) <= _MOST_IN_MATRIX:
+            raise InputError(f"A scatter matrix takes 2 to {_MOST_IN_MATRIX} columns.")
+        values, looks = (
+            dense(self._dataset.values[:, chosen]),
+            self.styles.looks(color, shape, highlight),
+        )
+        return self._plot(
+            scores.pairs("The columns, pair by pair", values, self._names(chosen), looks)
+        )
+
+    def vif(self) -> Plot:
+        """Variance inflation factors of the columns, and of the components that replace them."""
+        evidence, names = self._evidence, self._dataset.recipe.descriptions
+        return self._plot(columns.vif(evidence.collinearity.vif, evidence.vif_after, names))
+
+    def groups(self, by: str | None = None) -> Plot:
+        """How each group of a category column differs from the average row."""
+        name = by or self._dataset.color
+        if name is None:
+            raise InputError(f"Name the column of groups with {option('by')}.")
+        groups = self.styles.grouping(name)
+        shown = self.styles.looks().shown
+        values = self._evidence.standardise(self._dataset.filled[shown])
+        means = group_means(values, groups.codes[shown], len(groups.levels))
+        means /= np.sqrt(self._evidence.fit.column_variances)
+        names, kind = [level.name for level in groups.levels], shorten(groups.name)
+        return self._plot(columns.profiles(means, names, self._dataset.recipe.descriptions, kind))
+
+    def geometry(
+        self,
+        x: str | None = None,
+        y: str | None = None,
+        *,
+        row: str | int | None = None,
+        regression: bool = False,
+        by: str | None = None,
+        color: Color = None,
+    ) -> Plot:
+        """Two columns with their ellipse and axes, then turned onto those axes.
+
+        By default the columns are a closely correlated pair. `row` is traced through the turn.
+        With `by`, there is instead a panel for each group, with the group's own axes.
+        """
+        chosen = self._choose([x, y])
+        places, titles = self._standardised(chosen)
+        if by is None:
+            cloud, looks = self._cloud(places), self.styles.looks(color)
+            wanted = looks.highlighted if row is None else self.styles.find(row)
+            clearest = looks.shown[np.abs(cloud.scores[looks.shown]).prod(axis=1).argmax()]
+            traced = int(wanted[0] if len(wanted) else clearest)
+            return self._plot(geometry.rotation(cloud, titles, looks, traced, regression))
+        clouds = {
+            level.name: (self._cloud(places, rows), rows)
+            for level, rows in self.styles.grouping(by).members()
+            if len(rows) > 2 and np.ptp(places[rows], axis=0).any()
+        }
+        if not 0 < len(clouds) <= _MOST_PANELS:
+            raise InputError(
+                f"{option('by', by)} must give 1 to {_MOST_PANELS} groups of 3 rows or more."
+            )
+        looks = self.styles.looks(by if color is None else color)
+        return self._plot(geometry.by_group(clouds, titles, looks, regression))
+
+    def cloud(
+        self,
+        x: str | None = None,
+        y: str | None = None,
+        z: str | None = None,
+        *,
+        color: Color = None,
+        highlight: RowNames = None,
+    ) -> Plot:
+        """Three columns in 3-D, with the plane of their first two components."""
+        places, titles = self._standardised(self._choose([x, y, z]))
+        looks = self.styles.looks(color, None, highlight)
+        return self._plot(geometry.solid(self._cloud(places), titles, looks))
+
+    def _names(self, chosen: Indices) -> list[str]:
+        names = self._dataset.recipe.descriptions
+        return [names[each] for each in chosen]
+
+    def _find(self, names: Sequence[str]) -> Indices:
+        analysed = self._dataset.columns
+        found = [
+            name if name in analysed else self._dataset.table.find(name).name for name in names
+        ]
+        if idle := [name for name in found if name not in analysed]:
+            raise InputError(f"{idle[0]!r} is not one of the analysed columns.")
+        return np.array([analysed.index(name) for name in found], dtype=int)
+
+    def _choose(self, names: Sequence[str | None]) -> Indices:
+        """The named columns, made up to as many as `names` with the best correlated."""
+        chosen = list(self._find([name for name in names if name is not None]))
+        if len(set(chosen)) < len(chosen) or len(self._dataset.columns) < len(names):
+            raise InputError(f"This chart needs {len(names)} different columns.")
+        if len(self._dataset.columns) == len(names) and not chosen:
+            return np.arange(len(names))
+        pool = np.union1d(self.leading_columns[:_MOST_IN_HEATMAP], chosen).astype(int)
+        values = dense(self._dataset.filled[self.styles.looks().shown][:, pool])
+        with np.errstate(invalid="ignore", divide="ignore"):  # a column may be flat in a sample
+            strength = np.nan_to_num(np.abs(np.corrcoef(values.T))) - 9 * np.eye(len(pool))
+        chosen = chosen or [pool[strength.max(axis=1).round(9).argmax()]]
+        while len(chosen) < len(names):
+            chosen.append(pool[strength[np.isin(pool, chosen)].sum(axis=0).argmax()])
+        return np.array(chosen)
+
+    def _standardised(self, chosen: Indices) -> tuple[Array, list[str]]:
+        fit = self._evidence.fit
+        places = standardise(self._dataset.filled[:, chosen], fit.center[chosen], fit.scale[chosen])
+        unit = "standardised" if self._dataset.options.scale else "centred"
+        return places, [f"{shorten(name)}, {unit}" for name in self._names(chosen)]
+
+    def _cloud(self, places: Array, rows: Indices | slice = slice(None)) -> Cloud:
+        weights = None if self._dataset.weights is None else self._dataset.weights[rows]
+        variances, axes = np.linalg.eigh(np.cov(places[rows].T, aweights=weights))
+        center = np.average(places[rows], axis=0, weights=weights)
+        return Cloud(places, center, fix_signs(axes.T[::-1]), variances[::-1].clip(0))

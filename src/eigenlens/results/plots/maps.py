@@ -1,0 +1,121 @@
+"""The charts of the two methods that can follow curves: t-SNE and kernel PCA."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from eigenlens.errors import InputError
+from eigenlens.figures import scores, variance
+from eigenlens.figures.scores import Plane
+from eigenlens.notes import listed, percent
+from eigenlens.results.kernel_pca import KernelPCAResult
+from eigenlens.results.plots.base import Catalogue, Plots, component_plane, needed
+from eigenlens.results.plots.plot import Plot
+from eigenlens.results.plots.styles import RELIABILITY, Color, RowNames
+from eigenlens.results.tsne import TSNEResult
+
+
+class MapPlots(Plots):
+    @property
+    def _tsne(self) -> TSNEResult:
+        return needed(self._parts.tsne, "t-SNE map")
+
+    def main(self) -> Plot:
+        return self.perplexities() if len(self._tsne.maps) > 1 else self.map()
+
+    def map(
+        self,
+        perplexity: float | None = None,
+        *,
+        color: Color = None,
+        shape: str | None = None,
+        highlight: RowNames = None,
+    ) -> Plot:
+        """One t-SNE map. By default, the one that keeps most neighbours."""
+        which = self.which_map(perplexity)
+        looks = self.styles.looks(color, shape, highlight)
+        if color == RELIABILITY:
+            looks = replace(looks, colouring=self.styles.reliability(which))
+        title = f"The t-SNE map at perplexity {self._tsne.maps[which].perplexity:.3g}"
+        return self._plot(scores.scatter(title, self._map_plane(which), looks))
+
+    def perplexities(
+        self, *, color: Color = None, shape: str | None = None, highlight: RowNames = None
+    ) -> Plot:
+        """Every map side by side, each with the share of neighbours that it keeps."""
+        planes = [self._map_plane(which, "Perplexity") for which in range(len(self._tsne.maps))]
+        looks = self.styles.looks(color, shape, highlight)
+        return self._plot(scores.side_by_side("t-SNE at each perplexity", planes, looks))
+
+    def beside_pca(
+        self,
+        perplexity: float | None = None,
+        *,
+        color: Color = None,
+        shape: str | None = None,
+        highlight: RowNames = None,
+    ) -> Plot:
+        """The rows on as many principal components, beside the t-SNE map."""
+        quality = self._tsne.pca_quality
+        if quality is None:
+            raise InputError("A table of distances has no principal components to compare with.")
+        pca = self._pca_plane(self._tsne.n_components)
+        pca = replace(pca, name=f"PCA: {percent(quality.neighbours_kept)} of neighbours kept")
+        planes = [pca, self._map_plane(self.which_map(perplexity))]
+        looks = self.styles.looks(color, shape, highlight)
+        return self._plot(scores.side_by_side("PCA beside t-SNE", planes, looks))
+
+    def which_map(self, perplexity: float | None) -> int:
+        """The position of a map among the result's."""
+        if perplexity is None:
+            return int(np.argmax([each.neighbours_kept for each in self._tsne.qualities]))
+        used = [each.perplexity for each in self._tsne.maps]
+        if not (close := np.isclose(used, perplexity, rtol=5e-3)).any():
+            known = listed([f"{each:.3g}" for each in used], len(used))
+            raise InputError(f"There is no map at perplexity {perplexity}, only at {known}.")
+        return int(close.argmax())
+
+    def _map_plane(self, which: int, lead: str = "") -> Plane:
+        found, kept = self._tsne.maps[which], self._tsne.qualities[which].neighbours_kept
+        lead = f"{lead} {found.perplexity:.3g}" if lead else "t-SNE"
+        name = f"{lead}: {percent(kept)} of neighbours kept"
+        return Plane(found.coordinates, [""] * self._tsne.n_components, name, measured=False)
+
+    def _catalogue(self) -> Catalogue:
+        own: Catalogue = {}
+        if result := self._parts.tsne:
+            own["map"] = self.map
+            own |= {"perplexities": self.perplexities} if len(result.maps) > 1 else {}
+            own |= {"beside_pca": self.beside_pca} if result.pca_quality else {}
+        return own | super()._catalogue()
+
+
+class KernelPlots(Plots):
+    @property
+    def _kernel(self) -> KernelPCAResult:
+        return needed(self._parts.kernel, "kernel PCA")
+
+    def main(self) -> Plot:
+        return self.kernel()
+
+    def kernel(
+        self, *, color: Color = None, shape: str | None = None, highlight: RowNames = None
+    ) -> Plot:
+        """The rows on the first two kernel components, beside plain PCA."""
+        result, rows = self._kernel, self.styles.kernel_rows
+        places = np.full((len(self._dataset.rows), result.n_components), np.nan)
+        places[rows] = result.score_matrix
+        plane = component_plane("KPC", places, result.shares, f"Kernel PCA ({result.kernel.name})")
+        looks = self.styles.looks(color, shape, highlight).within(rows)
+        if result.kernel.name == "precomputed":
+            return self._plot(scores.scatter("Kernel PCA", plane, looks))
+        planes = [self._pca_plane(2), plane]
+        return self._plot(scores.side_by_side("PCA beside kernel PCA", planes, looks))
+
+    def kernel_scree(self) -> Plot:
+        """Each kernel component's share of the variance in the kernel's space."""
+        return self._plot(variance.scree(self._kernel.shares))
+
+    def _catalogue(self) -> Catalogue:
+        own: Catalogue = {"kernel": self.kernel, "kernel_scree": self.kernel_scree}
+        return (own if self._parts.kernel else {}) | super()._catalogue()

@@ -1,0 +1,32 @@
+"""The methods that one result holds, whether it is a whole analysis or only one of them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from eigenlens.results.analysis import Analysis
+from eigenlens.results.base import Result
+from eigenlens.results.clusters import ClusterResult
+from eigenlens.results.kernel_pca import KernelPCAResult
+from eigenlens.results.pca import PCAResult
+from eigenlens.results.tsne import TSNEResult
+
+
+@dataclass(frozen=True)
+class Parts:
+    whole: Result
+    pca: PCAResult | None
+    cluster: ClusterResult | None
+    tsne: TSNEResult | None
+    kernel: KernelPCAResult | None
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        if isinstance(result, Analysis):
+            return cls(result, result.pca, result.cluster, result.tsne, result.kernel_pca)
+        return cls(
+            result,
+            result if isinstance(result, PCAResult) else None,
+            result if isinstance(result, ClusterResult) else None,
+            result if isinstance(result, TSNEResult) else None,
+            result if isinstance(result, KernelPCAResult) else None,
+        )

@@ -1,0 +1,152 @@
+"""Turns `color=`, `shape=` and `highlight=` into the looks of a result's rows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, dense
+from eigenlens.errors import InputError, option
+from eigenlens.figures.looks import Gradient, Groups, Looks
+from eigenlens.figures.palette import SYMBOLS
+from eigenlens.results.plots.parts import Parts
+from eigenlens.table.recipe import Category
+
+Color: TypeAlias = str | Literal[False] | None  # None is the result's own, and False is none
+RowNames: TypeAlias = str | int | Sequence[str | int] | None
+
+RELIABILITY = "reliability"
+_FIRST_CLUSTER_COLOUR = 3  # so that cluster 1 is not taken for the first group
+
+
+class Styles:
+    """A group has one colour in all the charts of a result."""
+
+    def __init__(self, parts: Parts, most_rows: int) -> None:
+        self._parts, self._most_rows = parts, most_rows
+        self._dataset = parts.whole.dataset
+
+    def looks(self, color: Color = None, shape: str | None = None, rows: RowNames = None) -> Looks:
+        if color is None and shape is None and rows is None:
+            return self._usual
+        colouring = self._usual.colouring if color is None else self.colouring(color)
+        shaping = None if shape is None else self._shaping(shape)
+        highlighted = self._usual.highlighted if rows is None else self.find(rows)
+        return self._sampled(colouring, shaping, highlighted)
+
+    def find(self, rows: RowNames) -> Indices:
+        wanted = [rows] if isinstance(rows, str | int) else rows or ()
+        return np.unique(
+            np.array([row for name in wanted for row in self._dataset.find(name)], int)
+        )
+
+    def colouring(self, name: str | Literal[False]) -> Groups | Gradient | None:
+        """By a column if there is one of that name; else by cluster or by the map's reliability."""
+        if name is False:
+            return None
+        if name not in self._column_names:
+            if name in ("cluster", "segment") and self.clusters:
+                return self.clusters
+            if name == RELIABILITY and self._parts.tsne:
+                return self.reliability(0)
+        column = self._dataset.table.find(name)
+        if column.name in self.groups:
+            return self.groups[column.name]
+        if column.numeric:
+            return Gradient.of(column.name, self.numbers(column.name))
+        return self._groups_of(column.name)
+
+    def grouping(self, name: str) -> Groups:
+        """As `colouring`, but each distinct number is a group too."""
+        found = self.colouring(name)
+        return found if isinstance(found, Groups) else self._groups_of(self._column(name))
+
+    def numbers(self, name: str) -> Array:
+        return dense(self._dataset.table.numbers([name])[self._dataset.rows])[:, 0]
+
+    def reliability(self, which: int) -> Gradient:
+        assert self._parts.tsne
+        kept = self._parts.tsne.qualities[which].kept_by_row
+        return Gradient(self._unused("Neighbours kept"), kept, (0.0, 1.0))
+
+    @cached_property
+    def groups(self) -> dict[str, Groups]:
+        return {
+            name: Groups.of(name, category.levels, codes)
+            for name, (category, codes) in self._dataset.groups.items()
+        }
+
+    @cached_property
+    def clusters(self) -> Groups | None:
+        if not (result := self._parts.cluster):
+            return None
+        names = [str(number + 1) for number in range(result.split.count)]
+        name = self._unused(result.noun.capitalize())
+        return Groups.of(name, names, result.split.labels, _FIRST_CLUSTER_COLOUR)
+
+    @cached_property
+    def kernel_rows(self) -> Indices:
+        """Kernel PCA may have seen only a sample."""
+        rows = self._parts.kernel.dataset.rows if self._parts.kernel else []
+        return np.searchsorted(self._dataset.rows, rows)
+
+    @cached_property
+    def _usual(self) -> Looks:
+        dataset, cluster = self._dataset, self._parts.cluster
+        colouring = self.clusters if cluster and cluster.n_clusters > 1 else None
+        highlighted = self.find(dataset.options.highlight)
+        return self._sampled(
+            self.colouring(dataset.color) if dataset.color else colouring, None, highlighted
+        )
+
+    def _sampled(
+        self, colouring: Groups | Gradient | None, shaping: Groups | None, highlighted: Indices
+    ) -> Looks:
+        dataset, count = self._dataset, len(self._dataset.rows)
+        named, seed = bool(dataset.parts.label), dataset.options.seed
+        looks = Looks(
+            count,
+            np.arange(count),
+            dataset.names,
+            named,
+            highlighted,
+            self._outliers,
+            colouring,
+            shaping,
+            seed,
+        )
+        others = [*self.groups.values(), *filter(None, [self.clusters])]
+        looks = looks.at_most(self._most_rows, others)
+        return looks.including(self.kernel_rows) if len(self.kernel_rows) < count else looks
+
+    @cached_property
+    def _outliers(self) -> Indices:
+        if not self._parts.pca:
+            return np.array([], dtype=int)
+        evidence = self._parts.pca.evidence
+        return evidence.checked[evidence.outliers.flagged]
+
+    def _shaping(self, name: str) -> Groups:
+        groups = self.grouping(name)
+        if len(groups.levels) > len(SYMBOLS):
+            raise InputError(
+                f"{option('shape', name)} has too many values: there are {len(SYMBOLS)} shapes."
+            )
+        return groups.shaped()
+
+    def _groups_of(self, name: str) -> Groups:
+        table, rows = self._dataset.table, self._dataset.rows
+        category = Category.of(table, name, rows)
+        return Groups.of(name, category.levels, category.codes(table, rows))
+
+    def _column(self, name: str) -> str:
+        return self._dataset.table.find(name).name
+
+    @cached_property
+    def _column_names(self) -> set[str]:
+        return {column.name for column in self._dataset.table.columns}
+
+    def _unused(self, name: str) -> str:
+        """A name of ours, marked if the table has a column that is called the same."""
+        return f"{name} (found)" if name in self._column_names else name

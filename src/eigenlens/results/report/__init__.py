@@ -1,0 +1,1 @@
+"""Which sections a result's report has, and what each says."""

@@ -1,0 +1,127 @@
+"""The sections on clusters, on t-SNE and on kernel PCA."""
+
+import numpy as np
+
+from eigenlens.checks.map_quality import MapQuality
+from eigenlens.figures.chart import number
+from eigenlens.notes import counted, percent
+from eigenlens.render.report.page import Exhibit, Listing, View
+from eigenlens.results.clusters import ClusterResult
+from eigenlens.results.report.pca import sharpest_contrast
+from eigenlens.results.report.readings import READINGS
+from eigenlens.results.report.source import Blocks, Source
+from eigenlens.results.tsne import TSNEResult
+
+
+def clusters(source: Source) -> Blocks:
+    if not (result := source.parts.cluster):
+        return []
+    plots, supported = source.plots, result.evidence.n_clusters
+    verdict = f"{supported} clusters are" if supported > 1 else "No split is"
+    gap = View(
+        plots.gap().chart,
+        READINGS["gap"],
+        f"{verdict} both tighter than chance and parted by thinner ground.",
+        "Evidence",
+    )
+    chart = plots.profiles().chart
+    profiles = View(chart, READINGS["profiles"], sharpest_contrast(chart, result.noun), "Profiles")
+    apart, count = int(result.split.apart.sum()), counted(result.split.count, result.noun)
+    shows = f"{apart or 'None'} of the {count} {'stand' if apart > 1 else 'stands'} apart from all the others."
+    dots = View(plots.clusters().chart, READINGS["clusters"], shows, "Rows", keeps_colours=True)
+    views = [profiles, dots, gap] if result.n_clusters > 1 else [gap, profiles, dots]
+    return [Exhibit("clusters", views, "Show"), _parts(result), *_crossing(result)]
+
+
+def _parts(result: ClusterResult) -> Listing:
+    split, facts = result.split, result.facts
+    lines = []
+    for at, deviations in enumerate(facts.deviations):
+        traits = ", ".join(
+            f"{'high' if deviations[column] > 0 else 'low'} {facts.columns[column]}"
+            for column in facts.traits(at)
+        )
+        stability = "" if np.isnan(split.stability[at]) else number(split.stability[at])
+        lines.append([str(at + 1), traits, f"{split.sizes[at]:,}", stability])
+    headings = [result.noun.capitalize(), "Marked by", "Rows", "Stability (0 to 1)"]
+    return Listing(f"Table of the {result.noun}s", headings, lines, words=2)
+
+
+def _crossing(result: ClusterResult) -> list[Listing]:
+    headings = [f"{result.noun.capitalize()} {at + 1}" for at in range(result.split.count)]
+    return [
+        Listing(
+            f"Table of the {result.noun}s against {match.name}",
+            [match.name, *headings],
+            [
+                [level, *(f"{count:,}" for count in counts)]
+                for level, counts in zip(match.levels, match.counts.T, strict=True)
+            ],
+        )
+        for match in result.facts.matches[:1]
+    ]
+
+
+def tsne(source: Source) -> Blocks:
+    if not (result := source.parts.tsne):
+        return []
+    plots, best = source.plots, source.plots.which_map(None)
+    reading = READINGS["map"] + " Drag to turn it." * (result.n_components == 3)
+    views = [
+        View(
+            plots.map(each.perplexity).chart,
+            reading,
+            f"It keeps {percent(quality.neighbours_kept)} of each row's "
+            f"{counted(quality.neighbours, 'nearest neighbour')}, on average.",
+            f"{each.perplexity:.3g} ({percent(quality.neighbours_kept)} kept)",
+            own_colouring=plots.styles.reliability(which),
+        )
+        for which, (each, quality) in enumerate(zip(result.maps, result.qualities, strict=True))
+    ]
+    blocks: Blocks = [Exhibit("map", views, "Perplexity", best)]
+    if result.pca_quality:
+        shows = _comparison(result.pca_quality, result.qualities[best])
+        blocks.append(
+            Exhibit("beside", [View(plots.beside_pca().chart, READINGS["beside"], shows)])
+        )
+    return [*blocks, _qualities(result)]
+
+
+def _comparison(pca: MapQuality, tsne: MapQuality) -> str:
+    def better(measure: str) -> str:
+        gap = getattr(tsne, measure) - getattr(pca, measure)
+        return "alike in both" if abs(gap) < 0.02 else f"better in {'t-SNE' if gap > 0 else 'PCA'}"
+
+    near, far = better("neighbours_kept"), better("distance_correlation")
+    return f"Neighbours are kept {near}, and distances {far}."
+
+
+def _qualities(result: TSNEResult) -> Listing:
+    named = {
+        f"t-SNE, perplexity {each.perplexity:.3g}": quality
+        for each, quality in zip(result.maps, result.qualities, strict=True)
+    } | ({"PCA": result.pca_quality} if result.pca_quality else {})
+    lines = [
+        [
+            name,
+            percent(q.neighbours_kept),
+            number(q.trustworthiness),
+            number(q.distance_correlation),
+        ]
+        for name, q in named.items()
+    ]
+    headings = ["Map", "Neighbours kept", "Trustworthiness", "Rank correlation of distances"]
+    return Listing("Table of the maps' quality", headings, lines)
+
+
+def kernel(source: Source) -> Blocks:
+    if not (result := source.parts.kernel):
+        return []
+    count = min(result.n_components, 2)
+    drawn = "KPC1 and KPC2 hold" if count == 2 else "KPC1 holds"
+    shows = f"{drawn} {percent(result.shares[:count].sum())} of the variance as the kernel sees it."
+    views = [
+        View(source.plots.kernel().chart, READINGS["kernel"], shows, "Rows"),
+        View(source.plots.kernel_scree().chart, READINGS["kernel_scree"], shows, "Shares"),
+    ]
+    return [Exhibit("kernel", views, "Show")]

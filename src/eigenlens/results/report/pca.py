@@ -1,0 +1,224 @@
+"""The sections that rest on the components."""
+
+from itertools import combinations
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.figures.chart import Chart, number
+from eigenlens.figures.columns import strongest
+from eigenlens.figures.marks import Cells
+from eigenlens.notes import counted, listed, percent
+from eigenlens.render.report.page import Exhibit, Listing, View
+from eigenlens.results.pca_evidence import PCAEvidence
+from eigenlens.results.report.readings import READINGS
+from eigenlens.results.report.source import Blocks, Source
+
+_MOST_LINES = 40
+_RULES = {
+    "kaiser": "Kaiser: more variance than the average column",
+    "elbow": "The elbow of the chart",
+    "gavish_donoho": "Gavish and Donoho's noise threshold",
+}
+
+
+def variance(source: Source) -> Blocks:
+    if not (found := source.evidence):
+        return []
+    real = found.above_chance - len(found.chance.passed_over)
+    beats = f"{counted(real, 'component')} {'holds' if real == 1 else 'hold'}"
+    shows = f"{beats if real else 'No component holds'} more than in shuffled columns."
+    goal, needed = percent(found.threshold), found.rules.threshold
+    reach = f"It takes {counted(needed, 'component')}" if needed else "These are too few"
+    views = [
+        View(source.plots.scree().chart, READINGS["scree"], shows, "Each"),
+        View(
+            source.plots.cumulative().chart,
+            READINGS["cumulative"],
+            f"{reach} to hold {goal} of the variance.",
+            "Running total",
+        ),
+    ]
+    return [Exhibit("scree", views, "Shares"), _shares(found), _rules(found)]
+
+
+def _shares(found: PCAEvidence) -> Listing:
+    shares, chance = found.shares[:_MOST_LINES], found.chance.high
+    lines = [
+        [
+            f"PC{at + 1}",
+            f"{found.fit.variances[at]:#,.4g}".removesuffix("."),
+            f"{share:.1%}",
+            f"{total:.1%}",
+            f"{chance[at]:.1%}" if at < len(chance) else "",
+        ]
+        for at, (share, total) in enumerate(zip(shares, shares.cumsum(), strict=True))
+    ]
+    headings = ["Component", "Eigenvalue", "Share", "Running total", "Chance reaches"]
+    return Listing("Table of the shares", headings, lines)
+
+
+def _rules(found: PCAEvidence) -> Listing:
+    counts = {
+        "Above shuffled columns": found.above_chance,
+        "With weaker structure too": found.above_chance + found.weaker.count,
+        f"Enough for {percent(found.threshold)} of the variance": found.rules.threshold,
+        **{title: getattr(found.rules, name) for name, title in _RULES.items()},
+    }
+    lines = [[title, str(count)] for title, count in counts.items() if count is not None]
+    return Listing("What other rules would keep", ["Rule", "Components"], lines)
+
+
+def components(source: Source) -> Blocks:
+    if not (found := source.evidence):
+        return []
+    blocks: Blocks = [_biplots(source, found)] if len(source.components) > 1 else []
+    blocks += [_weights(source, found), _waterfall(source), _loadings(source, found)]
+    if source.parts.pca and (method := source.parts.pca.rotation):
+        turned = found.rotation(method).loadings
+        blocks.append(_by_column(source, f"Table of the {method} loadings", "RC", turned))
+    return blocks
+
+
+def _biplots(source: Source, found: PCAEvidence) -> Exhibit:
+    views = [
+        View(
+            source.plots.biplot(x + 1, y + 1).chart,
+            READINGS["biplot"],
+            f"{_direction(found, x, 'Right')} {_direction(found, y, 'Up')}",
+            f"{x + 1} and {y + 1}",
+        )
+        for x, y in combinations(source.components.tolist(), 2)
+    ]
+    if len(source.components) > 2:
+        pairs = source.plots.score_pairs().chart
+        held = percent(found.shares[: pairs.across + 1].sum())
+        shows = f"These {pairs.across + 1} components hold {held} of the variance."
+        views.append(View(pairs, READINGS["pairs"], shows, "All pairs"))
+    return Exhibit("biplot", views, "Components")
+
+
+def _direction(found: PCAEvidence, at: int, side: str) -> str:
+    axis, names = found.fit.axes[at], found.dataset.recipe.descriptions
+    leading = [each for each in strongest(axis, 2) if abs(axis[each]) > 0.5 * np.abs(axis).max()]
+    more, less = ([names[each] for each in leading if axis[each] * sign > 0] for sign in (1, -1))
+    parts = [
+        f"{word} {listed(which)}" for word, which in (("higher", more), ("lower", less)) if which
+    ]
+    return f"{side} means {' and '.join(parts)}."
+
+
+def _weights(source: Source, found: PCAEvidence) -> Exhibit:
+    plots, names, first = source.plots, source.dataset.recipe.descriptions, found.fit.axes[0]
+    top, bounds = strongest(first, 3 if len(first) > 4 else 1), found.intervals
+    sure = int((bounds.loading_low[0] * bounds.loading_high[0] > 0).sum())
+    views = [
+        View(
+            plots.loadings().chart,
+            READINGS["loadings"],
+            f"PC1 rests most on {names[top[0]]}. Its sign is sure for {sure:,} of "
+            f"{counted(len(names), 'column')}.",
+            "Loadings",
+        ),
+        View(
+            plots.contributions().chart,
+            READINGS["contributions"],
+            f"{percent((first[top] ** 2).sum())} of PC1 comes from "
+            f"{listed([names[each] for each in top])}.",
+            "Contributions",
+        ),
+    ]
+    if found.drawn > 1:
+        held = (found.correlations[:, :2] ** 2).sum(axis=1)
+        best, worst = (
+            f"{percent(held[at])} of {names[at]}" for at in (held.argmax(), held.argmin())
+        )
+        shows = f"This plane holds {best}" + (f", and {worst}." if len(held) > 2 else ".")
+        views.append(View(plots.circle().chart, READINGS["circle"], shows, "Correlations"))
+    return Exhibit("loadings", views, "Show")
+
+
+def _waterfall(source: Source) -> Exhibit:
+    chart = source.plots.waterfall().chart
+    panel = chart.panels[0]
+    assert panel and panel.y.ticks
+    chosen = len(source.plots.styles.looks().highlighted)
+    which = "a highlighted row" if chosen else "the row farthest along PC1"
+    shows = f"This is {which}, and {panel.y.ticks[0][1]} moves it most."
+    return Exhibit("waterfall", [View(chart, READINGS["waterfall"], shows)])
+
+
+def _loadings(source: Source, found: PCAEvidence) -> Listing:
+    weights = found.fit.axes[source.components].T
+    return _by_column(source, "Table of the loadings", "PC", weights)
+
+
+def _by_column(source: Source, title: str, prefix: str, values: Array) -> Listing:
+    names, chosen = source.dataset.recipe.descriptions, source.plots.leading_columns[:_MOST_LINES]
+    lines = [[names[at], *(number(each, 3) for each in values[at])] for at in np.sort(chosen)]
+    title += f", for the {len(chosen)} leading columns" if len(chosen) < len(names) else ""
+    return Listing(
+        title, ["Column", *(f"{prefix}{at + 1}" for at in range(values.shape[1]))], lines
+    )
+
+
+def groups(source: Source) -> Blocks:
+    found = source.evidence
+    if not found or not source.findings("groups") or not source.dataset.groups:
+        return []
+    places = found.group_places
+    ranked = sorted(places, key=lambda name: (name != source.dataset.color, -places[name].eta2[0]))
+    charts = {name: source.plots.groups(name).chart for name in ranked[:4]}
+    views = [
+        View(chart, READINGS["profiles"], sharpest_contrast(chart, name), name)
+        for name, chart in charts.items()
+    ]
+    count = min(found.drawn, len(source.components))
+    lines = [[name, *map(percent, places[name].eta2[:count])] for name in ranked[:_MOST_LINES]]
+    headings = ["Column", *(f"PC{at + 1}" for at in range(count))]
+    title = "Table of each component's variance that lies between the groups"
+    return [Exhibit("groups", views, "Groups of"), Listing(title, headings, lines)]
+
+
+def sharpest_contrast(profiles: Chart, kind: str) -> str:
+    panel = profiles.panels[0]
+    assert panel and panel.x.ticks and panel.y.ticks and isinstance(panel.marks[0], Cells)
+    values = panel.marks[0].values
+    column = int(np.ptp(values, axis=1).argmax())
+    high, low = (panel.x.ticks[at][1] for at in (values[column].argmax(), values[column].argmin()))
+    return f"The widest gap is in {panel.y.ticks[column][1]}: from {kind} {low} up to {high}."
+
+
+def target(source: Source) -> Blocks:
+    if not source.evidence or not source.dataset.parts.target:
+        return []
+    explained = source.evidence.target.explained
+    best = f"PC{explained.argmax() + 1} predicts most: {percent(explained.max())}."
+    shows = best if explained.max() > 0 else "No component predicts any of it."
+    return [Exhibit("target", [View(source.plots.target().chart, READINGS["target"], shows)])]
+
+
+def outliers(source: Source) -> Blocks:
+    found = source.evidence
+    if not found or source.dataset.recipe.categories or not len(found.outliers.flagged):
+        return []
+    check, names = found.outliers, source.dataset.recipe.descriptions
+    beyond = f"{len(check.flagged):,} of {counted(len(found.checked), 'row')}"
+    shows = f"{beyond} {'lies' if len(check.flagged) == 1 else 'lie'} beyond a limit."
+    worst = check.flagged[:_MOST_LINES]
+    lines = []
+    for row, name in zip(worst, source.dataset.names(found.checked[worst]), strict=True):
+        blame = check.blame(found.observed, row)
+        pairs = zip(blame.columns, blame.high, strict=True)
+        why = ", ".join(f"{'high' if high else 'low'} {names[at]}" for at, high in pairs)
+        lines.append([name, why, number(check.t2[row], 1), number(check.q[row], 1)])
+    headings = [
+        "Row",
+        "Why",
+        f"T² (limit {check.t2_limit:,.1f})",
+        f"Q (limit {check.q_limit:,.1f})",
+    ]
+    return [
+        Exhibit("outliers", [View(source.plots.outliers().chart, READINGS["outliers"], shows)]),
+        Listing("Table of the most unusual rows", headings, lines, words=2),
+    ]
