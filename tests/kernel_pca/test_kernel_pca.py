@@ -137,7 +137,7 @@ def test_a_kernel_of_low_rank_gives_what_it_has():
         ({"n_components": 0.999, "gamma": 5}, "hold only"),
         ({"gamma": 1e-30}, "looks the same"),
         ({"landmarks": 1}, "from 2"),
-        ({"weights": "ash"}, "cannot use weights"),
+        ({"kernel": "precomputed", "log": "ash"}, "cannot use log"),
     ],
 )
 def test_bad_input_is_named(options, message):

@@ -9,16 +9,19 @@ from references import assert_same_up_to_sign, values
 from scipy import sparse
 
 from eigenlens import InputError
-from eigenlens.methods.pca.blocks import Block, InMemory
+from eigenlens.methods.pca.blocks import Block
 from eigenlens.methods.pca.fit import choose_solver, fit_pca, fix_signs
 from eigenlens.methods.pca.krylov import leading_eigenpairs
+from eigenlens.methods.pca.sources import BlockSource, InMemory
 from eigenlens.parallel import using_threads
 
 SOLVERS = ["svd", "covariance", "gram", "krylov"]
 
 
-class Batches:
+class Batches(BlockSource):
     """A block source that hands over rows of its own choosing."""
+
+    width = None
 
     def __init__(self, rows, cuts):
         self.blocks, self.width = [Block(each) for each in np.split(rows, cuts)], rows.shape[1]

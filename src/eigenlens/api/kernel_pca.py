@@ -49,17 +49,33 @@ def kernel_pca(
     given = {"gamma": gamma, "degree": degree, "coef0": coef0}
     given = {name: value for name, value in given.items() if value is not None}
     chosen, shared = _kernel(kernel, given), Options.of(options)
-    count = _count_to_compute(n_components)
+    _count_to_compute(n_components)  # refused before the table is read
     _check_options(chosen, shared, landmarks)
     is_given = chosen.name == "precomputed"
     dataset = load_dataset(data, replace(shared, scale=False) if is_given else shared)
-    rows, notes = _rows(dataset, is_given), []
-    if "gamma" in chosen.parameters and gamma is None:
-        chosen = replace(chosen, gamma=default_gamma(chosen.name, rows, shared.seed))
-        notes.append(_gamma_note(chosen))
-    fit = fit_kernel_pca(rows, chosen, count, seed=shared.seed, landmarks=landmarks)
-    kept = _count_to_keep(n_components, fit, notes)
-    return KernelPCAResult(dataset, chosen, fit, kept, [*notes, _solver_note(fit)])
+    return _decompose(dataset, n_components, chosen, gamma is None, landmarks)
+
+
+def kernel_pca_dataset(
+    dataset: Dataset, n_components: int | float | str = "auto"
+) -> KernelPCAResult:
+    """With the default kernel, for rows that are already prepared."""
+    return _decompose(dataset, n_components, Kernel("rbf"), True, None)
+
+
+def _decompose(
+    dataset: Dataset, wanted: Any, kernel: Kernel, choose_gamma: bool, landmarks: int | None
+) -> KernelPCAResult:
+    rows, notes, seed = _rows(dataset, kernel.name == "precomputed"), [], dataset.options.seed
+    if choose_gamma and "gamma" in kernel.parameters:
+        kernel = replace(kernel, gamma=default_gamma(kernel.name, rows, seed))
+        notes.append(_gamma_note(kernel))
+    if dataset.weights is not None:
+        text = "The weights set each column's mean and scale; in kernel PCA each row counts once."
+        notes.append(Note(text, Weight.MATTERS))
+    fit = fit_kernel_pca(rows, kernel, _count_to_compute(wanted), seed=seed, landmarks=landmarks)
+    kept = _count_to_keep(wanted, fit, notes)
+    return KernelPCAResult(dataset, kernel, fit, kept, [*notes, _solver_note(fit)])
 
 
 def _kernel(name: str, given: dict[str, Any]) -> Kernel:
@@ -85,9 +101,9 @@ def _kernel(name: str, given: dict[str, Any]) -> Kernel:
 
 
 def _check_options(kernel: Kernel, options: Options, landmarks: int | None) -> None:
-    refused = ["weights", "supplementary_rows"]
+    refused = ["supplementary_rows"]
     if kernel.name == "precomputed":
-        refused += ["log", "negate", "clip", "mixed"]
+        refused += ["weights", "log", "negate", "clip", "mixed"]
     for name in refused:
         if getattr(options, name):
             raise InputError(f"Kernel PCA with the {kernel.name} kernel cannot use {option(name)}.")

@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eigenlens.arrays import Array, is_sparse, standardise
 from eigenlens.estimators.shared import float_type, generator_of, seed_of, warn_if_set
-from eigenlens.methods.pca.blocks import Block, InMemory, Matrix, as_rows, project
+from eigenlens.methods.pca.blocks import Block, Matrix, as_rows, project
 from eigenlens.methods.pca.columns import EPSILON, Columns, NotFiniteError
 from eigenlens.methods.pca.exact import Spectrum
 from eigenlens.methods.pca.fit import PCAFit, Solver, finish, fit_moments, fit_pca, fix_signs
 from eigenlens.methods.pca.krylov import TOLERANCE
 from eigenlens.methods.pca.moments import Moments, moments_of
+from eigenlens.methods.pca.sources import InMemory
 
 _SOLVERS: dict[str, Solver] = {"full": "svd", "covariance_eigh": "covariance", "arpack": "krylov"}
 _TRUNCATED = ("arpack", "randomized")
@@ -110,7 +111,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
             raise ValueError(f"partial_fit cannot continue a fit by the {self.solver_} solver.")
         X = self._validated(X, reset=is_first)
         self._wanted(X.shape[1], X.shape[1], sparse=False)
-        moments = InMemory(Block(as_rows(X))).reduce(moments_of, Moments.merge)
+        moments = InMemory(Block(as_rows(X))).moments(diagonal=False)
         if not np.isfinite(moments.offset).all():
             assert_all_finite(X, input_name="X")
         self._moments: Moments | None = moments if is_first else self._moments.merge(moments)  # type: ignore[union-attr]

@@ -11,11 +11,12 @@ from eigenlens.arrays import Array, dense, is_sparse, sample_rows
 from eigenlens.errors import InputError, option
 from eigenlens.methods.kernel_pca.kernels import Expansion, Kernel, Similarity, shifted
 from eigenlens.methods.kernel_pca.tiles import TiledKernel
-from eigenlens.methods.pca.blocks import Block, Matrix, reduce_threads
+from eigenlens.methods.pca.blocks import Block, Matrix
 from eigenlens.methods.pca.columns import EPSILON
 from eigenlens.methods.pca.fit import leading_signs
 from eigenlens.methods.pca.krylov import Product, leading_eigenpairs
 from eigenlens.methods.pca.moments import Moments, moments_of, precision_of
+from eigenlens.methods.pca.sources import reduce_threads
 from eigenlens.parallel import chunks, serial_blas
 
 EXACT_ROWS = 20_000  # whose half kernel matrix takes 1.6 GB

@@ -1,18 +1,15 @@
-"""Sources of rows, and the arithmetic on one block of them that every solver shares."""
+"""The arithmetic on one block of rows that every solver shares."""
 
-import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from eigenlens.arrays import Array, is_sparse
-from eigenlens.parallel import chunks, map_threads, thread_count
+from eigenlens.parallel import chunks, map_threads
 
 Matrix: TypeAlias = Any  # a NumPy array or a SciPy sparse matrix
-Item = TypeVar("Item")
-Summary = TypeVar("Summary")
 
 _CACHED_CELLS = 1 << 16  # half a megabyte, which stays in a core's cache between two uses
 _LEAST_STRIP = 1024  # rows; with fewer, adding up the products costs as much as making them
@@ -28,46 +25,6 @@ class Block:
 
     def __getitem__(self, part: slice) -> "Block":
         return Block(self.rows[part], None if self.weights is None else self.weights[part])
-
-
-class BlockSource(Protocol):
-    """Rows that can be read, a block at a time, as often as a solver needs."""
-
-    @property
-    def width(self) -> int: ...
-
-    def reduce(
-        self, summarise: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
-    ) -> Summary:
-        """Summarise each block, wherever it lies, and merge the summaries in a fixed order."""
-
-
-@dataclass(frozen=True)
-class InMemory:
-    """One block, shared out among threads."""
-
-    block: Block
-
-    @property
-    def width(self) -> int:
-        return int(self.block.rows.shape[1])
-
-    def reduce(
-        self, summarise: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
-    ) -> Summary:
-        parts = tasks(*self.block.rows.shape)
-        return functools.reduce(merge, map_threads(lambda at: summarise(self.block[at]), parts))
-
-
-def reduce_threads(
-    summarise: Callable[[Item], Summary],
-    items: Sequence[Item],
-    merge: Callable[[Summary, Summary], Summary],
-) -> Summary:
-    """Merge the items' summaries in order, holding only one for each thread at a time."""
-    rounds = (items[at] for at in chunks(len(items), thread_count()))
-    summaries = (each for batch in rounds for each in map_threads(summarise, batch))
-    return functools.reduce(merge, summaries)
 
 
 def as_rows(data: Matrix) -> Matrix:

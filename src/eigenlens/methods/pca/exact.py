@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.arrays import Array, dense, is_sparse
-from eigenlens.methods.pca.blocks import Block, BlockSource, tasks
+from eigenlens.methods.pca.blocks import Block, tasks
 from eigenlens.methods.pca.columns import EPSILON, Columns
 from eigenlens.methods.pca.moments import Moments, rotated_moments
+from eigenlens.methods.pca.sources import BlockSource
 from eigenlens.parallel import chunks, map_threads
 
 # Squaring the data leaves an error of ε·λ₁ in every eigenvalue. One that is smaller than this

@@ -1,6 +1,5 @@
 """One PCA for every source of rows. It picks the solver; the answer does not depend on which."""
 
-import functools
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,12 +7,13 @@ import numpy as np
 
 from eigenlens.arrays import Array, is_sparse
 from eigenlens.methods.pca import exact
-from eigenlens.methods.pca.blocks import Block, BlockSource, InMemory, Matrix, as_rows, project
+from eigenlens.methods.pca.blocks import Block, Matrix, as_rows, project
 from eigenlens.methods.pca.columns import EPSILON, Columns
 from eigenlens.methods.pca.exact import Spectrum
 from eigenlens.methods.pca.iterative import by_krylov
 from eigenlens.methods.pca.krylov import TOLERANCE
-from eigenlens.methods.pca.moments import Moments, moments_of
+from eigenlens.methods.pca.moments import Moments
+from eigenlens.methods.pca.sources import BlockSource, InMemory
 from eigenlens.parallel import serial_blas
 
 Solver = Literal["svd", "covariance", "gram", "krylov"]
@@ -21,7 +21,7 @@ Solver = Literal["svd", "covariance", "gram", "krylov"]
 _SIGN_TIE = 1e-9
 _SMALL_CELLS = 20_000
 _SMALL_WIDTH = 1000  # up to here the covariance is cheap enough to give with any exact solver
-_EXACT_SIDE = 3000  # of the matrix to decompose, which then takes a few seconds
+EXACT_SIDE = 3000  # of the matrix to decompose, which then takes a few seconds
 _EXACT_SPARSE_SIDE = 300
 _KRYLOV_COMPONENTS = 50
 
@@ -87,12 +87,11 @@ def fit_pca(
     fewer than `n_components` axes, since none is kept beyond the numerical rank. Without
     `n_components` there are all of them, or the first 50 if no exact solver is affordable.
     """
-    source = data if hasattr(data, "reduce") else InMemory(Block(as_rows(data), weights))
+    source = data if isinstance(data, BlockSource) else InMemory(Block(as_rows(data), weights))
     solver = solver or choose_solver(source, n_components)
     has_scatter = solver == "covariance" or (solver != "krylov" and source.width <= _SMALL_WIDTH)
     with serial_blas:  # LAPACK's last digits depend on its number of threads
-        summarise = functools.partial(moments_of, diagonal=not has_scatter)
-        moments = source.reduce(summarise, Moments.merge)
+        moments = source.moments(diagonal=not has_scatter)
         columns = Columns.of(moments, scale, ddof)
         covariance = columns.covariance(moments) if has_scatter else None
         if solver == "krylov":
@@ -119,12 +118,12 @@ def choose_solver(source: BlockSource, n_components: int | None) -> Solver:
     """An exact solver wherever one is affordable."""
     wanted = n_components or _KRYLOV_COMPONENTS
     if not isinstance(source, InMemory):
-        return "covariance" if source.width <= max(_EXACT_SIDE, 20 * wanted) else "krylov"
+        return "covariance" if source.width <= max(EXACT_SIDE, 20 * wanted) else "krylov"
     rows = source.block.rows
     height, width = rows.shape
     if height * width <= _SMALL_CELLS:
         return "svd"
-    affordable = max(_EXACT_SPARSE_SIDE, 5 * wanted) if is_sparse(rows) else _EXACT_SIDE
+    affordable = max(_EXACT_SPARSE_SIDE, 5 * wanted) if is_sparse(rows) else EXACT_SIDE
     if min(height, width) > max(affordable, 0 if is_sparse(rows) else 20 * wanted):
         return "krylov"
     return "covariance" if height >= width else "gram"

@@ -5,10 +5,11 @@ import functools
 import numpy as np
 
 from eigenlens.arrays import Array, is_sparse
-from eigenlens.methods.pca.blocks import Block, BlockSource, InMemory, origin_for, strips
+from eigenlens.methods.pca.blocks import Block, origin_for, strips
 from eigenlens.methods.pca.columns import Columns
 from eigenlens.methods.pca.exact import Spectrum
 from eigenlens.methods.pca.krylov import leading_eigenpairs
+from eigenlens.methods.pca.sources import BlockSource, InMemory
 from eigenlens.methods.pca.sparse import Centred
 
 _RESOLUTION = 1e-13

@@ -33,6 +33,10 @@ class Moments:
         """n - ddof, for weights that average 1; their unit does not matter."""
         return self.weight * (self.count - ddof) / self.count
 
+    def of_columns(self, at: list[int]) -> "Moments":
+        scatter = self.scatter[np.ix_(*[at] * self.scatter.ndim)]
+        return replace(self, origin=self.origin[at], offset=self.offset[at], scatter=scatter)
+
     def merge(self, other: "Moments") -> "Moments":
         """The moments of both sets of rows: S = S₁ + S₂ + (w₁w₂/w) δδᵀ, where δ = μ₂ - μ₁."""
         if not (self.count and other.count):

@@ -1,0 +1,62 @@
+"""Sources of rows. An array, a set of files and a Dask collection are three, for one PCA."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from eigenlens.methods.pca.blocks import Block, tasks
+from eigenlens.methods.pca.moments import Moments, moments_of
+from eigenlens.parallel import chunks, map_threads, serial_blas, thread_count
+
+Item = TypeVar("Item")
+Summary = TypeVar("Summary")
+
+
+class BlockSource(ABC):
+    """Rows that can be read, a block at a time, as often as a solver needs."""
+
+    @property
+    @abstractmethod
+    def width(self) -> int: ...
+
+    @abstractmethod
+    def reduce(
+        self, summarise: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
+    ) -> Summary:
+        """Summarise each block, wherever it lies, and merge the summaries in a fixed order."""
+
+    def moments(self, *, diagonal: bool) -> Moments:
+        return self.reduce(functools.partial(moments_of, diagonal=diagonal), Moments.merge)
+
+
+@dataclass(frozen=True)
+class InMemory(BlockSource):
+    """One block, shared out among threads."""
+
+    block: Block
+
+    @property
+    def width(self) -> int:
+        return int(self.block.rows.shape[1])
+
+    def reduce(
+        self, summarise: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
+    ) -> Summary:
+        parts = tasks(*self.block.rows.shape)
+        if len(parts) < 2:
+            with serial_blas:
+                return summarise(self.block)
+        return functools.reduce(merge, map_threads(lambda at: summarise(self.block[at]), parts))
+
+
+def reduce_threads(
+    summarise: Callable[[Item], Summary],
+    items: Sequence[Item],
+    merge: Callable[[Summary, Summary], Summary],
+) -> Summary:
+    """Merge the items' summaries in order, holding only one for each thread at a time."""
+    rounds = (items[at] for at in chunks(len(items), thread_count()))
+    summaries = (each for batch in rounds for each in map_threads(summarise, batch))
+    return functools.reduce(merge, summaries)
