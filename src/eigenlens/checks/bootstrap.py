@@ -56,7 +56,7 @@ def bootstrap(
     fitted_odds, narrowing = _log_odds(fit.variances[:k] / fit.total), 1.0
     # Filled cells make a fit look tidier than its evidence, so with empty cells the intervals
     # lie around what the observed ones say. Otherwise they are the whole table's.
-    if not sample.missing.any():
+    if not sample.gappy:
         odds, loadings = fitted_odds, fit.axes[:k]
         narrowing = min(used / effective_count(count, weights), 1.0)
     reach = stdtrit(max(used - 2, 1), 0.975) * np.sqrt(narrowing * used / max(used - 2, 1))
@@ -86,7 +86,7 @@ class _Resampler:
         self._unit = np.sqrt(fit.column_variances.max())
         self._values = (sample.values / self._unit).astype(precision)
         self._squares = self._values**2
-        self._present = (~sample.missing).astype(precision) if sample.missing.any() else None
+        self._present = (~sample.missing).astype(precision) if sample.gappy else None
         self._weights = sample.weights
         self._targets = fit.column_variances / self._unit**2 if rescale else None
 
@@ -106,7 +106,8 @@ class _Resampler:
             weights = np.stack([np.bincount(each, minlength=count) for each in draws])
             shares = weights * self._weights
             new_odds, new_loadings = self.solve(shares / shares.sum(axis=1, keepdims=True))
-            return new_odds - odds, ((new_loadings - loadings) ** 2).sum(axis=0)
+            # A resample of very few distinct rows has shares of 0 or 1, at no finite odds.
+            return np.clip(new_odds - odds, -3, 3), ((new_loadings - loadings) ** 2).sum(axis=0)
 
         batches = chunks(repeats, max(4, _BATCH_CELLS // ((count + width) * len(self._basis))))
         moves, squares = [], np.zeros(loadings.shape)
@@ -129,12 +130,15 @@ class _Resampler:
         scores -= directions @ means[:, :, None]
         weighted = scores * weights[:, None]
         within = weighted @ scores.mT - (self._basis * excess[:, None]) @ self._basis.T
-        turns = _aligned(np.linalg.eigh(within)[1], self._k)
+        spectra, vectors = np.linalg.eigh(within)
+        turns = _aligned(vectors, self._k)
         axes = turns @ self._basis
         pulls = (turns.astype(weights.dtype) @ weighted).reshape(-1, count) @ self._values
         images = pulls.reshape(axes.shape) * factors[:, None] - axes * excess[:, None]
         lengths = np.maximum(np.linalg.norm(images, axis=2), 1e-150)
-        variances = lengths**2 / np.maximum((images * axes).sum(axis=2), lengths / 10)
+        inside = np.maximum((images * axes).sum(axis=2), lengths / 10)
+        # Shares go by rank, as the fit's do, plus what each axis gains outside the span.
+        variances = spectra[:, ::-1][:, : self._k] + lengths**2 / inside - inside
         return _log_odds(variances / total[:, None]), images / lengths[:, :, None]
 
     def _scaling(self, weights: Array) -> tuple[Array, Array, Array, Array]:

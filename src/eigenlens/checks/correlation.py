@@ -56,7 +56,7 @@ def correlate_sample(sample: Sample) -> Correlations:
     values = sample.values.take(order, axis=1) * root
     products = values.T @ values
     evidence = effective_count(len(values), sample.weights)
-    if not sample.missing.any():
+    if not sample.gappy:
         pairs = np.broadcast_to(evidence, products.shape)
         return Correlations(_normalised(products), sample.columns[order], len(values), pairs)
     present = (~sample.missing).take(order, axis=1).astype(float)

@@ -12,7 +12,7 @@ from eigenlens.methods.pca.imputation import fill_standardised, shrunken
 from eigenlens.methods.sampling import Rows, effective_count, row_blocks
 from eigenlens.parallel import map_threads
 
-FALSE_ALARM = 0.04  # the chance that a clean Gaussian table has any row flagged
+FALSE_ALARM = 0.03  # the chance that a clean Gaussian table has any row flagged
 _MOST_BLAMED = 3
 _ROUNDING = 1e-10  # of the total variance: a residual this small is none
 

@@ -1,6 +1,7 @@
 """Copies of a table in which no column is related to any other, and their eigenvalues."""
 
 from collections.abc import Callable
+from statistics import NormalDist
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -25,24 +26,22 @@ class Shuffler:
         self._columns = columns
         self._seed = seed
         _, first, self._block = np.unique(blocks, return_index=True, return_inverse=True)
-        self._empty = np.ones((len(first), columns.shape[1]), dtype=bool)
-        self._empty[:] = missing[first]
+        self._empty = np.ascontiguousarray(missing[first])
         self._counts = columns.shape[1] - self._empty.sum(axis=1)
         self._gappy = bool(self._empty.any())
         self._rotating = columns.shape[1] >= _LONG_COLUMN
         if self._rotating:
             self._rotations = self._shuffle_once(np.random.default_rng(seed))
 
-    def map(self, measure: Callable[[Array], Array], repeats: int) -> Array:
-        """`measure` of (copies, p, n) batches, joined along the first axis."""
+    def compare(self, measure: Callable[[Array], Array], repeats: int) -> tuple[Array, Array]:
+        """`measure`, which takes (copies, p, n) batches, of the table itself and of its copies."""
+        deal = self._rotated if self._rotating else self._shuffled
 
-        def run(batch: slice) -> Array:
-            random = np.random.default_rng([self._seed, 1, batch.start])
-            deal = self._rotated if self._rotating else self._shuffled
-            return measure(self._around_gaps(deal(batch.stop - batch.start, random)))
+        def run(copies: int, random: np.random.Generator) -> Array:
+            return measure(self._around_gaps(deal(copies, random)))
 
-        size = max(1, _BATCH_CELLS // self._columns.size)
-        return np.concatenate(map_threads(run, chunks(repeats, size)))
+        chance = map_copies(run, repeats, self._columns.size, self._seed)
+        return measure(self._columns[None])[0], chance
 
     def _shuffled(self, copies: int, random: np.random.Generator) -> Array:
         """(copies, p, n), with each column's observed cells first."""
@@ -75,6 +74,32 @@ class Shuffler:
         for copy, cells in zip(copies, packed, strict=True):
             copy[present] = cells[leading]
         return copies
+
+
+def map_copies(
+    run: Callable[[int, np.random.Generator], Array], repeats: int, cells: int, seed: int
+) -> Array:
+    """Join what `run(copies, random)` gives for each batch, whichever thread it falls to."""
+
+    def run_batch(batch: slice) -> Array:
+        return run(batch.stop - batch.start, np.random.default_rng([seed, 1, batch.start]))
+
+    return np.concatenate(map_threads(run_batch, chunks(repeats, max(1, _BATCH_CELLS // cells))))
+
+
+def band(draws: Array, level: float = 0.95) -> tuple[Array, Array, Array]:
+    """The low, middle and high of (repeats, ...) draws. A new one is below `high` at `level`."""
+    repeats = len(draws)
+    if (repeats + 1) * (1 - level) >= 2:
+        low, median, high = np.quantile(draws, [1 - level, 0.5, level], axis=0, method="weibull")
+        return low, median, high
+    # Too few draws for a percentile, so a normal prediction interval stands in. Student's
+    # quantile comes from its first-order expansion, rounded up, which spares importing SciPy.
+    normal = NormalDist().inv_cdf(level)
+    student = normal + (normal**3 + normal) / (4 * (repeats - 2))
+    reach = student * np.sqrt(1 + 1 / repeats) * draws.std(axis=0, ddof=1)
+    mean = draws.mean(axis=0)
+    return np.maximum(mean - reach, 0), mean, mean + reach
 
 
 def eigenvalue_shares(tables: Array) -> Array:

@@ -1,7 +1,11 @@
 """Components that strong ones hide from the plain shuffle test.
 
 Shuffling spreads a strong component's variance over all the others, which lifts the bar for the
-next. So we take the known components out, shuffle what is left, and take them out again.
+next. So we take the known components out, scramble what is left, and take them out again.
+
+The residuals are scrambled by giving each a random sign, not by moving them. In skewed and binary
+tables some rows have larger residuals throughout, and against moved cells that alone looks like
+structure.
 """
 
 from dataclasses import dataclass
@@ -9,8 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.checks.chance import affordable_repeats, band, sample_blocks
-from eigenlens.checks.shuffling import Shuffler, eigenvalue_shares
+from eigenlens.checks.chance import (
+    affordable_repeats,
+    affordable_shape,
+    scaled_variances,
+)
+from eigenlens.checks.shuffling import band, eigenvalue_shares, map_copies
 from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.methods.pca.imputation import fit_imputer
 from eigenlens.methods.sampling import Rows, Sample, divisors, take_sample
@@ -18,6 +26,7 @@ from eigenlens.parallel import serial_blas
 
 MOST_WEAKER = 5
 _LEVEL = 0.98
+_GLIMPSE = 8  # copies, which settle all but the close calls
 _SHORT_SIDE = 300
 _CELLS = 600_000
 
@@ -33,76 +42,106 @@ def weaker_structure(
     standardised: Rows,
     above_chance: int,
     *,
+    scaled: bool = True,
     blocks: Indices | None = None,
     weights: Array | None = None,
     seed: int = 0,
 ) -> Weaker:
     """Test one further component after another, until one fails."""
-    count, width = standardised.shape
-    short = min(count, width, _SHORT_SIDE)
-    long = min(20_000, _CELLS // short)
-    rows, columns = (long, short) if count >= width else (short, long)
+    rows, columns = affordable_shape(*standardised.shape, _SHORT_SIDE, _CELLS)
     found = 0
     with serial_blas:
         sample = take_sample(
             standardised, rows=rows, columns=columns, weights=weights, blocks=blocks, seed=seed
         )
-        block = sample_blocks(sample, blocks)
+        table = sample.values
+        if scaled:
+            table = table * (np.sqrt(scaled_variances(sample)) / divisors(sample.variances))
         # With nothing to take out, this would only be a second try at the plain test.
         while above_chance and found < MOST_WEAKER:
-            if not _next_is_real(sample, block, above_chance + found, seed):
+            if not _next_is_real(sample, table, above_chance + found, seed):
                 break
             found += 1
-    return Weaker(found, *sample.values.shape)
+    return Weaker(found, *table.shape)
 
 
-def _next_is_real(sample: Sample, block: Indices, known: int, seed: int) -> bool:
-    count, width = sample.values.shape
-    free = block[-1] + 1 - known
+def _next_is_real(sample: Sample, table: Array, known: int, seed: int) -> bool:
+    count, width = table.shape
+    free = width - known
     # Ledermann's bound: past it, the columns' own variances can account for whatever is left.
-    if free < 2 or free * (free + 1) // 2 <= block[-1] + 1 or count - known < 4:
+    if free < 2 or free * (free + 1) // 2 <= width or count - known < 4:
         return False
-    table = _comparable(sample, block)
     filled = table
-    if sample.missing.any():
+    if sample.gappy:
         gappy = np.where(sample.missing, np.nan, table)
         filled = fit_imputer(gappy, rank=known, scale=False, weights=sample.weights)[1]
-    fit = fit_pca(filled, scale=False, weights=sample.weights, n_components=known + 2)
-    if len(fit.axes) < known + 2:
+    fit = fit_pca(filled, scale=False, weights=sample.weights, n_components=known + 1)
+    if len(fit.axes) <= known:
         return False
-    axes, scores = fit.axes[:known], fit.scores(filled, known)
-    signal = np.where(sample.missing, 0.0, scores @ axes + fit.center)
-    root = np.sqrt(sample.weights)
-    known_rows = np.linalg.qr(np.column_stack([np.ones(count), scores]) * root[:, None])[0]
-    noise = _restore_variances((table - signal).T, axes, block)
+    residuals = _Residuals(sample, table, fit.center, fit.axes[:known], fit.scores(filled, known))
+    observed, glimpse = residuals.observed(), residuals.by_chance(_GLIMPSE, seed)
+    if not 0 < observed - glimpse.mean() < 8 * glimpse.std():
+        return bool(observed > glimpse.mean() + 1e-5)
+    chance = residuals.by_chance(affordable_repeats(count, 3 * width), seed)
+    return bool(observed > band(chance, _LEVEL)[2] + 1e-5)
 
-    def top_share(residuals: Array) -> Array:
-        left = (residuals + signal.T) * root
-        left -= axes.T @ (axes @ left)
-        left -= left @ known_rows @ known_rows.T
+
+class _Residuals:
+    """What the known components leave of a table, and the first component's share of that."""
+
+    def __init__(
+        self, sample: Sample, table: Array, center: Array, axes: Array, scores: Array
+    ) -> None:
+        root = np.sqrt(sample.weights)[:, None]
+        fitted = np.where(sample.missing, 0.0, scores @ axes + center)
+        directions = np.linalg.qr(np.column_stack([root, scores * root]))[0]
+        left = ((table - fitted) * root).T
+        unit = np.abs(left).max()
+        # Empty cells put holes in the fitted part, which then leaks past the projection. It leaks
+        # alike into the scrambled copies, so the holes are no evidence.
+        leak = _project_off((fitted * root).T, axes, directions)
+        self._blocks = sample.blocks
+        self._axes, self._directions = axes.astype(np.float32), directions.astype(np.float32)
+        self._leak, self._left, self._restored = (
+            np.ascontiguousarray(each / unit, dtype=np.float32)
+            for each in (leak, left, _restore_variances(left, axes))
+        )
+
+    def observed(self) -> float:
+        return float(self._top_shares(self._left[None])[0])
+
+    def by_chance(self, repeats: int, seed: int) -> Array:
+        def scrambled(copies: int, random: np.random.Generator) -> Array:
+            shape = (copies, self._blocks[-1] + 1, self._left.shape[1])
+            signs = 1 - 2 * random.integers(2, size=shape, dtype=np.int8)
+            return self._top_shares(self._restored * signs[:, self._blocks])
+
+        return map_copies(scrambled, repeats, self._left.size, seed)
+
+    def _top_shares(self, tables: Array) -> Array:
+        left = _project_off(tables, self._axes, self._directions) + self._leak
         return eigenvalue_shares(left)[:, 0]
 
-    shuffler = Shuffler(noise, sample.missing.T, block, seed + known)
-    chance = shuffler.map(top_share, affordable_repeats(count, 3 * width))
-    return bool(top_share((table - signal).T[None])[0] > band(chance, _LEVEL)[2])
+
+def _project_off(tables: Array, axes: Array, directions: Array) -> Array:
+    """Take (k, p) axes out of the rows of (..., p, n) tables, and (n, k) out of their columns."""
+    left = tables - axes.T @ (axes @ tables)
+    left -= left @ directions @ directions.T
+    return left
 
 
-def _comparable(sample: Sample, block: Indices) -> Array:
-    return sample.values
-
-
-def _restore_variances(residuals: Array, axes: Array, block: Indices) -> Array:
+def _restore_variances(residuals: Array, axes: Array) -> Array:
     """Scale (p, n) residuals so that projecting them off the axes again keeps their variances.
 
     A column that the axes fit closely loses more by projection than the others. Left like that,
-    the shuffled residuals would be more alike in size than the real ones, and lose to them.
+    the scrambled residuals would be more alike in size than the real ones, and lose to them.
     """
     wanted = np.einsum("ij,ij->i", residuals, residuals)
     leverage = (axes**2).sum(axis=0)
     variances = wanted.copy()
-    for _ in range(100):
+    for _ in range(50):
         # The diagonal of P diag(variances) P, where P = I - axesᵀ axes.
         mixed = (axes * variances) @ axes.T @ axes
         projected = variances * (1 - 2 * leverage) + (axes * mixed).sum(axis=0)
         variances *= wanted / np.maximum(projected, 1e-12 * wanted.max())
-    return np.ascontiguousarray(residuals * (np.sqrt(variances) / divisors(wanted))[:, None])
+    return np.asarray(residuals * (np.sqrt(variances) / divisors(wanted))[:, None])

@@ -1,6 +1,7 @@
 """The part of a table that a costly computation works on, and its moments when cells are empty."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,8 +40,13 @@ class Sample:
     weights: Array  # (m,), positive, summing to 1
     rows: Indices  # (m,) positions in the table
     columns: Indices  # (q,)
+    blocks: Indices  # (q,) from 0: neighbouring columns that stand for one category share a number
 
-    @property
+    @cached_property
+    def gappy(self) -> bool:
+        return bool(self.missing.any())
+
+    @cached_property
     def variances(self) -> Array:
         """Of each column's observed cells, with the divisor n."""
         return _observed_mean(self.values**2, self.missing, self.weights)
@@ -79,7 +85,9 @@ def take_sample(
         if blocks is not None:
             across = _blocks_together(across, blocks[kept])
         values, missing, kept = values.take(across, 1), missing.take(across, 1), kept[across]
-    return Sample(values[down], missing[down], shares[down], chosen[down], kept)
+    named = kept if blocks is None else blocks[kept]
+    numbered = np.concatenate([[0], np.cumsum(named[1:] != named[:-1])])
+    return Sample(values[down], missing[down], shares[down], chosen[down], kept, numbered)
 
 
 def row_blocks(count: int, width: int) -> list[slice]:

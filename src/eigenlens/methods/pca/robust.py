@@ -17,7 +17,6 @@ from eigenlens.methods.sampling import Rows, divisors, row_blocks, take_sample
 from eigenlens.parallel import map_threads, serial_blas
 
 _CORE = 0.75  # of the rows
-_CUTOFF = 3.5  # robust standard deviations
 _FOLDS = 5
 _MOST_AXES = 20
 _FEWEST_ROWS = 8  # with fewer there is no telling the core from the rest
@@ -45,7 +44,7 @@ def robust_rows(values: Rows, *, weights: Array | None = None, seed: int = 0) ->
 
     def judge(block: slice) -> None:
         far = planes[0].distances((values[block] - center) * factors)
-        kept[block] = ((far - usual) / spread).max(axis=1) <= _CUTOFF
+        kept[block] = ((far - usual) / spread).max(axis=1) <= _cutoff(len(rows))
 
     if len(rows) < count:
         map_threads(judge, row_blocks(count, width))
@@ -143,9 +142,14 @@ def _outlyingness(distances: Array) -> Array:
     return np.asarray(((distances - usual) / spread).max(axis=1))
 
 
+def _cutoff(count: int) -> float:
+    """In robust standard deviations, which are themselves uncertain when rows are few."""
+    return 3.5 + 50 / count
+
+
 def _core(outlyingness: Array) -> Mask:
     return np.asarray(outlyingness <= np.quantile(outlyingness, _CORE))
 
 
 def _ordinary(outlyingness: Array) -> Mask:
-    return _core(outlyingness) | (outlyingness <= _CUTOFF)
+    return _core(outlyingness) | (outlyingness <= _cutoff(len(outlyingness)))
