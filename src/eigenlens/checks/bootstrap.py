@@ -82,17 +82,17 @@ class _Resampler:
         self._k = k
         self._basis = fit.axes[: k + _SPARE_AXES]  # (q, p)
         # Single precision is ample, unless a component is tiny beside the first.
-        precision = np.float32 if fit.variances[k - 1] > 1e-3 * fit.variances[0] else np.float64
+        precision = np.float32 if fit.variances[k - 1] > 1e-3 * fit.variances[0] else float
         self._unit = np.sqrt(fit.column_variances.max())
         self._values = (sample.values / self._unit).astype(precision)
         self._squares = self._values**2
-        self._present = (~sample.missing).astype(precision) if sample.gappy else None
+        self._present: Array | None = (~sample.missing).astype(precision) if sample.gappy else None
         self._weights = sample.weights
         self._targets = fit.column_variances / self._unit**2 if rescale else None
 
     @property
     def cost(self) -> int:
-        return self._values.size * (len(self._basis) + self._k)
+        return int(self._values.size) * (len(self._basis) + self._k)
 
     def deviations(
         self, odds: Array, loadings: Array, repeats: int, seed: int

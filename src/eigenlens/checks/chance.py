@@ -10,9 +10,7 @@ from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.methods.sampling import Rows, Sample, divisors, effective_count, take_sample
 from eigenlens.parallel import serial_blas
 
-_SHORT_SIDE = 800
 _LONG_SIDE = 20_000
-_CELLS = 2_000_000
 _SHARED = 0.25  # of an unscaled component's variance, that the scaled table's real ones must hold
 
 
@@ -51,7 +49,7 @@ def shuffle_test(
     Columns that share a number in `blocks`, such as one category's indicators, move together.
     `repeats` and `rows` are by default as many as keep the test about as quick as the PCA.
     """
-    most_rows, most_columns = affordable_shape(*standardised.shape, _SHORT_SIDE, _CELLS)
+    most_rows, most_columns = affordable_shape(*standardised.shape)
     with serial_blas:
         sample = take_sample(
             standardised,
@@ -73,7 +71,9 @@ def shuffle_test(
     return replace(unscaled, above_chance=leading, passed_over=passed_over)
 
 
-def affordable_shape(count: int, width: int, short_side: int, cells: int) -> tuple[int, int]:
+def affordable_shape(
+    count: int, width: int, short_side: int = 800, cells: int = 2_000_000
+) -> tuple[int, int]:
     """The most rows and columns to shuffle."""
     short = min(count, width, short_side)
     long = min(_LONG_SIDE, cells // short)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, Mask
 from eigenlens.checks.rules import count_for_share
 from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.methods.pca.leading import leading_axes
@@ -66,7 +66,7 @@ def curvature(
     return Curvature(curved, float(local[clearest]), float(flat[clearest]), len(table))
 
 
-def _smoothed(values: Array, missing: Array, random: np.random.Generator) -> Array:
+def _smoothed(values: Array, missing: Mask, random: np.random.Generator) -> Array:
     """Spread tied values over the gap to the next, since steps look like sheets from close up."""
     steps = np.diff(np.sort(values, axis=0), axis=0)
     distinct = np.count_nonzero(steps, axis=0)

@@ -65,7 +65,7 @@ def target_check(
         if len(axes) < len(rows) / 2:  # the signal may be spread too thinly to name any
             candidates.append(regression.errors(np.arange(len(axes))))
     best = min(candidates, key=np.sum)
-    held, overall = max(1 - plain.sum(), 0), max(1 - best.sum(), 0)
+    held, overall = (max(1 - float(errors.sum()), 0.0) for errors in (plain, best))
     gains = plain - best
     clear = gains.sum() > 2 * gains.std() * np.sqrt(len(gains))
     matter = bool(clear and overall - held >= max(_WORTHWHILE, overall / 4))
@@ -128,7 +128,7 @@ class _Regression:
         x, y = self._scores.T, self._responses
         slopes = x @ y
         squares = (y**2).sum(axis=1) + x * (x * (slopes**2).sum(axis=1)[:, None] - 2 * slopes @ y.T)
-        return np.maximum(1 - self._left_out(squares, x**2).sum(axis=1), 0)
+        return np.asarray(np.maximum(1 - self._left_out(squares, x**2).sum(axis=1), 0))
 
     def clear_additions(self, kept: Indices, explained: Array) -> Indices:
         """The other components that fit what `kept` leaves better than any would by chance."""

@@ -21,6 +21,7 @@ from eigenlens.parallel import map_threads, serial_blas
 
 _FIT_CELLS = 2_000_000  # the model is fitted to a sample of rows beyond this
 _EXACT_CELLS = 100_000  # smaller tables are iterated until the fill stops changing
+_WILD = 4  # standard deviations
 _RANKS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30)
 
 
@@ -121,11 +122,13 @@ def cross_validate(
     """Hide cells, fill them at each rank in turn, and stop once the error has stopped falling."""
     width = min(values.shape[1], max(200, 150_000 // values.shape[0]))
     sample = take_sample(values, rows=150_000 // width, columns=width, weights=weights, seed=seed)
-    table = sample.values
+    deviations = divisors(sample.variances)
+    # Unclipped, the few wildest cells would settle the choice.
+    table = np.clip(sample.values, -_WILD * deviations, _WILD * deviations)
     if isinstance(scale, np.ndarray):
-        table = table / scale[sample.columns]
-    elif scale:
-        table = table / divisors(sample.variances)
+        table /= scale[sample.columns]
+    else:
+        table /= deviations if scale else deviations.max()
     fold = np.random.default_rng(seed).permutation(table.size).reshape(table.shape) % 8
     trials = [
         _Trial(table, sample.missing, (fold == each) & ~sample.missing, sample.weights)
@@ -218,7 +221,7 @@ class _Filling:
         self._gaps = _Gaps(missing, rank)
         self._weights = weights
         self._scale = scale
-        self._axes = np.empty((0, table.shape[1]))
+        self._axes: Array | None = None
         spreads = divisors(np.einsum("i,ij,ij->j", weights, table, table))
         self._units = spreads[self._cells % table.shape[1]]
 
@@ -261,7 +264,8 @@ class _Trial:
         self._filling = _Filling(*centred(masked, weights), weights, 10, scale=False)
 
     def errors(self) -> Array:
-        return self._weights * (self._filling.table.take(self._hidden) - self._truth) ** 2
+        misses = self._filling.table.take(self._hidden) - self._truth
+        return np.asarray(self._weights * misses**2)
 
     def errors_at(self, rank: int) -> Array:
         self._filling.settle(rank, tolerance=0.02, rounds=5)

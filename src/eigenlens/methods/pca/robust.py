@@ -80,11 +80,12 @@ class _Plane:
         scores = deviations @ self.axes.T
         off = ((deviations - scores @ self.axes) ** 2).sum(axis=1) / self.noise
         present = np.maximum(1 - np.isnan(rows).mean(axis=1), 0.25)[:, None]
-        return np.cbrt(np.column_stack([scores**2 @ (1 / self.variances), off]) / present)
+        within = scores**2 @ (1 / self.variances)
+        return np.asarray(np.cbrt(np.column_stack([within, off]) / present))
 
 
 def _fit_bulk(table: Array) -> tuple[list[_Plane], Array]:
-    """A plane through the ordinary rows outside each fold, and each row's distances from its own."""
+    """A plane through the ordinary rows outside each fold, and each row's distances from it."""
     fold = np.arange(len(table)) % _FOLDS
     filled = np.nan_to_num(table)
     distances = np.empty((len(table), 2))
