@@ -13,7 +13,8 @@ from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, counted, listed
 from eigenlens.table.cells import Cells, distinct_names, quoted
-from eigenlens.table.layout import Layout, Row
+from eigenlens.table.head import Row
+from eigenlens.table.layout import Layout
 from eigenlens.table.notation import is_missing, split_number
 
 _BATCH_CELLS = 500_000
@@ -35,7 +36,7 @@ class Body:
 def gather(rows: Iterable[Row], names: Sequence[str]) -> Body:
     """Rows of text as columns, a batch at a time, since Python's strings are bulky."""
     rows, width = iter(rows), len(names)
-    frames, lines, misfits = [], [], {}
+    frames, lines, misfits = [], [], dict[int, Row]()
     while batch := list(islice(rows, max(_BATCH_CELLS // width, 200))):
         misfits |= {row.line: row for row in batch if len(row.cells) != width}
         fitted = (c if len(c) == width else (c + [""] * width)[:width] for _, c in batch)
@@ -161,8 +162,10 @@ def _footer(odd: Mapping[int, Row], blank: set[int], body: Body, layout: Layout)
 
 
 def _is_prose(row: Row) -> bool:
-    filled = _filled(row)
-    return not split_number(filled[0]) and sum(bool(split_number(cell)) for cell in filled) <= 1
+    first, *others = _filled(row)
+    if _FOOTNOTE.match(first) and not others:
+        return not is_missing(first)
+    return not split_number(first) and sum(bool(split_number(cell)) for cell in others) <= 1
 
 
 def _starts_table(row: Row, layout: Layout) -> bool:

@@ -1,6 +1,7 @@
 """What every format is read into: named columns of cells whose meaning is still open."""
 
 import json
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,8 +52,8 @@ class Cells:
 
 
 def fold(text: str) -> str:
-    """The same for any two texts that differ only in letter case or stray spaces."""
-    return " ".join(text.casefold().split())
+    """The same for texts that differ only in letter case, stray spaces or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def match_name(name: str, known: Iterable[str], complaint: str) -> str:

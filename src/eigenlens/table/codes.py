@@ -1,11 +1,12 @@
 """Numbers such as -999 that stand for a missing value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from eigenlens.arrays import Array
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.table.notation import spell
@@ -13,25 +14,27 @@ from eigenlens.table.values import Values
 
 _NINES = [10.0**digits - 1 for digits in range(3, 10)]
 _NOTORIOUS = [-code for code in (*_NINES, 999.9, 999.99, 9999.9, 999.25, 32768)]
-_LIKELY = [-99, -99.9, -99.99, -200, -777, -888, -7777, -8888, 999.9, 9999.9, *_NINES]
-_POSSIBLE = [-9, 99]
+_SURVEY = [777, 888, 997, 998, 7777, 8888, 9997, 9998]
+_LIKELY = [-99, -99.9, -99.99, -200, 999.9, 9999.9, *_NINES, *_SURVEY, *(-code for code in _SURVEY)]
+_POSSIBLE = [-7, -8, -9, -77, -88, -98, 97, 98, 99]
 _OFTEN_REAL = [-1, -100, -1000]
+_KNOWN = np.array(_NOTORIOUS + _LIKELY + _POSSIBLE + _OFTEN_REAL, float)
 
 
 @dataclass(frozen=True)
 class _Suspect:
-    """A code that is a column's least or greatest value, and stands apart from the others."""
+    """A code that lies beyond a column's other values, and apart from them."""
 
     column: str
     code: float
     count: int
     far: bool  # too far from the other values to be one of them
-    negative_alone: bool  # the column's only negative value
+    negative_alone: bool  # negative, where no ordinary value is
 
 
 def find_codes(values: Values) -> tuple[dict[str, list[float]], list[Note]]:
     """Each column's unmistakable codes, with notes on those and on the doubtful ones."""
-    suspects = _suspects(values)
+    suspects = list(_suspects(values))
     columns_with = Counter(each.code for each in suspects if each.far or each.negative_alone)
     proven = {each.code for each in suspects if _unmistakable(each, columns_with[each.code])}
     codes, groups = defaultdict(list), defaultdict(list)
@@ -43,35 +46,32 @@ def find_codes(values: Values) -> tuple[dict[str, list[float]], list[Note]]:
     return dict(codes), [_note(group, sure) for (_, sure), group in groups.items()]
 
 
-def _suspects(values: Values) -> list[_Suspect]:
-    known = np.array(_NOTORIOUS + _LIKELY + _POSSIBLE + _OFTEN_REAL, float)
-    found = []
+def _suspects(values: Values) -> Iterator[_Suspect]:
+    """Only a column whose least or greatest value is a known code is looked at."""
     for sign, ends in ((-1, values.summary.low), (1, values.summary.high)):
-        codes = known[known * sign > 0]
+        codes = _KNOWN[_KNOWN * sign > 0]
         stored = codes.astype(ends.dtype)  # -999.9 is another number in single precision
-        for position in np.flatnonzero(np.isin(ends, stored)):
-            code = float(codes[stored == ends[position]][0])
-            found.append(_suspect(values, values.names[position], code))
-    return [suspect for suspect in found if suspect]
+        for position in np.flatnonzero(np.isin(ends, stored)).tolist():
+            name = values.names[position]
+            column = values.column(name)
+            is_code = np.isin(column, stored)
+            rest = column[~is_code & np.isfinite(column)]
+            for value, count in zip(*np.unique(column[is_code], return_counts=True), strict=True):
+                if suspect := _suspect(name, float(codes[stored == value][0]), int(count), rest):
+                    yield suspect
 
 
-def _suspect(values: Values, name: str, code: float) -> _Suspect | None:
-    column = values.column(name)
-    is_code = column == code
-    rest = column[~is_code & np.isfinite(column)]
+def _suspect(name: str, code: float, count: int, rest: Array) -> _Suspect | None:
     if not rest.size:
-        return _Suspect(name, code, int(is_code.sum()), False, False) if code <= -99 else None
-    # Seen from the code, the other values lie between `gap` and `gap + span` away.
-    gap, span = np.abs(rest - code).min(), np.ptp(rest)
+        return _Suspect(name, code, count, False, False) if code <= -200 else None
+    gap, span = rest.min() - code if code < 0 else code - rest.max(), np.ptp(rest)
     negative_alone = code < 0 and rest.min() >= 0
-    if code == -1:
-        apart = negative_alone and gap > 2 and span > 0
-    else:
-        apart = (
-            gap > span or (negative_alone and gap > 0) or (code in _NOTORIOUS and gap > span / 4)
-        )
-    far = span > 0 and gap > (3 if code < 0 else 7) * span
-    return _Suspect(name, code, int(is_code.sum()), far, negative_alone) if apart else None
+    if gap <= max(abs(code) / 2, 2) or (span == 0 and abs(code) <= 100):
+        return None
+    if gap > span or negative_alone or code in _NOTORIOUS:
+        far = span > 0 and gap > (3 if code < 0 else 7) * span
+        return _Suspect(name, code, count, bool(far), bool(negative_alone))
+    return None
 
 
 def _unmistakable(suspect: _Suspect, columns: int) -> bool:

@@ -35,7 +35,7 @@ def rows_where(condition: str, column: Callable[[str], pl.Series], height: int) 
 
 def _respell(condition: str, columns: Iterable[pl.Series]) -> str:
     """The condition with 'cb' as 'CB', if that is how the table spells it."""
-    levels = {
+    levels: set[str] = {
         level
         for column in columns
         if column.dtype == pl.String
@@ -44,7 +44,7 @@ def _respell(condition: str, columns: Iterable[pl.Series]) -> str:
     by_folded = {fold(level): level for level in sorted(levels)}
 
     def respell(match: re.Match[str]) -> str:
-        text = match[0][1:-1].replace("''", "'")
+        text: str = match[0][1:-1].replace("''", "'")
         if match[0][0] == '"' or text in levels:
             return match[0]
         return "'" + by_folded.get(fold(text), text).replace("'", "''") + "'"

@@ -1,9 +1,10 @@
 """CSV and its kin. The head decides the layout; polars splits a regular body, csv any other."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 import polars as pl
@@ -13,10 +14,12 @@ from eigenlens.options import Reading
 from eigenlens.table.body import Body, body_cells, gather, without_padding
 from eigenlens.table.cells import Cells, distinct_names
 from eigenlens.table.dialect import Dialect, find_dialect
-from eigenlens.table.layout import HEAD_ROWS, Layout, Row, find_layout, up_to
+from eigenlens.table.head import Row
+from eigenlens.table.layout import HEAD_ROWS, Layout, find_layout
 
 HEAD_BYTES = 500_000
 _HEAD_LINES = 6
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PLAIN = r"(?:-?(?:0|[1-9][0-9]{0,14}+)(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+)?+"
 _PLAIN_COLUMN = re.compile(rf"{_PLAIN}(?:\n{_PLAIN})*+")
 _SURE_POINT = re.compile(r"[0-9]\.(?:[0-9]{1,2}|[0-9]{4,})\b|\b0\.[0-9]")
@@ -36,20 +39,22 @@ class TextPlan:
 def decode(data: bytes, name: str, encoding: str | None) -> str:
     from charset_normalizer import from_bytes
 
-    try:
-        if encoding:
+    if encoding:
+        try:
             return data.decode(encoding).removeprefix("\ufeff")
-    except (LookupError, UnicodeError) as error:
-        raise InputError(
-            f"{name} cannot be read with {option('encoding', encoding)}: {error}."
-        ) from error
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
+        except (LookupError, UnicodeError) as error:
+            raise InputError(
+                f"{name} cannot be read with {option('encoding', encoding)}: {error}."
+            ) from error
+    # The library scores text as prose, which a table is not: it would read a UTF-8 minus sign as
+    # three Windows characters. So its scores neither rule an encoding out nor choose one.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not matches:
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. "
             f"If it is text, name its encoding, as in {option('encoding', 'cp1251')}."
         )
-    return str(match)
+    return str(min(matches, key=lambda match: match.encoding == "cp1252"))
 
 
 def text_cells(data: bytes, name: str, reading: Reading) -> Cells:
@@ -59,9 +64,13 @@ def text_cells(data: bytes, name: str, reading: Reading) -> Cells:
 def plan_text(data: bytes, name: str, reading: Reading) -> TextPlan:
     end = _head_end(data, reading.header_row or 0)
     head = decode(data[:end], name, reading.encoding)
+    if head[:1000].count("\0") > len(head[:1000]) / 10:
+        raise InputError(
+            f"{name} is not a table of text, or needs {option('encoding', 'utf-16-le')}."
+        )
     dialect = find_dialect(head, reading.sep)
-    rows = dialect.rows(head, name, strict=end == len(data))
-    first = list(islice(up_to(rows, reading.last_row), HEAD_ROWS + (reading.header_row or 0)))
+    rows = dialect.rows(head, name, whole=end == len(data))
+    first = list(islice(_up_to(rows, reading.last_row), HEAD_ROWS + (reading.header_row or 0)))
     layout = find_layout(first, name, "line", reading)
     plain = []
     if end < len(data) and head[:10_000].encode() in data[:50_000] and not reading.transpose:
@@ -78,6 +87,10 @@ def _head_end(data: bytes, skipped: int) -> int:
             return len(data)
     end = data.find(b"\n", max(end - 1, HEAD_BYTES))
     return len(data) if end < 0 else end + end % 2
+
+
+def _up_to(rows: Iterable[Row], last_line: int | None) -> Iterable[Row]:
+    return rows if last_line is None else takewhile(lambda row: row.line <= last_line, rows)
 
 
 def _plain_columns(
@@ -110,7 +123,7 @@ def _split_text(data: bytes, plan: TextPlan, first_line: int) -> Body:
     text = decode(data, plan.name, plan.reading.encoding)
     if len(data) > HEAD_BYTES and (body := _split_regular(text.encode(), plan, first_line, [])):
         return body
-    rows = up_to(plan.dialect.rows(text, plan.name, first_line), plan.reading.last_row)
+    rows = _up_to(plan.dialect.rows(text, plan.name, first_line), plan.reading.last_row)
     names, _ = distinct_names(plan.layout.names)
     return gather((row for row in rows if row.line >= plan.layout.start), names)
 
@@ -119,35 +132,38 @@ def _split_regular(
     data: bytes, plan: TextPlan, first_line: int, plain: Sequence[bool]
 ) -> Body | None:
     """None unless every line is one row with all its fields."""
-    separator, names = plan.dialect.separator, distinct_names(plan.layout.names)[0]
-    if plan.dialect.wrapped or plan.reading.last_row or not separator.isascii():
+    dialect, names = plan.dialect, distinct_names(plan.layout.names)[0]
+    if dialect.wrapped or plan.reading.last_row or not dialect.separator.isascii():
         return None
     skipped = max(plan.layout.start - first_line, 0)
     types = (pl.Float64 if number else pl.String for number in plain or [False] * len(names))
+    schema = dict(zip(names, types, strict=True))
     try:
         frame = pl.read_csv(
-            data,
-            has_header=False,
-            separator=separator,
-            skip_lines=skipped,
-            schema=dict(zip(names, types, strict=True)),
+            data, has_header=False, separator=dialect.separator, skip_lines=skipped, schema=schema
         )
     except pl.exceptions.PolarsError:
         return None
     start = 0
     for _ in range(skipped):
         start = data.find(b"\n", start) + 1
-    texts = [] if plain and all(plain) else frame.select(pl.col(pl.String)).get_columns()
-    stack = (
-        pl.concat(texts) if texts and data.find(b'"', start) >= 0 else pl.Series(dtype=pl.String)
-    )
-    if not frame.height or stack.str.contains('\n|^ +"').any():
+    if not frame.height or not _is_regular(frame, data, start, dialect):
         return None
-    # Polars pads a short row, so a gap in the last column calls for a count of the separators.
-    if frame.to_series(-1).has_nulls():
-        within = stack.str.count_matches(separator, literal=True).sum()
-        between = data.count(separator.encode(), start) - within
-        closing = data[-1000:][len(data[-1000:].rstrip(b"\r\n")) :].count(b"\n")
-        if between != (frame.height - max(closing - 1, 0)) * (frame.width - 1):
-            return None
     return Body(frame, np.arange(frame.height) + first_line + skipped)
+
+
+def _is_regular(frame: pl.DataFrame, data: bytes, start: int, dialect: Dialect) -> bool:
+    """Whether polars, which pads a short row silently, split `data[start:]` as csv would."""
+    if dialect.padded and (dialect.separator != " " or any(frame.null_count().row(0))):
+        return False
+    texts = pl.Series(dtype=pl.String)
+    if data.find(b'"', start) >= 0:
+        texts = pl.concat([texts, *(each for each in frame if each.dtype == pl.String)])
+    if texts.str.contains("[\r\n]").any():
+        return False
+    if not frame.to_series(-1).has_nulls():
+        return True
+    within = texts.str.count_matches(dialect.separator, literal=True).sum()
+    closing = data[-1000:][len(data[-1000:].rstrip(b"\r\n")) :].count(b"\n")
+    rows = frame.height - max(closing - 1, 0)
+    return bool(data.count(dialect.separator.encode(), start) - within == rows * (frame.width - 1))

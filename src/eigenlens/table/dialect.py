@@ -4,57 +4,57 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from eigenlens.errors import InputError, option
-from eigenlens.table.layout import HEAD_ROWS, Row, usual_width
+from eigenlens.table.head import Row, usual_width
+from eigenlens.table.layout import HEAD_ROWS
 from eigenlens.table.limits import LONGEST_CELL
 from eigenlens.table.notation import split_number
 
 _SEPARATORS = "\t;|, "  # in order of preference
 _SPELT = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _WRAPPED = re.compile(r'"(?:[^"]++|"")*+"')
-_UNSPLIT = re.compile(r'[\t;|,"]')
+_SEPARATOR_OR_QUOTE = re.compile(r'[\t;|,"]')
+_SPACED_DIGITS = re.compile(r"(?<![-/.0-9])[0-9]+%? [-$]*[0-9][.0-9\u00a0]*$")
+_END = "\ud800"  # in no decoded text; csv ends an open quote silently, but swallows this first
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    wrapped: bool = False  # each whole line is in quotes, as a spreadsheet saves an unsplit table
+    padded: bool  # spaces after a separator are no part of the field
+    wrapped: bool  # each whole line is in quotes, as a spreadsheet saves an unsplit table
 
-    def rows(self, text: str, name: str, first_line: int = 1, strict: bool = True) -> Iterator[Row]:
-        """Each record, with the line on which it starts."""
+    def rows(self, text: str, name: str, first_line: int = 1, whole: bool = True) -> Iterator[Row]:
+        """Each record, with the line on which it starts. Unless `whole`, it may end in mid-cell."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_CELL))
-        spaced = self.separator == " "
-        lines: Iterator[str] = io.StringIO(text, newline="")
-        if self.wrapped:
-            lines = map(_unwrap, lines)
-        if spaced:
-            lines = (line.strip() + "\n" for line in lines)
-        last = [""]  # the reader ends an open quote silently, so watch for it taking this line
+        lines = map(_unwrap, _lines(text)) if self.wrapped else _lines(text)
+        if self.padded and self.separator == " ":
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
         reader = csv.reader(
-            _then(lines, last), delimiter=self.separator, skipinitialspace=spaced or ', "' in text
+            chain(lines, [_END]), delimiter=self.separator, skipinitialspace=self.padded
         )
         line = first_line
-        try:
+        with suppress(csv.Error):
             for cells in reader:
-                if not last and cells and strict:
-                    raise InputError(f"In {name}, a quote opened in line {line} is never closed.")
-                if last or cells:
-                    yield Row(line, cells)
+                if cells == [_END]:
+                    return
+                if cells and cells[-1].endswith(_END):
+                    break
+                yield Row(line, cells)
                 line = first_line + reader.line_num
-        except csv.Error as error:
-            if strict:
-                raise InputError(
-                    f"In {name}, line {line} has a quote that is never closed, or a cell longer "
-                    f"than the limit of {LONGEST_CELL:,} characters."
-                ) from error
+        if whole:
+            raise InputError(
+                f"In {name}, line {line} has a quote that is never closed, or a cell longer than "
+                f"the limit of {LONGEST_CELL:,} characters."
+            )
 
 
-def _then(lines: Iterator[str], last: list[str]) -> Iterator[str]:
-    yield from lines
-    yield last.pop()
+def _lines(text: str) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
 
 
 def _unwrap(line: str) -> str:
@@ -64,26 +64,47 @@ def _unwrap(line: str) -> str:
 
 def find_dialect(head: str, separator: str | None) -> Dialect:
     """The separator that gives the most regular rows and the cleanest fields."""
-    lines = [line for line in islice(io.StringIO(head, newline=""), 20) if line.strip()]
+    lines = [line for line in islice(_lines(head), 20) if line.strip()]
     wrapped = sum(_unwrap(line) != line for line in lines) > 0.75 * len(lines)
-    if separator is None:
-        candidates = [Dialect(each, wrapped) for each in _SEPARATORS if each in head]
-        scores = {each: _score(each, head) for each in candidates} if len(candidates) > 1 else {}
-        best = max(candidates, key=lambda each: scores.get(each, 0), default=Dialect(","))
-        return best
-    separator = _SPELT.get(separator.lower(), separator)
-    if len(separator) != 1 or separator in '"\r\n':
+    separators = (
+        [each for each in _SEPARATORS if each in head] if separator is None else [_given(separator)]
+    )
+    candidates = []
+    for each in separators or [","]:
+        paddings = (
+            (True, False) if each == " " else (False, True) if f'{each} "' in head else (False,)
+        )
+        candidates += [Dialect(each, padded, wrapped) for padded in paddings]
+    return max(candidates, key=lambda each: _score(each, head)) if candidates[1:] else candidates[0]
+
+
+def _given(separator: str) -> str:
+    character = _SPELT.get(separator.lower(), separator)
+    if len(character) != 1 or character in '"\r\n':
         raise InputError(f"{option('sep', separator)} must be one character, or tab or space.")
-    return Dialect(separator, wrapped)
+    return character
 
 
 def _score(dialect: Dialect, head: str) -> float:
-    rows = islice(dialect.rows(head, "", strict=False), HEAD_ROWS)
+    rows = islice(dialect.rows(head, "", whole=False), HEAD_ROWS)
     kept = [row for row in rows if not row.blank and not row.comment]
     width = usual_width(kept)
     if width < 2:
         return 0
     fitting = [row for row in kept if len(row.cells) == width]
-    cells = [cell for row in fitting[-20:] for cell in row.cells[:50] if cell.strip()]
-    merit = sum(2 if split_number(cell) else not _UNSPLIT.search(cell) for cell in cells)
-    return len(fitting) / len(kept) * (0.1 + merit / max(len(cells), 1))
+    # Lines of another width count less above the table, where they may be its preamble.
+    below = len(kept) - kept.index(fitting[0])
+    regularity = len(fitting) / below * (len(fitting) / len(kept)) ** 0.25
+    cells = [cell.strip() for row in fitting[-20:] for cell in row.cells[:50] if cell.strip()]
+    cleanness = 0.1 + sum(map(_cleanness, cells)) / max(len(cells), 1)
+    # Spaces would split a tab-separated file just as well, and its labels such as "Day 1" too.
+    handicap = 0.8 if dialect.separator == " " and "\t" in head else 1
+    return float(regularity * cleanness * handicap)
+
+
+def _cleanness(cell: str) -> int:
+    """2 for a number, 1 for a word, 0 for what looks like several fields."""
+    several = _SPACED_DIGITS.search(cell)
+    if split_number(cell):
+        return 1 if several else 2
+    return 0 if several or _SEPARATOR_OR_QUOTE.search(cell) else 1

@@ -1,7 +1,6 @@
 """How each column of text writes its numbers: decided on a sample, then applied to every cell."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Array, Indices, Mask
 from eigenlens.errors import InputError, option
 from eigenlens.options import Reading
 from eigenlens.parallel import chunks
@@ -19,7 +18,6 @@ from eigenlens.table.notation import FEET, TRUTH, Written, is_missing, split_num
 
 _SAMPLE_CELLS = 100_000
 _STACK_CELLS = 2_000_000
-_CODE_LIKE = re.compile(r"0[0-9]+|[0-9]{16,}")
 
 
 @dataclass(frozen=True)
@@ -64,8 +62,12 @@ def decide_forms(cells: Cells, columns: Sequence[pl.Series], reading: Reading) -
         decimal = "." if name in cells.stored_numbers else sample.proven or reading.decimal
         decimal = decimal or _likely_decimal(cells, name, sample, proven)
         forms[name] = Form(decimal, sample.unit, sample.code_like)
-    for name in reading.feet_inches:
-        forms[match_name(name, cells.names, f"{cells.name} has no column")] = Form(unit=FEET)
+    in_feet = {
+        match_name(name, cells.names, f"{cells.name} has no column") for name in reading.feet_inches
+    }
+    for column in columns:
+        if column.name in in_feet and any(map(notation.inches, column.drop_nulls())):
+            forms[column.name] = Form(unit=FEET)
     return forms
 
 
@@ -82,11 +84,19 @@ def _sample(column: pl.Series, size: int, marks: frozenset[str]) -> _Sample | No
     proofs = Counter(filter(None, map(Written.decimal, marked)))
     return _Sample(
         unit=max(units, key=units.__getitem__, default=""),
-        code_like=not marked and any(_CODE_LIKE.fullmatch(each.digits) for each in numbers),
+        code_like=not marked and _like_codes([number.digits for number in numbers]),
         proven=max(proofs, key=proofs.__getitem__, default=None),
         doubtful=marked[0].digits if marked and 2 * len(numbers) > len(texts) else None,
         has_hundreds=any(len(each.digits) == 3 and each.digits.isdigit() for each in numbers),
     )
+
+
+def _like_codes(digits: Sequence[str]) -> bool:
+    """One 05 among numbers of several widths is only a way of typing five."""
+    padded = sum(len(each) > 1 and each[0] == "0" for each in digits)
+    if len(set(map(len, digits))) == 1:
+        return padded > 0 or len(digits[0]) > 15
+    return padded > len(digits) / 4
 
 
 def _likely_decimal(cells: Cells, name: str, sample: _Sample, proven: set[str]) -> str:
@@ -112,7 +122,8 @@ def parse_columns(
     for name, form in forms.items():
         if name in columns:
             groups[form].append(columns[name])
-    parsed, folded = {}, frozenset(map(fold, marks))
+    parsed: dict[str, Parsed] = {}
+    folded = frozenset(map(fold, marks))
     for form, group in groups.items():
         for part in chunks(len(group), max(_STACK_CELLS // len(group[0]), 1)):
             stack = group[part]
@@ -123,10 +134,10 @@ def parse_columns(
     return parsed
 
 
-def _parse(texts: pl.Series, form: Form, marks: frozenset[str]) -> tuple[Array, Indices]:
+def _parse(texts: pl.Series, form: Form, marks: frozenset[str]) -> tuple[Array, Mask]:
     """Polars reads the regular cells, and Python each distinct one of the others."""
     numbers = _parse_regular(texts, form)
-    values, stray = numbers.to_numpy(writable=True), np.zeros(len(texts), np.int8)
+    values, stray = numbers.to_numpy(writable=True), np.zeros(len(texts), bool)
     rows = (numbers.is_null() & texts.is_not_null()).arg_true()
     if len(rows):
         others = texts.gather(rows)

@@ -1,6 +1,5 @@
 """From cells to a table: numbers parsed, totals and codes taken out, a role for each column."""
 
-import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,19 +8,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Reading
 from eigenlens.table import roles, strays
-from eigenlens.table.cells import Cells, as_text, quoted
+from eigenlens.table.cells import Cells, as_text, fold, quoted
 from eigenlens.table.codes import find_codes
 from eigenlens.table.forms import Form, Parsed, decide_forms, parse_columns
 from eigenlens.table.limits import LONGEST_CELL, check_columns
-from eigenlens.table.notation import FEET, TRUTH, is_missing
+from eigenlens.table.notation import FEET, TRUTH, is_missing, split_number
 from eigenlens.table.roles import Column, Verdict
 from eigenlens.table.table import Decisions, Table
 from eigenlens.table.totals import find_totals
-from eigenlens.table.values import Values
+from eigenlens.table.values import Codes, Values
 from eigenlens.table.words import tidy_text
 
 _MEASURE: Verdict = "measure", "numbers"
@@ -39,14 +39,17 @@ class _Sorted:
     mixtures: dict[str, str] = field(default_factory=dict)
 
 
-def interpret(cells: Cells, reading: Reading, like: Decisions | None = None) -> Table:
-    """With `like`, the forms and roles of an earlier part of the table are kept."""
+def interpret(
+    cells: Cells, reading: Reading, like: Decisions | None = None, codes: Codes | None = None
+) -> Table:
+    """`like` keeps the decisions of an earlier part; `codes` only its codes for missing."""
     if not cells.height or not cells.names:
         raise InputError(f"{cells.name} has no {'rows of data' if cells.names else 'columns'}.")
     check_columns(len(cells.names), cells.name)
     found = _sort_columns(cells, reading, like)
     totals, total_notes = _totals(cells, found)
-    values, codes, code_notes = _without_codes(found.values.without({}, totals), reading, like)
+    known = like.codes if like else codes or {}
+    values, codes, code_notes = _without_codes(found.values.without({}, totals), reading, known)
     slips = _slips(cells, found, totals)
     texts = _texts(found, reading, totals)
     verdicts = {} if like else _verdicts(cells, found, values, texts, slips)
@@ -65,7 +68,7 @@ def _sort_columns(cells: Cells, reading: Reading, like: Decisions | None) -> _So
     if not isinstance(cells.data, pl.DataFrame):
         return _Sorted(Values(cells.names, cells.data))
     dtypes = cells.data.dtypes
-    if all(dtype is dtypes[0] or dtype == dtypes[0] for dtype in dtypes) and dtypes[0].is_float():
+    if all(dtype.is_float() for dtype in dtypes):
         return _Sorted(Values(cells.names, cells.data))
     columns = dict(zip(cells.names, cells.data.get_columns(), strict=True))
     strings = {name: each for name, each in columns.items() if each.dtype == pl.String}
@@ -127,25 +130,25 @@ def _totals(cells: Cells, found: _Sorted) -> tuple[list[int], list[Note]]:
 
 
 def _without_codes(
-    values: Values, reading: Reading, like: Decisions | None
-) -> tuple[Values, dict[str, list[float]], list[Note]]:
+    values: Values, reading: Reading, known: Codes
+) -> tuple[Values, Codes, list[Note]]:
     """Take out the user's numeric marks, then those decided earlier, then any that show here."""
-    marks = []
-    for mark in reading.na:
-        with contextlib.suppress(ValueError):
-            marks.append(float(mark.replace(",", ".").replace("−", "-")))
+    written = [each for each in map(split_number, reading.na) if each and not each.unit]
+    numbers = (each.value(each.decimal() or reading.decimal or ".") for each in written)
+    marks = [number for number in numbers if number is not None]
     if values.sparse:
         if marks:
             raise InputError(f"A sparse matrix has no missing cells: leave out {option('na')}.")
         return values, {}, []
     values = values.without(dict.fromkeys(values.names, marks) if marks else {})
-    if like:
-        values = values.without({n: c for n, c in like.codes.items() if n in values.positions})
+    by_folded = {fold(name): name for name in values.names} if known else {}
+    here = {name: name if name in values.positions else by_folded.get(fold(name)) for name in known}
+    values = values.without({ours: known[name] for name, ours in here.items() if ours})
     codes, notes = find_codes(values)
     return values.without(codes), codes, notes
 
 
-def _slips(cells: Cells, found: _Sorted, totals: Sequence[int]) -> dict[str, np.ndarray]:
+def _slips(cells: Cells, found: _Sorted, totals: Sequence[int]) -> dict[str, Indices]:
     """The rows of the stray words in each column of numbers."""
     slips = {
         name: rows
@@ -180,7 +183,7 @@ def _verdicts(
     found: _Sorted,
     values: Values,
     texts: Mapping[str, pl.Series],
-    slips: Mapping[str, np.ndarray],
+    slips: Mapping[str, Indices],
 ) -> dict[str, Verdict]:
     """The role and reason of every column but the plainest measures. Later ones prevail."""
     verdicts: dict[str, Verdict] = {
@@ -191,11 +194,12 @@ def _verdicts(
         verdicts[name] = "measure", f"numbers, but {cells.place(rows[0])} holds {word}"
     if cells.kind != "array":
         with_unit = {name for name, form in found.forms.items() if form.unit}
-        verdicts |= {n: v for n, v in roles.whole_number_roles(values) if n not in with_unit}
+        verdicts |= {n: v for n, v in roles.number_roles(values) if n not in with_unit}
+    verdicts |= dict(roles.constants(values))
     for name in [name for name, form in found.forms.items() if form.code_like and not form.unit]:
         column = found.spelt[name].drop_nulls()
         verdicts[name] = roles.identifier_role(column.n_unique(), len(column), cells.height)
-    verdicts |= dict(roles.constants(values))
+
     for name, column in texts.items():
         verdicts[name] = _other_verdict(found.others[name].dtype, column, found.mixtures.get(name))
     return verdicts

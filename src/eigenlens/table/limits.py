@@ -7,7 +7,7 @@ from eigenlens.errors import InputError
 MOST_COLUMNS = 2_000_000
 LONGEST_CELL = 1_000_000  # characters
 MOST_UNPACKED = 2_000_000_000  # bytes of a workbook, gzip file or NPZ file that is read whole
-MOST_SHEET_CELLS = 100_000_000  # in the rectangle from A1 to a sheet's last cell
+MOST_SHEET_CELLS = 50_000_000  # in the rectangle from A1 to a sheet's last cell
 
 
 def check_columns(count: int, name: str) -> None:

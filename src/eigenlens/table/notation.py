@@ -12,7 +12,9 @@ _MISSING = frozenset(
     | {"-", "--", "---", "–", "—", "−", ".", "..", "...", "…", "?"}
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
-_SPELLINGS = str.maketrans("−–‐\u00a0\u202f\u2009’", "---   '")
+_SPELLINGS = str.maketrans(
+    "−–‐－\u00a0\u202f\u2009’０１２３４５６７８９．，％", "----   '0123456789.,%"
+)
 _TRUTHS = {"true": "1", "false": "0"}
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 

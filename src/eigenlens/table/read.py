@@ -24,6 +24,7 @@ from eigenlens.table.interpret import interpret
 from eigenlens.table.memory import array_cells, frame_cells, memory_cells, sparse_cells
 from eigenlens.table.table import Table
 from eigenlens.table.transpose import transposed
+from eigenlens.table.values import Codes
 
 GZIP = b"\x1f\x8b"
 _SIGNATURES = {
@@ -44,13 +45,17 @@ _ENDINGS = {
 }
 
 
-def read_table(source: Any, reading: Reading = Reading()) -> Table:  # noqa: B008 (it is frozen)
-    """`source` is a path, "-" for standard input, a frame, an array or a sparse matrix."""
+def read_table(source: Any, reading: Reading | None = None, codes: Codes | None = None) -> Table:
+    """`source` is a path, "-" for standard input, a frame, an array or a sparse matrix.
+
+    `codes` are numbers already known to mean missing, which a few new rows could not show.
+    """
     if isinstance(source, Table):
         return source
+    reading = reading or Reading()
     is_file = isinstance(source, str | os.PathLike)
     cells = file_cells(source, reading) if is_file else _turned(memory_cells(source), reading)
-    return interpret(cells, reading)
+    return interpret(cells, reading, codes=codes)
 
 
 def _turned(cells: Cells, reading: Reading) -> Cells:
@@ -112,6 +117,10 @@ def file_cells(source: str | os.PathLike[str], reading: Reading) -> Cells:
         raise InputError(f"{path.name} is empty.")
     kind = format_of(data[:1000], path.name)
     check_options(kind, path.name, reading)
+    if kind == "text" and data[:100].lstrip().lower().startswith(
+        (b"<!doctype", b"<html", b"<?xml")
+    ):
+        raise InputError(f"{path.name} is a web page or XML. Save its table as CSV or XLSX.")
     if kind == "text":
         cells = text_cells(data, path.name, reading)
     else:
@@ -127,6 +136,8 @@ def check_options(kind: str, name: str, reading: Reading) -> None:
         "header_row": ["a workbook", "text"],
         "last_row": ["a workbook", "text"],
     }
+    if reading.last_row is not None and reading.last_row <= (reading.header_row or 0):
+        raise InputError(f"{option('last_row', reading.last_row)} leaves no rows to read.")
     for given, kinds in formats.items():
         if getattr(reading, given) is not None and kind not in kinds:
             raise InputError(f"{option(given)} does not apply to {name}, which is {kind}.")

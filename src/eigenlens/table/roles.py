@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -32,25 +33,25 @@ class Column:
 
 
 # These match a name's words, in lower case and joined by single spaces.
-_ROW_NUMBER = re.compile(
-    r"|column 1|unnamed 0|index|idx|level 0|index level 0|row ?(?:names?|num|number|no)?"
-    r"|obs|s ?no|s[lr] no"
-)
+_SAVED_INDEX = re.compile(r"|column 1|unnamed 0|(?:index )?level 0|row ?names?")
+_COUNTER = re.compile(r"index|idx|row|obs|(?:row |s ?|s[lr] )?(?:no|nr|num|number)")
 _IDENTIFIER = re.compile(
     r"id .*|(?:.* )?(?:id|uid|uuid|identifier|code|zip|zipcode|postcode|fips|isbn|ssn|sku|barcode)"
     r"|(?:user|customer|patient|subject|sample|player|record|order|item|product|movie|case)id"
     r"|(?:tele)?phone (?:no|number)|subject|participant|patient|respondent"
 )
 _IDENTIFIER_IF_DISTINCT = re.compile(
-    r"no|nr|(?:.* )?(?:key|serial|phone)|(?:(?:serial|case|record|account|order|invoice|ticket"
-    r"|customer|employee|student|patient|subject|participant|sample|specimen|roll|reference|ref"
-    r"|member|user|code|part|item)(?: ?(?:no|nr|num|number))?)"
+    r"(?:.* )?(?:key|serial|phone)|(?:serial|case|record|account|order|invoice|ticket|customer"
+    r"|employee|student|patient|subject|participant|sample|specimen|roll|member|user|part|item)"
+    r"(?: ?(?:no|nr|num|number))?"
 )
 _GROUP = re.compile(r"class|label|target|group|cluster|category|type|species|cultivar|batch")
 _YEAR = re.compile(
-    r"year|\b(?:yr|fy|yob|born|built|founded|season|vintage|cohort|date|jahr|ann[ée]e|a[ñn]o|anno)\b"
+    r"year|\b(?:yr|fy|yob|born|built|founded|season|vintage|cohort|date|jahr|ann[ée]e|a[ñn]o)\b"
 )
-_DATE = re.compile(r"\b(?:date|datum|fecha|dob|timestamp|datetime|epoch|created|updated)\b")
+_DAY_COUNT = re.compile(r"\b(?:date|datum|fecha|dob)\b|^day$")
+_TIMESTAMP = re.compile(r"\b(?:date|time|timestamp|datetime|epoch|created|updated|ts)\b")
+_AMOUNT = re.compile(r"\b(?:per|to date|yearly|hours|count|total)\b")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 _HAS_UNIT = re.compile(r"[(\[]|[ _](?:[mck]?[gml]|ms|s|hz|rpm|kcal|cc|usd|eur)$", re.IGNORECASE)
 
@@ -75,80 +76,114 @@ def _words(name: str) -> str:
 
 def constants(values: Values) -> Iterator[tuple[str, Verdict]]:
     summary = values.summary
-    for position in np.flatnonzero(~(summary.low < summary.high)):
+    for position in np.flatnonzero(~(summary.low < summary.high)).tolist():
         yield values.names[position], CONSTANT if summary.count[position] else EMPTY
 
 
-def whole_number_roles(values: Values) -> Iterator[tuple[str, Verdict]]:
-    """The columns of whole numbers that count, name or date their rows."""
+def number_roles(values: Values) -> Iterator[tuple[str, Verdict]]:
+    """The columns of numbers that count, name or date their rows."""
     low, high, count = values.summary.low, values.summary.high, values.summary.count
     with np.errstate(invalid="ignore"):
-        possible = (low >= 0) & (low < high) & (low % 1 == 0) & (high % 1 == 0)
-        counting = possible & (high - low + 1 == count)
-    near_2000 = np.count_nonzero((high >= 1500) & (low <= 2500) & (low >= 1000))
+        whole_ends = (low % 1 == 0) & (high % 1 == 0)
+        possible = (low >= 0) & (low < high) & (whole_ends | (low >= 1e8))
+    lone = np.count_nonzero((low >= 1000) & (low <= 2500) & (high >= 1500)) == 1
     for position in np.flatnonzero(possible).tolist():
         name = values.names[position]
-        lone_years = near_2000 == 1 and not _HAS_UNIT.search(name)
-        shape = _Shape(
-            name, position, low[position], high[position], counting[position], lone_years
+        column = _Numbers(
+            values, name, _words(name), low[position], high[position], count[position]
         )
-        if verdict := _whole_number_role(shape, values):
+        if (
+            verdict := _identifier(column)
+            or _date(column, lone)
+            or _counter(column)
+            or _group(column)
+        ):
             yield name, verdict
 
 
-@dataclass(slots=True)
-class _Shape:
+@dataclass
+class _Numbers:
+    """A column whose name and range are at hand, and whose values are fetched only on suspicion."""
+
+    source: Values
     name: str
-    position: int
+    words: str
     low: float
     high: float
-    counting: bool  # as many values as there are whole numbers in its range
-    lone_years: bool  # nothing suggests that values near 2000 are a measurement
+    count: int
+
+    @cached_property
+    def values(self) -> Array:
+        column = self.source.column(self.name)
+        return column[~np.isnan(column)]
+
+    @cached_property
+    def whole(self) -> bool:
+        return not np.any(self.values % 1)
+
+    @cached_property
+    def levels(self) -> int:
+        return len(np.unique(self.values))
+
+    @property
+    def named_as_amount(self) -> bool:
+        return bool(_HAS_UNIT.search(self.name) or _AMOUNT.search(self.words))
+
+    def within(self, least: float, most: float) -> bool:
+        return least <= self.low and self.high <= most
 
 
-def _whole_number_role(shape: _Shape, values: Values) -> Verdict | None:
-    """The name and range say what to suspect; only then are the values looked at."""
-    words, low, high = _words(shape.name), shape.low, shape.high
-    named_years = low >= 1000 and high <= 2200 and _YEAR.search(words)
-    years = named_years or (shape.lone_years and low >= 1940 and high <= 2035)
-    dates = (low >= 19000101 and high <= 21001231) or (low >= 10_000 and _DATE.search(words))
-    index = shape.position == 0 and _ROW_NUMBER.fullmatch(words)
-    identifier, if_distinct = _IDENTIFIER.fullmatch(words), _IDENTIFIER_IF_DISTINCT.fullmatch(words)
-    group = _GROUP.fullmatch(words)
-    if not (years or dates or index or identifier or if_distinct or group or shape.counting):
-        return None
-    column = values.column(shape.name)
-    column = column[~np.isnan(column)]
-    if np.any(column % 1):
-        return None
-    steps = np.diff(column)
-    in_sequence = shape.counting and bool(np.all(steps == 1)) and len(column) >= 5
-    if identifier or (if_distinct and len(np.unique(column)) == len(column)):
-        return identifier_role(len(np.unique(column)), len(column), values.data.shape[0])
-    if years:
-        return "unused", "calendar years"
-    if dates and (_DATE.search(words) or _are_days(column)):
-        return DATES
-    if (in_sequence and (low <= 1 or low % 100 == 1)) or (index and _is_index(words, steps)):
-        return "unused", "row numbers"
-    if group and (levels := len(np.unique(column))) <= min(MOST_LEVELS, len(column) / 2):
-        return "category", f"codes for {levels} groups, by its name"
+def _identifier(column: _Numbers) -> Verdict | None:
+    named = _IDENTIFIER.fullmatch(column.words) or (
+        _IDENTIFIER_IF_DISTINCT.fullmatch(column.words) and column.levels == column.count
+    )
+    if named and column.whole:
+        return identifier_role(column.levels, column.count, column.source.data.shape[0])
     return None
 
 
-def _are_days(column: Array) -> bool:
-    """Whether every value is like 20240131."""
-    month, day = column // 100 % 100, column % 100
-    return bool(np.all((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)))
+def _date(column: _Numbers, lone: bool) -> Verdict | None:
+    """`lone`: no other column has values near 2000, as it would among like measurements."""
+    named = column.within(1000, 2100) and _YEAR.search(column.words)
+    if (named or (lone and column.within(1940, 2035))) and not column.named_as_amount:
+        return ("unused", "calendar years") if column.whole else None
+    if column.within(19000101, 21001231) and column.whole:
+        month, day = column.values // 100 % 100, column.values % 100
+        return DATES if np.all((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)) else None
+    excel_days = column.within(10_000, 60_000) and _DAY_COUNT.search(column.words)
+    unix_time = column.low >= 1e8 and _TIMESTAMP.search(column.words)
+    return DATES if (excel_days or unix_time) and not column.named_as_amount else None
 
 
-def _is_index(words: str, steps: Array) -> bool:
-    """A saved index may have been filtered, restarted or, if its name is a program's, shuffled."""
-    shuffled = words in ("unnamed 0", "index level 0", "rownames")
-    return shuffled or bool(np.all(steps > 0) or np.mean(steps == 1) > 0.8)
+def _counter(column: _Numbers) -> Verdict | None:
+    """1, 2, 3 under any name; under an index's name, also filtered, restarted or shuffled."""
+    names = column.source.names
+    first = column.name == names[0]
+    headless = names[-1].startswith("column_") and names[len(names) // 2].startswith("column_")
+    saved = first and not headless and _SAVED_INDEX.fullmatch(column.words)
+    counter = saved or (first and _COUNTER.fullmatch(column.words))
+    run = column.high - column.low + 1 == column.count >= 5 and column.low % 100 <= 1
+    if not (counter or (run and not column.named_as_amount)) or not column.whole:
+        return None
+    steps = np.diff(column.values)
+    if counter:
+        counts = np.all(steps > 0) or np.mean(steps == 1) > 0.8
+        counts = counts or (saved and column.levels == column.count)
+    else:
+        counts = np.all(steps == 1) and (column.low <= 1 or column.low % 100 == 1)
+    return ("unused", "row numbers") if counts else None
+
+
+def _group(column: _Numbers) -> Verdict | None:
+    named = _GROUP.fullmatch(column.words) and column.whole
+    if named and column.levels <= min(MOST_LEVELS, column.count / 2):
+        return "category", f"codes for {column.levels} groups, by its name"
+    return None
 
 
 def identifier_role(levels: int, filled: int, height: int) -> Verdict:
+    if levels == 1:
+        return CONSTANT
     if levels == filled >= 0.95 * height:
         return "label", "identifiers"
     if levels <= min(MOST_LEVELS, filled / 2):

@@ -14,11 +14,12 @@ import polars as pl
 from eigenlens.errors import InputError
 from eigenlens.notes import Note, counted
 from eigenlens.table.cells import as_text
-from eigenlens.table.notation import DIGITS
+from eigenlens.table.notation import DIGITS, spell
 
 _FORMULA = r"^(?:\s*[-=+@＝]|[\t\r])"
 # A signed number, perhaps with a unit, and a lone dash cannot call or refer to anything.
-_HARMLESS = rf"^ *(?:[-+]+|[-+] ?[$€£¥]?(?:{DIGITS['.']}|{DIGITS[',']}) ?[\p{{L}}%°$€£¥]*|(?i:[-+](?:inf|nan))) *$"
+_AMOUNT = rf"[$€£¥]?(?:{DIGITS['.']}|{DIGITS[',']}) ?[\p{{L}}%°$€£¥]*"
+_HARMLESS = rf"^ *(?:[-+]+|[-+] ?(?:{_AMOUNT}|(?i:inf|nan))) *$"
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 
 
@@ -85,7 +86,7 @@ class _Delimited(Sink):
 
 
 class _Parquet(Sink):
-    """Polars cannot append, so batches wait in files of their own and are then streamed into one."""
+    """Polars cannot append, so batches wait in their own files to be streamed into one."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -106,6 +107,13 @@ class _Parquet(Sink):
         else:
             parts = [pl.scan_parquet(part, glob=False) for part in self._parts]
             pl.concat(parts, how="vertical_relaxed").sink_parquet(self.path)
+
+
+class _EveryDigit(float):
+    """XlsxWriter prints 16 digits, and a float can need 17."""
+
+    def __format__(self, specification: str) -> str:
+        return spell(float(self))
 
 
 class _Workbook(Sink):
@@ -152,7 +160,7 @@ class _Workbook(Sink):
             if kind is bool:
                 self._sheet.write_boolean(*place, cell)
             elif (kind is float and math.isfinite(cell)) or (kind is int and abs(cell) < 10**15):
-                self._sheet.write_number(*place, cell)
+                self._sheet.write_number(*place, _EveryDigit(cell))
             elif kind in self._dates and getattr(cell, "year", 1900) >= 1900:
                 self._sheet.write_datetime(*place, cell, self._dates[kind])
             elif len(text := str(cell)) > _SHEET_CELL:

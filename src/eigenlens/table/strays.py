@@ -36,6 +36,8 @@ def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
     if others and nearly_all_numbers and form.unit != TRUTH and (form.unit or share > 0.1):
         units = [unit or "none" for unit in dict.fromkeys([form.unit, *others])]
         return Mixture(f"mixed units ({listed(units, 3)})") if len(units) <= 8 else Mixture()
+    if nearly_all_numbers and len(written) == len(sample):  # with the other decimal mark
+        return None
     words = strays.n_unique()
     if share < 0.5 and (share <= 0.1 or words <= 10):
         return None

@@ -17,7 +17,7 @@ from eigenlens.table.condition import rows_where
 from eigenlens.table.forms import Form
 from eigenlens.table.notation import spell
 from eigenlens.table.roles import Column, Role
-from eigenlens.table.values import Values
+from eigenlens.table.values import Codes, Values
 
 __all__ = ["Column", "Decisions", "Role", "Table"]
 
@@ -28,7 +28,7 @@ class Decisions:
 
     columns: Sequence[Column]
     forms: Mapping[str, Form]
-    codes: Mapping[str, Sequence[float]]
+    codes: Codes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +79,7 @@ class Table:
         if list(names) != list(self.values.names):
             names = [self._numeric(name) for name in names]
         summary = self.values.summary
-        infinite = np.flatnonzero(np.isinf(summary.low) | np.isinf(summary.high))
+        infinite = np.flatnonzero(np.isinf(summary.low) | np.isinf(summary.high)).tolist()
         if faulty := {*self.complaints, *(self.values.names[each] for each in infinite)}:
             for name in filter(faulty.__contains__, names):
                 raise InputError(self.complaints.get(name) or self._infinity(name))

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Array
+from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.table.cells import Cells, quoted
 from eigenlens.table.values import Values
@@ -32,19 +33,23 @@ def find_totals(
         rows |= _adding_up(values.take(values.names)[:end], inner)
     if not rows and _last_row_adds_up(values, cells.height):
         rows = {cells.height - 1}
-    if not rows:
-        return [], []
-    places = [
-        cells.place(row) + (f" ({quoted(mentions[row].strip())})" if row in mentions else "")
-        for row in sorted(rows)
-    ]
-    text = f"Set aside as a summary of other rows: {listed(places)}."
-    return sorted(rows), [Note(text, Weight.MATTERS)]
+
+    def note(template: str, rows: set[int]) -> list[Note]:
+        places = [
+            cells.place(row) + (f" ({quoted(mentions[row].strip())})" if row in mentions else "")
+            for row in sorted(rows)
+        ]
+        return [Note(template.format(listed(places)), Weight.MATTERS)] if rows else []
+
+    doubt = f"Kept, though named like a summary: {{}}. {option('where')} can leave rows out."
+    return sorted(rows), note("Set aside as a summary of other rows: {}.", rows) + note(
+        doubt, titles - rows
+    )
 
 
 def _named_rows(texts: Iterable[pl.Series]) -> tuple[set[int], dict[int, str]]:
     """Rows with a title such as Total that no other row has; and all that mention a total."""
-    titles, mentions = set(), {}
+    titles, mentions = set(), dict[int, str]()
     for column in texts:
         rows = column.str.contains(f"{_TITLE}|{_MENTION}").arg_true()
         if 0 < len(rows) <= _MOST_CANDIDATES:
@@ -71,7 +76,7 @@ def _last_row_adds_up(values: Values, height: int) -> bool:
     last = values.row(height - 1)
     with np.errstate(invalid="ignore"):
         others = values.summary.total - last
-    # A column in which one earlier cell holds the whole sum would agree by chance.
+    # Ones and zeros would often agree by chance.
     telling = np.isfinite(others) & (np.abs(last) > 1)
     return bool(height >= 6 and telling.sum() >= 2 and _share_equal(last, others) == 1)
 

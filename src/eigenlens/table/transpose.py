@@ -29,7 +29,8 @@ def transposed(cells: Cells) -> Cells:
     leading = 0
     while leading < frame.width and _holds_words(frame.to_series(leading)):
         leading += 1
-    leading = max(leading, headed and frame.dtypes[0] == pl.String or 0)
+    if headed and frame.dtypes[0] == pl.String:  # variables may be named by numbers
+        leading = max(leading, 1)
     if leading == frame.width:
         raise InputError(f"{cells.name} has no column of numbers to {option('transpose', True)}.")
     variables = frame.to_series(0).cast(pl.String).fill_null("") if leading else [""] * frame.height

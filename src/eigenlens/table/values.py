@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,8 @@ import polars as pl
 from eigenlens.arrays import Array, Indices
 from eigenlens.parallel import chunks, map_threads
 from eigenlens.table.cells import Matrix
+
+Codes: TypeAlias = Mapping[str, Sequence[float]]  # the numbers that mean missing, by column
 
 _BLOCK_CELLS = 500_000
 
@@ -51,9 +54,9 @@ class Values:
         return np.ravel(column)
 
     def row(self, position: int) -> Array:
-        return _floats(self.data[position : position + 1])[0]
+        return _floats(self.data[position : position + 1]).ravel()
 
-    def without(self, codes: Mapping[str, Sequence[float]], rows: Sequence[int] = ()) -> "Values":
+    def without(self, codes: Codes, rows: Sequence[int] = ()) -> "Values":
         """With gaps in place of each column's codes and of these rows."""
         if not codes and not rows:
             return self

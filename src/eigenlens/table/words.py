@@ -20,11 +20,14 @@ def tidy_text(
     `marks` are the user's marks for missing, and `gaps_elsewhere` those seen among the numbers.
     """
     column = column.cast(pl.String).str.strip_chars().replace("", None)
-    if column.n_unique() > min(_MOST_SPELLINGS, max(0.8 * column.count(), 2)):  # names of rows
-        return column.replace(list(marks), None) if marks else column
+    names_of_rows = column.replace(list(marks), None) if marks else column
+    if column.n_unique() > _MOST_SPELLINGS:
+        return names_of_rows
     tally = column.drop_nulls().rename("text").value_counts()
     spellings = tally.sort("count", "text", descending=[True, False])["text"].to_list()
     usual = {fold(text): " ".join(text.split()) for text in reversed(spellings)}
+    if len(usual) > max(0.8 * column.count(), 2):
+        return names_of_rows
     gaps = {fold(mark) for mark in marks} | _gaps(spellings, gaps_elsewhere)
     tidy = {text: None if fold(text) in gaps else usual[fold(text)] for text in spellings}
     if all(text == changed for text, changed in tidy.items()):

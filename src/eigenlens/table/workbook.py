@@ -4,48 +4,68 @@ import datetime
 import io
 import re
 import zipfile
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, counted, listed
 from eigenlens.options import Reading
 from eigenlens.table.body import body_cells, gather, without_padding
 from eigenlens.table.cells import Cells, distinct_names, fold, match_name, quoted
-from eigenlens.table.layout import HEAD_ROWS, Row, find_layout, up_to
+from eigenlens.table.head import Row
+from eigenlens.table.layout import HEAD_ROWS, find_layout
 from eigenlens.table.limits import MOST_SHEET_CELLS, check_unpacked
-from eigenlens.table.notation import spell
+from eigenlens.table.notation import spell, split_number
 
 _CELL_ADDRESS = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})([0-9]+)"[^>]*(?<!/)>')
 
 
+class _Sheet(NamedTuple):
+    title: str
+    grid: list[list[Any]]
+    merged: set[int]  # the rows in which one cell spans three columns or more
+
+
 def workbook_cells(data: bytes, name: str, reading: Reading) -> Cells:
+    if data.startswith(b"PK"):
+        _check_size(zipfile.ZipFile(io.BytesIO(data)), name)
+    wanted = None if reading.sheet is None else str(reading.sheet)
     try:
-        if data.startswith(b"PK"):
-            _check_size(zipfile.ZipFile(io.BytesIO(data)), name)
-        sheet, notes = _choose_sheet(
-            CalamineWorkbook.from_filelike(io.BytesIO(data)), name, reading
-        )
-        grid = sheet.to_python(skip_empty_area=False)
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name} cannot be read as a workbook: {error}.") from error
-    rows = (Row(line, list(map(_text, cells))) for line, cells in enumerate(grid, 1))
-    kept = list(up_to(rows, reading.last_row))
-    layout = find_layout(kept[: HEAD_ROWS + (reading.header_row or 0)], name, "row", reading)
-    below = kept[layout.start - 1 :]
-    headings = _section_headings(sheet, below)
-    if headings:
-        first = quoted("".join(kept[min(headings) - 1].cells))
-        notes.append(Note(f"Skipped {counted(len(headings), 'merged heading')}, starting {first}."))
-    names, _ = distinct_names(layout.names)
-    body = gather((row for row in below if row.line not in headings), names)
+        sheet, notes = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), name, wanted)
+    except CalamineError as error:
+        raise ValueError(error) from error
+    cells = _sheet_cells(sheet, name, reading)
+    return replace(cells, notes=[*notes, *cells.notes])
+
+
+def _sheet_cells(sheet: _Sheet, name: str, reading: Reading) -> Cells:
+    grid = sheet.grid[: reading.last_row]
+
+    def row(line: int) -> Row:
+        return Row(line, list(map(_text, grid[line - 1])))
+
+    lines = range(1, len(grid) + 1)
+    head = list(map(row, lines[: HEAD_ROWS + (reading.header_row or 0)]))
+    layout = find_layout(head, name, "row", reading)
+    lines, names = lines[layout.start - 1 :], distinct_names(layout.names)[0]
+    merged = (row(line) for line in sorted(sheet.merged) if line in lines)
+    headings = {line: "".join(cells) for line, cells in merged if sum(map(bool, cells)) == 1}
+    body = gather((row(line) for line in lines if line not in headings), names)
     cells = without_padding(body_cells(body, layout, name, "sheet"), layout)
-    columns = zip(names, zip(*grid[layout.start - 1 : len(kept)], strict=True), strict=False)
-    stored = frozenset(name for name, column in columns if float in map(type, column))
-    return replace(cells, notes=[*notes, *cells.notes], stored_numbers=stored)
+    columns = zip(names, zip(*grid[layout.start - 1 :], strict=True), strict=False)
+    stored = frozenset(title for title, column in columns if any(map(_is_fraction, column)))
+    notes = [
+        Note(f"Skipped {counted(len(headings), 'merged heading')}, starting {quoted(text)}.")
+        for text in list(headings.values())[:1]
+    ]
+    return replace(cells, notes=[*cells.notes, *notes], stored_numbers=stored)
 
 
 def _check_size(archive: zipfile.ZipFile, name: str) -> None:
@@ -71,43 +91,42 @@ def _column_number(letters: bytes) -> int:
 
 
 def _choose_sheet(
-    book: CalamineWorkbook, name: str, reading: Reading
-) -> tuple[CalamineSheet, list[Note]]:
+    book: CalamineWorkbook, name: str, wanted: str | None
+) -> tuple[_Sheet, list[Note]]:
     """The sheet that is asked for, or else the first visible one that holds a table of numbers."""
-    names = book.sheet_names
-    if reading.sheet is not None:
-        wanted = str(reading.sheet).strip()
-        if (
-            fold(wanted) not in map(fold, names)
-            and wanted.isdecimal()
-            and 1 <= int(wanted) <= len(names)
-        ):
-            wanted = names[int(wanted) - 1]
-        return _open(book, match_name(wanted, names, f"{name} has no sheet")), []
-    visible = [
-        each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
-    ]
-    sheets = (_open(book, each) for each in visible)
-    sheet = next(filter(_holds_numbers, sheets), None) or _open(book, (visible or names)[0])
-    others = [repr(each) for each in visible if each != sheet.name]
-    text = f"Read the sheet {sheet.name!r}; {option('sheet')} chooses another: {listed(others)}."
+    titles = book.sheet_names
+    if wanted is not None:
+        numbered = {str(number): title for number, title in enumerate(titles, 1)}
+        if fold(wanted) not in map(fold, titles):
+            wanted = numbered.get(wanted.strip(), wanted)
+        return _open(book, match_name(wanted, titles, f"{name} has no sheet")), []
+    shown = SheetVisibleEnum.Visible
+    visible = [each.name for each in book.sheets_metadata if each.visible == shown]
+    sheets = (_open(book, title) for title in visible)
+    sheet = next(filter(_holds_numbers, sheets), None) or _open(book, (visible or titles)[0])
+    others = [repr(title) for title in visible if title != sheet.title]
+    text = f"Read the sheet {sheet.title!r}; {option('sheet')} chooses another: {listed(others)}."
     return sheet, [Note(text)] if others else []
 
 
-def _open(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=True)
-
-
-def _holds_numbers(sheet: CalamineSheet) -> bool:
-    rows = sheet.to_python(nrows=HEAD_ROWS)
-    return sum(sum(type(cell) in (int, float) for cell in row) >= 2 for row in rows) >= 3
-
-
-def _section_headings(sheet: CalamineSheet, rows: Sequence[Row]) -> set[int]:
-    """The rows that hold nothing but one cell merged across several columns."""
-    ranges = sheet.merged_cell_ranges or []
+def _open(book: CalamineWorkbook, title: str) -> _Sheet:
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        ranges = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:  # in ODS
+        sheet, ranges = book.get_sheet_by_name(title, load_merged_cells=False), []
     merged = {top + 1 for (top, left), (_, right) in ranges if right - left >= 2}
-    return {row.line for row in rows if row.line in merged and sum(map(bool, row.cells)) == 1}
+    return _Sheet(title, sheet.to_python(skip_empty_area=False), merged)
+
+
+def _holds_numbers(sheet: _Sheet) -> bool:
+    """Numbers saved as text count too."""
+    rows = (map(_text, row[:50]) for row in sheet.grid[:HEAD_ROWS])
+    return sum(sum(split_number(cell) is not None for cell in row) >= 2 for row in rows) >= 3
+
+
+def _is_fraction(cell: Any) -> bool:
+    return type(cell) is float and not cell.is_integer()
 
 
 def _text(cell: Any) -> str:

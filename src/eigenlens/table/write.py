@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from eigenlens.arrays import Indices
 from eigenlens.errors import InputError
 from eigenlens.notes import Note, Weight, listed
-from eigenlens.table.forms import Form, parse_columns
 from eigenlens.table.sinks import SINKS, Sink
 from eigenlens.table.table import Table
+from eigenlens.table.typed import typed_columns
 
 Location: TypeAlias = str | os.PathLike[str]
 Results: TypeAlias = Mapping[str, NDArray[Any]]
@@ -98,7 +98,7 @@ class ResultFile:
     def add(self, table: Table, rows: Indices, results: Results) -> None:
         self._renamed = [new for old, new in _result_names(table, results).items() if new != old]
         frame = with_results(table, rows, results)
-        self._sink.add(frame, _typed_columns(table, frame) if self._sink.typed else {})
+        self._sink.add(frame, typed_columns(table, frame) if self._sink.typed else {})
 
     @property
     def notes(self) -> list[Note]:
@@ -131,40 +131,3 @@ def write_table(
     with _sink(path, inputs) as sink:
         sink.add(frame, {})
     return sink.notes()
-
-
-def _typed_columns(table: Table, frame: pl.DataFrame) -> dict[str, pl.Series]:
-    """The numbers and dates that a text file or a sheet spelt out, for formats that have types."""
-    if table.cells.kind not in ("text", "sheet"):
-        return {}
-    forms = {
-        column.name: form
-        for column in table.columns
-        if column.numeric and column.name not in table.complaints
-        if not (form := table.decisions.forms.get(column.name, Form())).unit and not form.code_like
-    }
-    texts = {each.name: each for each in frame.get_columns() if each.dtype == pl.String}
-    typed = {}
-    for name, parsed in parse_columns(texts, forms, ()).items():
-        if table.cells.partial:
-            typed[name] = pl.Series(name, parsed.values, nan_to_null=True)
-        elif (
-            not parsed.strays.size
-            and not texts[name].str.contains(r"^\s*(?:0[0-9]+|[0-9]{16,})\s*$").any()
-        ):
-            numbers = pl.Series(name, parsed.values, nan_to_null=True)
-            whole = (
-                not texts[name]
-                .str.contains(
-                    rf"[0-9][{forms[name].decimal}eE]|[{forms[name].decimal}][0-9]|(?i)inf|∞"
-                )
-                .any()
-            )
-            typed[name] = numbers.cast(pl.Int64) if whole else numbers
-    if table.cells.kind == "sheet":
-        for name, text in table.texts.items():
-            for dtype, pattern in ((pl.Date, "%Y-%m-%d"), (pl.Datetime, "%Y-%m-%d %H:%M:%S%.f")):
-                dates = texts.get(name, text).str.strptime(dtype, pattern, strict=False)
-                if dates.count() and dates.null_count() == frame[name].null_count():
-                    typed[name] = dates
-    return typed

@@ -1,0 +1,122 @@
+"""Random tables, written in random dialects, must read back as they were."""
+
+import csv
+import gzip
+import io
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from table_files import measured, measures, read_text
+
+from eigenlens.errors import InputError
+from eigenlens.options import Reading
+from eigenlens.table import delimited
+from eigenlens.table.batches import read_batches
+
+LABELS = ["José", "Müller, Zoë", "O'Neil", 'The "Rock"', "a;b", "Sample", "Søren Å", "x|y"]
+MARKS = ["", "NA", "N/A", "null", "-", ".", "#N/A", "#DIV/0!"]
+
+
+def pick(rng, options):
+    return options[rng.integers(len(options))]
+
+
+def random_values(rng):
+    height, width = rng.integers(12, 60), rng.integers(2, 8)
+    values = rng.normal(1, 1, (height, width)) * 10.0 ** rng.integers(1, 6, width)
+    digits = [2, *rng.integers(0, 5, width - 1)]  # the first column shows the decimal mark
+    values = np.column_stack([values[:, j].round(digits[j]) for j in range(width)])
+    values[rng.random(values.shape) < pick(rng, [0, 0.05])] = np.nan
+    values[:, 0] = np.nan_to_num(values[:, 0], nan=1.25)
+    return values, digits
+
+
+def spelt_rows(rng, values, digits, separator):
+    decimal = pick(rng, ".,")
+    thousands = pick(rng, ["", "", "." if decimal == "," else ",", "\u00a0"])
+    mark = pick(rng, MARKS[separator == " " :])
+    patterns = [pick(rng, ["{}"] * 6 + ["{}%", "${}", "{} kg"]) for _ in digits]
+    changes = str.maketrans({",": thousands, ".": decimal})
+    return [
+        [
+            mark if np.isnan(value) else pattern.format(f"{value:,.{places}f}".translate(changes))
+            for value, places, pattern in zip(row, digits, patterns, strict=True)
+        ]
+        for row in values
+    ]
+
+
+def random_file(seed):
+    """The bytes, the values, the labels if there are any, and the cells as written."""
+    rng = np.random.default_rng(seed)
+    values, digits = random_values(rng)
+    separator, ending = pick(rng, ",,;\t| "), pick(rng, ["\n", "\n", "\r\n", "\r"])
+    rows = spelt_rows(rng, values, digits, separator)
+    header = [f"size {letter}" for letter in "abcdefgh"[: len(digits)]]
+    labels = pick(rng, [None, [f"{pick(rng, LABELS)} {row}" for row in range(len(rows))]])
+    if labels:
+        rows = [[label, *row] for label, row in zip(labels, rows, strict=True)]
+        header = pick(rng, [["name"], [""] if separator != " " else [], []]) + header
+    trailing = [""] * (separator != " " and rng.random() < 0.15)
+    text = io.StringIO()
+    text.write(
+        pick(rng, ["", "", "Results 2024\n\n", "# made by hand, twice\n"]).replace("\n", ending)
+    )
+    quoting = pick(rng, [csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    writer = csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting)
+    writer.writerows(row + trailing for row in pick(rng, [[header]] * 4 + [[]]) + rows)
+    text.write(pick(rng, ["", "", ending, f"{ending}Source: our survey{ending}"]))
+    data = text.getvalue().encode(pick(rng, ["utf-8", "utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    return gzip.compress(data) if rng.random() < 0.1 else data, values, labels, rows
+
+
+@pytest.fixture(params=["whole", "head first"])
+def route(request, monkeypatch):
+    """A small head sends a small file the way of a large one."""
+    if request.param == "head first":
+        monkeypatch.setattr(delimited, "HEAD_BYTES", 500)
+
+
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize("block", range(4))
+def test_random_dialects_read_back(tmp_path, block):
+    for seed in range(50 * block, 50 * block + 50):
+        data, values, labels, rows = random_file(seed)
+        table = read_text(tmp_path, data)
+        assert_array_equal(measured(table), values, err_msg=f"seed {seed}")
+        assert table.original().fill_null("").rows() == list(map(tuple, rows)), seed
+        if labels:
+            assert table.text(table.columns[0].name).to_list() == labels, seed
+
+
+def test_random_dialects_read_back_in_batches(tmp_path):
+    for seed in range(60):
+        data, values, _, _ = random_file(seed)
+        (tmp_path / "table.csv").write_bytes(data)
+        batches = list(read_batches(tmp_path / "table.csv", Reading(), size=700))
+        numbers = np.vstack([batch.numbers(measures(batches[0])) for batch in batches])
+        assert_array_equal(numbers, values, err_msg=f"seed {seed}")
+
+
+def long_file(late_row):
+    rows = [f'"r, {row}",{row * 7 % 13}.5,{row % 9 or ""}\n' for row in range(200)]
+    return "".join(["name,a,b\n", *rows[:150], late_row, *rows[150:]])
+
+
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("x,1\n", "line 152 has 2"), ("x,1,2,3\n", "line 152 has 4"), ("x,1,oops\n", "line 152, 'oo")],
+)
+def test_a_fault_far_below_the_head_is_found(tmp_path, row, message):
+    with pytest.raises(InputError, match=message):
+        measured(read_text(tmp_path, long_file(row)))
+
+
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_new_form_far_below_the_head_is_read(tmp_path, encoding):
+    table = read_text(tmp_path, long_file('Zoë Müller,"1,234.5",NA\n').encode(encoding))
+    assert table.text("name")[150] == "Zoë Müller"
+    assert_array_equal(measured(table)[150], [1234.5, np.nan])

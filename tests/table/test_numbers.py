@@ -1,0 +1,185 @@
+"""What the cells of a column mean."""
+
+import csv
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy import nan
+from numpy.testing import assert_array_equal
+from table_files import read_text, said
+
+from eigenlens.errors import InputError
+from eigenlens.notes import Weight
+from eigenlens.options import Reading
+from eigenlens.table.read import read_table
+
+ORDINARY = [12, 7, 31, 18, 25, 9, 14, 22, 16, 28]
+
+
+def with_column(folder, cells, separator=",", other="7", **options):
+    text = io.StringIO()
+    rows = [[f"row {number}", cell, other] for number, cell in enumerate(cells)]
+    csv.writer(text, delimiter=separator).writerows([["name", "x", "y"], *rows])
+    return read_text(folder, text.getvalue(), **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,5", "1.234,5", "-,5"], [1.5, 1234.5, -0.5]),
+        (["1,234.5", "12", "1,234,567"], [1234.5, 12, 1234567]),
+        (["1 234,5", "1\u202f000", "3"], [1234.5, 1000, 3]),
+        (["1'234.5", "1’000", "12,34,567"], [1234.5, 1000, 1234567]),
+        (["45%", "-2.5 %", "0"], [45, -2.5, 0]),
+        (["$1,200", "-$3", "$-4", "($5)", "$(6)", "7"], [1200, -3, -4, -5, -6, 7]),
+        (["1,50 €", "2 €", "−3,25 €"], [1.5, 2, -3.25]),
+        (["−1.5", "–2", "+3", "(4)", "5-", " 6 ", "１２"], [-1.5, -2, 3, -4, -5, 6, 12]),
+        (["1248 CC", "998cc", " CC", "1500 CC"], [1248, 998, nan, 1500]),
+        (["1 year", "2 years", "5 Years"], [1, 2, 5]),
+        (["1e3", "2.5E-1", ".5"], [1000, 0.25, 0.5]),
+        (["true", "FALSE", "True", ""], [1, 0, 1, nan]),
+        (["5", "05", "12", "130", "44"], [5, 5, 12, 130, 44]),
+        (["1", "3", "", "NA", "N/A", "null", "-", ".", "#N/A", "#DIV/0!"], [1, 3, *[nan] * 8]),
+    ],
+)
+def test_ways_to_write_a_number(tmp_path, cells, expected):
+    table = with_column(tmp_path, cells)
+    assert table.find("x").role == "measure"
+    assert_array_equal(table.numbers(["x"])[:, 0], expected)
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "other", "expected"),
+    [
+        ("1.234", ";", "0,5", 1234),
+        ("1.234", ";", "0.5", 1.234),
+        ("1,234", ";", "0,5", 1.234),
+        ("1,234", "\t", "0.5", 1234),
+        ("1,234", ",", "7", 1234),
+        ("1.234", ",", "7", 1.234),
+        ("1.234", "\t", "7", 1.234),
+    ],
+)
+def test_the_rest_of_the_file_settles_three_digits(tmp_path, cell, separator, other, expected):
+    table = with_column(tmp_path, [cell, "5", cell], separator, other)
+    assert table.numbers(["x"])[0, 0] == expected
+
+
+@pytest.mark.parametrize(("cell", "separator"), [("1.234", ";"), ("1,234", "\t"), ("1.234", "\t")])
+def test_three_digits_with_no_evidence_are_not_guessed(tmp_path, cell, separator):
+    cells = [cell, "950", cell]
+    with pytest.raises(InputError, match=f"'{cell}' in column 'x'.*decimal="):
+        with_column(tmp_path, cells, separator)
+    assert with_column(tmp_path, cells, separator, decimal=cell[1]).numbers(["x"])[0, 0] == 1.234
+
+
+@pytest.mark.parametrize("word", ["ten", "12a", "<5", "1,5", "1.2.3", "none"])
+def test_a_stray_word_names_its_cell(tmp_path, word):
+    cells = [*(value + 0.5 for value in ORDINARY), word]
+    table = with_column(tmp_path, cells)
+    assert "line 12" in table.find("x").reason
+    assert table.numbers(["y"]).shape == (11, 1)
+    with pytest.raises(InputError, match=f"line 12, '{word}' in column 'x'.*na='{word}'"):
+        table.numbers(["x", "y"])
+    assert with_column(tmp_path, cells, na=[word]).find("x").missing == 1
+
+
+def test_readings_mostly_below_a_limit_are_not_taken_for_a_category(tmp_path):
+    with pytest.raises(InputError, match="'<LOD'"):
+        with_column(tmp_path, ORDINARY + ["<LOD"] * 30).numbers(["x"])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["5 kg", "200 g", "3 kg"], ["$5", "€6", "$7"], ["5%", "0.06", "7%"], ["5 mW", "6 MW", "7 mW"]],
+)
+def test_mixed_units_are_set_aside_and_named(tmp_path, cells):
+    table = with_column(tmp_path, cells)
+    assert table.find("x").role == "unused"
+    assert "x was set aside, since it holds mixed units" in said(table)
+    with pytest.raises(InputError, match="mixed units"):
+        table.numbers(["x"])
+
+
+@pytest.mark.parametrize("cell", ["inf", "-Infinity", "∞", "1e999"])
+def test_infinity_is_never_guessed_at(tmp_path, cell):
+    with pytest.raises(InputError, match=r"'x' of table.csv is infinite in line 3"):
+        with_column(tmp_path, [1, cell, 4]).numbers(["x"])
+    table = with_column(tmp_path, [1, cell, 4], na=["inf", "-inf"])
+    assert_array_equal(table.numbers(["x"])[:, 0], [1, nan, 4])
+
+
+def test_feet_and_inches_wait_for_their_option(tmp_path):
+    cells = ["6-2", "5-11", "", "6'0\""]
+    assert "feet_inches='x'" in said(with_column(tmp_path, cells))
+    table = with_column(tmp_path, cells, feet_inches=["X "])
+    assert_array_equal(table.numbers(["x"])[:, 0], [74, 71, nan, 72])
+
+
+@pytest.mark.parametrize(
+    "codes", [[-999], [-9999, -9999], [-999.9], [-200] * 3, [999] * 3, [-999, *[-888] * 3]]
+)
+@pytest.mark.parametrize("dtype", [pl.Float64, pl.Float32])
+def test_an_unmistakable_code_is_missing_and_said_first(codes, dtype):
+    table = read_table(pl.DataFrame({"x": pl.Series(ORDINARY + codes, dtype=dtype, strict=False)}))
+    assert table.find("x").missing == len(codes)
+    assert table.find("x").mean == pytest.approx(np.mean(ORDINARY))
+    assert table.notes[0].weight == Weight.FIRST
+
+
+@pytest.mark.parametrize("code", [-200, -99, -1, 99, 999])
+def test_a_doubtful_code_is_kept_and_named(code):
+    frame = pl.DataFrame({"x": [*ORDINARY, code]})
+    assert read_table(frame).find("x").missing == 0
+    assert f"na='{code}'" in said(read_table(frame))
+    assert read_table(frame, Reading(na=[str(code)])).find("x").missing == 1
+
+
+@pytest.mark.parametrize(
+    "values", [[-999, -850, -20, 400, 900], [999, 999, 999, 850, 430], [-1, 0, 1, 1, -1, -1]]
+)
+def test_a_code_like_value_among_its_kind_is_a_value(values):
+    table = read_table(pl.DataFrame({"x": values}))
+    assert (table.find("x").missing, table.notes) == (0, [])
+
+
+def test_taking_out_a_code_leaves_the_callers_array_alone():
+    array = np.array([[*ORDINARY, -999.0], [*ORDINARY, 3]]).T
+    assert np.isnan(read_table(array).numbers(["x1", "x2"])[-1, 0])
+    assert array[-1, 0] == -999
+
+
+@pytest.mark.parametrize(
+    ("levels", "other", "missing"),
+    [
+        (["EU", "NA", "APAC"], "NA", 0),
+        (["Europe", "NA", "Asia"], "7", 0),
+        (["mild", "None", "severe"], "NA", 0),
+        (["male", "NA", "female"], "NA", 4),
+        (["M", "NA", "F"], "NA", 4),
+        (["mild", "#N/A", "severe"], "7", 4),
+    ],
+)
+def test_na_as_a_category(tmp_path, levels, other, missing):
+    assert with_column(tmp_path, levels * 4, other=other).find("x").missing == missing
+
+
+def test_na_as_a_label(tmp_path):
+    cells = ["Niger", "NA", "Nepal", "Null", "Norway"]
+    assert with_column(tmp_path, cells, other="NA").text("x").to_list() == cells
+
+
+def test_categories_are_one_whatever_their_case_and_spaces(tmp_path):
+    cells = ["Côte est", " côte  EST", "Côte est", "Co\u0302te est ", "Nord", "nord", "Nord"]
+    assert with_column(tmp_path, cells).text("x").to_list() == ["Côte est"] * 4 + ["Nord"] * 3
+
+
+def test_codes_known_beforehand_apply_to_a_single_row():
+    table = read_table(pl.DataFrame({"X": [-200], "y": [-200]}), codes={"x": [-200], "z": [9]})
+    assert_array_equal(table.numbers(["x", "y"]), [[nan, -200]])
+
+
+def test_feet_and_inches_leave_a_column_of_inches_alone(tmp_path):
+    assert with_column(tmp_path, [74, 71], feet_inches=["x"]).find("x").mean == 72.5

@@ -1,0 +1,142 @@
+import csv
+import datetime
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+from table_files import BODY, HEADER, read_text
+
+from eigenlens.errors import InputError
+from eigenlens.table.read import read_table
+from eigenlens.table.write import atomic, write_results, write_table
+
+TEXT = 'id,size,count,mass,PC1\n007,1.50,3,5 kg,a\n012,NA,-999,6 kg,"b, c"\n100,-2e0,4,7 kg, d\n'
+ROWS, RESULTS = np.array([2, 0]), {"PC1": np.array([0.1 + 0.2, 2]), "PC2": np.array([3.0, 4])}
+NAMES = ["id", "size", "count", "mass", "PC1", "PC1_2", "PC2_2"]
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =cmd|x", "\t=1", "-1e3*A1"]
+INERT = ["-5", "-2,5", "-3 %", "+44", "-", "a=b", "{=1}", "<r>x</r>", "http://example.com"]
+
+
+def csv_rows(path, separator=","):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file, delimiter=separator))
+
+
+def sheet_cells(path):
+    return list(openpyxl.load_workbook(path).active.iter_rows())
+
+
+@pytest.mark.parametrize(("ending", "separator"), [("csv", ","), ("TSV", "\t")])
+def test_text_comes_back_unchanged_with_results_in_their_rows(tmp_path, ending, separator):
+    notes = write_results(read_text(tmp_path, TEXT), ROWS, RESULTS, tmp_path / f"out.{ending}")
+    rows = csv_rows(tmp_path / f"out.{ending}", separator)
+    assert [row[:5] for row in rows] == csv_rows(tmp_path / "table.csv")
+    assert [row[5:] for row in rows] == [
+        NAMES[5:],
+        ["2.0", "4.0"],
+        ["", ""],
+        [str(0.1 + 0.2), "3.0"],
+    ]
+    assert "PC1_2 and PC2_2" in notes[0].text
+
+
+def test_parquet_and_xlsx_get_numbers_as_numbers(tmp_path):
+    table = read_text(tmp_path, TEXT)
+    write_results(table, ROWS, RESULTS, tmp_path / "out.parquet")
+    write_results(table, ROWS, RESULTS, tmp_path / "out.xlsx")
+    expected = [
+        ["007", 1.5, 3, "5 kg", "a", 2, 4],
+        ["012", None, -999, "6 kg", "b, c", None, None],
+        ["100", -2, 4, "7 kg", " d", 0.1 + 0.2, 3],
+    ]
+    frame = pl.read_parquet(tmp_path / "out.parquet")
+    assert (frame.columns, list(map(list, frame.rows()))) == (NAMES, expected)
+    assert frame["count"].dtype == pl.Int64
+    expected[1][1] = "NA"
+    sheet = [[cell.value for cell in row] for row in sheet_cells(tmp_path / "out.xlsx")]
+    assert sheet == [NAMES, *expected]
+
+
+def test_typed_input_keeps_its_types(tmp_path):
+    frame = pl.DataFrame(
+        {
+            "code": ["1", "2", "3"],
+            "key": [2**62, 5, None],
+            "day": [datetime.datetime(2024, 1, day, day - 1) for day in (1, 2, 3)],
+            "flag": [True, False, True],
+            "parts": [[1], [2, 3], None],
+        }
+    )
+    write_results(read_table(frame), ROWS, RESULTS, tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").drop(RESULTS).equals(frame)
+    write_table(frame, tmp_path / "first.xlsx")
+    write_results(read_table(tmp_path / "first.xlsx"), ROWS, RESULTS, tmp_path / "second.xlsx")
+    row = [cell.value for cell in sheet_cells(tmp_path / "second.xlsx")[1]]
+    assert row[1:5] == [str(2**62), datetime.datetime(2024, 1, 1), True, "[1]"]
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+def test_csv_guards_formulas_and_says_so(tmp_path, dtype):
+    notes = write_table(
+        pl.DataFrame([pl.Series("=name", FORMULAS + INERT, dtype)]), tmp_path / "o.csv"
+    )
+    cells = [row[0] for row in csv_rows(tmp_path / "o.csv")]
+    assert cells == [f"'{text}" for text in ["=name", *FORMULAS]] + INERT
+    assert "apostrophe was put before 8 cells" in notes[0].text
+
+
+def test_xlsx_keeps_formula_like_text_as_text(tmp_path):
+    assert write_table(pl.DataFrame({"=name": FORMULAS + INERT}), tmp_path / "o.xlsx") == []
+    cells = [
+        (row[0].value, row[0].data_type, row[0].hyperlink)
+        for row in sheet_cells(tmp_path / "o.xlsx")
+    ]
+    assert cells == [(text, "s", None) for text in ["=name", *FORMULAS, *INERT]]
+
+
+@pytest.mark.parametrize(
+    "frame", [pl.DataFrame({"x": ["a" * 40_000]}), pl.DataFrame({"x": np.zeros(1_048_576)})]
+)
+def test_what_a_sheet_cannot_hold_is_refused_and_the_old_file_kept(tmp_path, frame):
+    (tmp_path / "o.xlsx").write_text("earlier")
+    with pytest.raises(InputError, match=r"Write .csv or .parquet"):
+        write_table(frame, tmp_path / "o.xlsx")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_an_interrupted_write_leaves_the_earlier_file(tmp_path):
+    def interrupted():
+        with atomic(tmp_path / "o.csv") as temporary:
+            temporary.write_text("half")
+            raise KeyboardInterrupt
+
+    (tmp_path / "o.csv").write_text("earlier")
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.parquet", "o.xlsx"])
+def test_a_private_file_stays_private(tmp_path, name):
+    (tmp_path / name).touch(0o600)
+    before = (tmp_path / name).stat().st_mode
+    write_table(pl.DataFrame({"x": [1]}), tmp_path / name)
+    assert [path.stat().st_mode for path in tmp_path.iterdir()] == [before]
+
+
+def test_the_input_is_never_overwritten_under_any_name(tmp_path):
+    table = read_text(tmp_path, HEADER + BODY)
+    (tmp_path / "link.csv").symlink_to(table.path)
+    for name in ("table.csv", "link.csv", f"../{tmp_path.name}/table.csv"):
+        with pytest.raises(InputError, match="is the input"):
+            write_results(table, ROWS, RESULTS, tmp_path / name)
+    assert table.path.read_text() == HEADER + BODY
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("o.json", "must end in"), ("no/o.csv", "no folder")]
+)
+def test_bad_output_paths(tmp_path, name, message):
+    with pytest.raises(InputError, match=message):
+        write_table(pl.DataFrame({"x": [1]}), tmp_path / name)
