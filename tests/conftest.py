@@ -2,6 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+
+# Before NumPy loads: BLAS threads spin while they wait, which starves the other test processes.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 from references import Reference
 
 

@@ -132,7 +132,7 @@ def _without_gross_outliers(dataset: Dataset, notes: list[Note]) -> Dataset:
 
     if dataset.sparse or dataset.recipe.categories:
         raise InputError(f"{option('robust', True)} needs a dense table of measures.")
-    kept = robust_rows(dataset.values, seed=dataset.options.seed).kept
+    kept = robust_rows(dataset.values, weights=dataset.weights, seed=dataset.options.seed).kept
     ignored = int((~kept).sum())
     text = (
         f"The robust fit ignored {counted(ignored, 'outlying row')} "

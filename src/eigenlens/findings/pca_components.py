@@ -138,8 +138,8 @@ def _sets_apart(column: str, levels: Sequence[str], places: GroupPlaces, compone
     tests = places.v_tests[:, component]
     return (
         f"PC{component + 1} separates {levels[int(tests.argmax())]} (high) from "
-        f"{levels[int(tests.argmin())]} (low): {percent(places.eta2[component])} of its variance lies "
-        f"between the groups of {column}."
+        f"{levels[int(tests.argmin())]} (low): {percent(places.eta2[component])} of its variance "
+        f"lies between the groups of {column}."
     )
 
 

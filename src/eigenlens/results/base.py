@@ -40,13 +40,16 @@ class Model(ABC):
         """Further columns that say which new rows are unlike the fitted ones, and a summary."""
         return {}, ()
 
+    def reading(self, **options: Any) -> Reading:
+        """The given options, with those that said what the fitted table's cells meant."""
+        given, kept = Reading.of(options), self.preparation
+        heights = given.feet_inches or kept.feet_inches
+        return replace(given, na=(*kept.na, *given.na), feet_inches=heights)
+
     def read(self, data: Any, **reading: Any) -> NewRows:
         """Read and prepare new rows as the fitted ones were."""
-        given, kept = Reading.of(reading), self.preparation
-        given = replace(given, na=(*kept.na, *given.na))
-        return kept.read(
-            read_table(data, replace(given, feet_inches=given.feet_inches or kept.feet_inches))
-        )
+        codes = self.preparation.recipe.codes_by_column
+        return self.preparation.read(read_table(data, self.reading(**reading), codes))
 
     def transform(self, data: Any, **reading: Any) -> Frame:
         """Place new rows, matching columns by name. A row that cannot be placed is left empty."""

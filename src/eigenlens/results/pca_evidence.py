@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, sample_rows, standardise
+from eigenlens.arrays import Array, Indices, standardise
 from eigenlens.checks import (
     bootstrap,
     chance,
@@ -29,10 +29,9 @@ from eigenlens.findings.pca_outliers import blamed
 from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.methods.pca.imputation import CrossValidation, cross_validate
 from eigenlens.methods.pca.rotation import Rotation, rotate
+from eigenlens.methods.sampling import Standardised
 from eigenlens.parallel import using_threads
 from eigenlens.results.dataset import Dataset
-
-MOST_SPARSE_CELLS = 20_000_000  # of a sparse table, made dense for the checks
 
 Value = TypeVar("Value")
 
@@ -53,8 +52,7 @@ class PCAEvidence:
         """`kept` None keeps the components above chance, and at least two to draw."""
         self.dataset, self.fit, self.threshold = dataset, fit, threshold
         self.asked = kept
-        self._shared: dict[str, Any] = {"weights": dataset.weights, "seed": dataset.options.seed}
-        self._blocks = dataset.recipe.sources if dataset.recipe.categories else None
+        self._common: dict[str, Any] = {"weights": dataset.weights, "seed": dataset.options.seed}
 
     @cached_property
     def kept(self) -> int:
@@ -90,40 +88,27 @@ class PCAEvidence:
 
     @cached_property
     def checked(self) -> Indices:
-        """The rows that the checks see: all, unless the table is sparse and large."""
-        count, width = self.dataset.values.shape
-        most = max(MOST_SPARSE_CELLS // width, 500) if self.dataset.sparse else count
-        return sample_rows(count, most, self.dataset.options.seed)
+        return np.arange(len(self.dataset.rows))
 
     @cached_property
-    def observed(self) -> Array:
-        """(checked, columns), standardised, NaN where a cell was filled."""
-        values = self.dataset.values
-        return self.standardise(values[self.checked] if self.dataset.sparse else values)
+    def observed(self) -> Standardised:
+        """The standardised rows, with NaN where a cell was filled."""
+        return Standardised(self.dataset.values, self.fit.center, self.fit.scale)
 
-    @cached_property
-    def _common(self) -> dict[str, Any]:
-        weights = self.dataset.weights
-        return self._shared | {"weights": None if weights is None else weights[self.checked]}
+    @property
+    def _shuffling(self) -> dict[str, Any]:
+        recipe = self.dataset.recipe
+        scaled = self.dataset.options.scale is True or not recipe.measures
+        blocks = recipe.sources if recipe.categories else None
+        return self._common | {"scaled": scaled, "blocks": blocks}
 
     @lazy
     def chance(self) -> chance.ShuffleTest:
-        # This check is on the default path, so it standardises only the rows that it can use.
-        values, weights = self.dataset.values, self.dataset.weights
-        most = chance.affordable_shape(*values.shape)[0]
-        rows = sample_rows(values.shape[0], most, self.dataset.options.seed)
-        return chance.shuffle_test(
-            self.standardise(values[rows]),
-            blocks=self._blocks,
-            weights=None if weights is None else weights[rows],
-            seed=self.dataset.options.seed,
-        )
+        return chance.shuffle_test(self.observed, **self._shuffling)
 
     @lazy
     def weaker(self) -> weaker.Weaker:
-        return weaker.weaker_structure(
-            self.observed, self.above_chance, blocks=self._blocks, **self._common
-        )
+        return weaker.weaker_structure(self.observed, self.above_chance, **self._shuffling)
 
     @lazy
     def rules(self) -> rules.Rules:
@@ -135,7 +120,7 @@ class PCAEvidence:
 
     @property
     def _resampling(self) -> dict[str, Any]:
-        return self._common | {"rescale": self.dataset.divisors is True}
+        return self._common | {"rescale": self.dataset.divisors is not False}
 
     @lazy
     def intervals(self) -> bootstrap.Bootstrap:
@@ -147,13 +132,12 @@ class PCAEvidence:
 
     @lazy
     def outliers(self) -> outliers.Outliers:
-        """Of the `checked` rows."""
         return outliers.find_outliers(
-            self.observed, self.fit, self.kept, weights=self._common["weights"]
+            self.observed, self.fit, self.kept, weights=self.dataset.weights
         )
 
     def blame(self, row: int) -> list[str]:
-        """Why one of the `checked` rows stands out."""
+        """Why a row stands out."""
         blame = self.outliers.blame(self.observed, row)
         return blamed(blame, self.dataset.columns, self.dataset.recipe.negated)
 
@@ -216,7 +200,7 @@ class PCAEvidence:
             self.observed,
             self.fit,
             self.kept,
-            values[self.checked],
+            values,
             categorical=name in dataset.groups,
             **self._common,
         )

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eigenlens.arrays import Indices
 from eigenlens.findings import pca_columns, pca_components, pca_outliers, pca_variance
 from eigenlens.findings.finding import Finding
 from eigenlens.notes import Note, counted, listed
@@ -65,13 +64,11 @@ def _of_columns(evidence: PCAEvidence) -> Iterator[Finding]:
 
 
 def _of_rows(evidence: PCAEvidence) -> Iterator[Finding]:
-    def name_rows(positions: Indices) -> list[str]:
-        return evidence.dataset.names(evidence.checked[positions])
-
+    name_rows = evidence.dataset.names
     outliers, columns = evidence.outliers, evidence.dataset.columns
     first = np.asarray(outliers.flagged[: pca_outliers.MOST_LISTED], dtype=int)
     worst = list(zip(name_rows(first), map(evidence.blame, first), strict=True))
-    yield from pca_outliers.stand_out(len(outliers.flagged), len(evidence.checked), worst)
+    yield from pca_outliers.stand_out(len(outliers.flagged), len(outliers.t2), worst)
     yield from pca_outliers.from_long_tails(evidence.long_tails, columns)
     yield from pca_outliers.steered(evidence.steering, name_rows)
 
@@ -107,7 +104,7 @@ def _sample_notes(evidence: PCAEvidence) -> Iterator[Note]:
         parts += [counted(columns, "column")] * (columns < width)
         if parts:
             used.append(f"{title} ({' and '.join(parts)})")
-    if "outliers" in vars(evidence) and len(evidence.checked) < count:
-        used.append(f"the search for outliers ({counted(len(evidence.checked), 'row')})")
+    if "outliers" in vars(evidence) and len(evidence.outliers.t2) < count:
+        used.append(f"the search for outliers ({counted(len(evidence.outliers.t2), 'row')})")
     if used:
         yield Note(f"These checks used only part of the table: {listed(used, len(used))}.")

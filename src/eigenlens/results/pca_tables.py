@@ -174,8 +174,8 @@ class PCATables:
         evidence = self.evidence
         flagged = np.asarray(evidence.outliers.flagged, dtype=int)
         return {
-            "row": self.dataset.rows[evidence.checked[flagged]] + 1,
-            "label": self.dataset.names(evidence.checked[flagged]),
+            "row": self.dataset.rows[flagged] + 1,
+            "label": self.dataset.names(flagged),
             "t2": evidence.outliers.t2[flagged],
             "q": evidence.outliers.q[flagged],
             "blame": [", ".join(evidence.blame(row)) for row in flagged],

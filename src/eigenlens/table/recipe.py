@@ -79,6 +79,13 @@ class Recipe:
         )
 
     @property
+    def codes_by_column(self) -> dict[str, list[float]]:
+        found: dict[str, list[float]] = {}
+        for code in self.codes:
+            found.setdefault(code.column, []).append(code.value)
+        return found
+
+    @property
     def sources(self) -> Indices:
         """For each prepared column, the position in `inputs` of the column that it came from."""
         widths = [1] * len(self.measures) + [len(each.levels) for each in self.categories]
@@ -127,12 +134,9 @@ class Recipe:
         values = table.numbers(self.measures)
         if len(rows) < table.height:
             values = values[rows]
-        if not (self.logged or self.negated or self.codes or self.bounds is not None):
+        if not (self.logged or self.negated or self.bounds is not None):
             return values
         values = values.astype(np.float64)
-        for code in self.codes:
-            column = values[:, self.measures.index(code.column)]
-            column[column == code.value] = np.nan
         for position in self._positions(self.logged):
             values[:, position] = _logarithm(values[:, position], self.measures[position], rows)
         values[:, self._positions(self.negated)] *= -1
