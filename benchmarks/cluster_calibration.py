@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.harness import run
 from eigenlens.checks.clusters.choice import weigh_clusters
-from tests.cluster_tables import CLOUDS, PLANTED, standardised
+from tests.cluster_tables import CLOUDS, HARD, PLANTED, standardised
 
 SEEDS = range(1000, 1040)
 
@@ -28,7 +28,7 @@ def clouds():
 
 
 def planted():
-    tally(PLANTED, lambda family, random: family(random))
+    tally(PLANTED | HARD, lambda family, random: family(random))
 
 
 if __name__ == "__main__":

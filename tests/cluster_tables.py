@@ -95,6 +95,11 @@ def ring(random):
     return around(random, radius * np.column_stack([np.cos(angles), np.sin(angles)]))
 
 
+def ring_with_noise(random):
+    table, count = ring(random)
+    return np.hstack([table, random.normal(size=(len(table), 2))]), count
+
+
 def many(random):
     return around(random, scattered(random, random.integers(11, 21), random.choice([2, 5, 20])))
 
@@ -107,6 +112,17 @@ def unequal_sizes(random):
 def unequal_spreads(random):
     centres = scattered(random, 3, random.choice([2, 4, 8]), 12)
     return around(random, centres, spreads=np.array([[0.4], [1.0], [2.2]]))
+
+
+def small_and_diffuse(random):
+    centres = scattered(random, 2, random.choice([2, 4, 10]), 40)
+    return around(random, centres, [950, 50], np.array([[1.0], [5.0]]))
+
+
+def binary_types(random):
+    count = random.integers(2, 4)
+    usual = np.repeat(np.eye(count), 18 // count, axis=1)[np.arange(600) % count]
+    return np.abs(usual - (random.random(usual.shape) < 0.08)), count
 
 
 def elongated(random):
@@ -181,6 +197,7 @@ PLANTED = {
     "11 to 20 blobs": many,
     "unequal sizes": unequal_sizes,
     "unequal spreads": unequal_spreads,
+    "one small, diffuse blob": small_and_diffuse,
     "elongated": elongated,
     "two moons": moons,
     "blobs with outliers": blobs_with_outliers,
@@ -189,4 +206,11 @@ PLANTED = {
     "tiny blobs": tiny_blobs,
     "blobs, rows repeated": copied_blobs,
     "Likert types": likert_types,
+    "binary types": binary_types,
+}
+
+# Beyond the rule's reach, to show where it ends.
+HARD = {
+    "blobs 3.5 sd apart": lambda random: blobs(random, 3.5),
+    "a ring and two noise columns": ring_with_noise,
 }

@@ -7,7 +7,7 @@ from eigenlens.api.inputs import load_dataset, public
 from eigenlens.checks.clusters.choice import weigh_clusters
 from eigenlens.checks.clusters.split import split_rows
 from eigenlens.errors import InputError, option
-from eigenlens.findings.clusters import cluster_notes
+from eigenlens.findings.cluster_notes import cluster_notes
 from eigenlens.notes import counted
 from eigenlens.options import Options
 from eigenlens.results.clusters import ClusterResult

@@ -69,6 +69,8 @@ def map_dataset(
 ) -> TSNEResult:
     asked = _perplexities(perplexity)
     space, points, notes = _points(dataset, metric)
+    if not isinstance(start, str):
+        start = dense(start)
     maps = fit_maps(
         points,
         asked,
@@ -76,7 +78,7 @@ def map_dataset(
         metric=metric,
         multiscale=multiscale,
         exaggeration=exaggeration,
-        start=start if isinstance(start, str) else dense(start),
+        start=start,
         seed=dataset.options.seed,
     )
     notes += dict.fromkeys(note for each in maps for note in each.notes)
@@ -93,7 +95,8 @@ def _perplexities(given: Any) -> list[float]:
 def _points(dataset: Dataset, metric: str) -> tuple[RowSpace, Array, list[Note]]:
     count, width = dataset.values.shape
     if metric == "precomputed":
-        return RowSpace(np.zeros(width), np.ones(width), None), dataset.values, []
+        distances = np.ascontiguousarray(dataset.values)
+        return RowSpace(np.zeros(width), np.ones(width), None), distances, []
     if metric == "manhattan":  # principal components turn the table, which changes these distances
         way_out = f"With {option('metric', 'euclidean')} a wide table is reduced first."
         check_memory(16 * count * width, "Manhattan distances over every column", way_out)
@@ -157,6 +160,6 @@ def _check_distances(dataset: Dataset) -> None:
     own = np.abs(distances.diagonal())
     if distances.shape[0] != distances.shape[1] or own.max() > 1e-3 * distances.max():
         raise InputError(
-            f"{dataset.table.name} does not hold distances: each row's distance to itself must "
-            "be 0, with the columns in the order of the rows. Convert similarities first."
+            f"The diagonal of {dataset.table.name} is not 0, as each row's distance to itself must "
+            "be. Put the columns in the order of the rows, and turn similarities into distances."
         )

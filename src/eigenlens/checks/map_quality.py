@@ -10,11 +10,12 @@ from typing import Self
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.errors import InputError
 from eigenlens.methods.kmeans import squared_distances
 from eigenlens.methods.neighbours import nearest_neighbours
 from eigenlens.methods.neighbours.search import FEW_ROWS
 from eigenlens.methods.neighbours.space import directions
-from eigenlens.methods.tsne.copies import Copies, distinct_rows, find_copies
+from eigenlens.methods.tsne.copies import Copies, distinct_rows
 from eigenlens.parallel import chunks, map_threads, serial_blas
 
 NEIGHBOURS = 10
@@ -31,12 +32,6 @@ class MapQuality:
     trustworthiness: float  # 1 if the map's neighbours are the true ones, 0.5 if they are random
     distance_correlation: float  # Spearman's, over pairs of rows
     neighbours: int  # how many of each row's were looked at
-    rows: int  # distinct ones; the last two figures above use at most SAMPLED_ROWS of them
-
-    @property
-    def chance(self) -> float:
-        """The share of neighbours that a random map would keep."""
-        return self.neighbours / (self.rows - 1)
 
 
 @dataclass(frozen=True)
@@ -47,18 +42,10 @@ class Neighbourhoods:
     metric: str
     copies: Copies
     k: int
-    last: Indices  # each point's kth nearest
+    nearest: Indices  # (points, at least k), nearest first
     sample: Indices
     among: Array  # (sample, sample) distances, infinite on the diagonal
     pairs: tuple[Indices, Indices]  # within the sample
-
-    @classmethod
-    def search(cls, data: Array, metric: str = "euclidean", seed: int = 0) -> Self:
-        """For a map that came without a neighbour search."""
-        copies = find_copies(data)
-        points = distinct_rows(data, copies.distinct, metric)
-        found = nearest_neighbours(points, _neighbour_count(len(points)), metric=metric, seed=seed)
-        return cls.of(data, copies, found.indices, metric, seed)
 
     @classmethod
     def of(cls, data: Array, copies: Copies, nearest: Indices, metric: str, seed: int) -> Self:
@@ -68,13 +55,14 @@ class Neighbourhoods:
         k, sample = _neighbour_count(len(points)), sample_rows(len(points), SAMPLED_ROWS, seed)
         among = _all_distances(points, sample, metric)
         np.fill_diagonal(among, np.inf)
-        return cls(
-            points, metric, copies, k, nearest[:, k - 1], sample, among, _pairs(len(sample), seed)
-        )
+        return cls(points, metric, copies, k, nearest, sample, among, _pairs(len(sample), seed))
 
     def judge(self, coordinates: Array) -> MapQuality:
         """The quality of a map that has a place for every row of the table."""
-        places = np.asarray(coordinates, dtype=float)[self.copies.distinct]
+        places, rows = np.asarray(coordinates, dtype=float), len(self.copies.inverse)
+        if places.ndim != 2 or len(places) != rows or not np.isfinite(places).all():
+            raise InputError(f"A map needs a line of finite coordinates for each of {rows:,} rows.")
+        places = places[self.copies.distinct]
         shown = _nearest_on_map(places, self.k)
         blocks = chunks(len(places), self._block_rows)
         kept = np.concatenate(map_threads(lambda rows: self._kept(rows, shown[rows]), blocks))
@@ -86,8 +74,13 @@ class Neighbourhoods:
             trustworthiness=self._trustworthiness(shown),
             distance_correlation=_rank_correlation(self.among[first, second], drawn),
             neighbours=self.k,
-            rows=len(places),
         )
+
+    def spacing(self) -> Array:
+        """From each sampled row to its nearest neighbour, in the metric's own units."""
+        nearest = self.nearest[self.sample, :1]
+        sums = _distances(self.points, self.sample, nearest, self.metric)[:, 0]
+        return {"euclidean": np.sqrt(sums), "cosine": sums / 2}.get(self.metric, sums)
 
     @property
     def _block_rows(self) -> int:
@@ -95,7 +88,7 @@ class Neighbourhoods:
         return max(1, _BLOCK_CELLS // ((self.k + 1) * width))
 
     def _kept(self, rows: slice, shown: Indices) -> Array:
-        others = np.column_stack([shown, self.last[rows]])
+        others = np.column_stack([shown, self.nearest[rows, self.k - 1]])
         distances = _distances(self.points, np.arange(rows.start, rows.stop), others, self.metric)
         return np.asarray((distances[:, :-1] <= distances[:, -1:] * (1 + _TIE)).mean(axis=1))
 

@@ -7,13 +7,11 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.checks.clusters.choice import ClusterEvidence
-from eigenlens.checks.clusters.points import FEW_VALUES, MOST_DIMENSIONS
 from eigenlens.checks.clusters.profiles import Match, Mirror
-from eigenlens.checks.clusters.split import RESAMPLED_ROWS, Split
-from eigenlens.checks.clusters.stability import RESAMPLES
+from eigenlens.checks.clusters.split import Split
 from eigenlens.errors import option
 from eigenlens.findings.finding import Finding
-from eigenlens.notes import Note, Weight, counted, listed, percent
+from eigenlens.notes import counted, listed, percent
 
 STABLE = 0.75  # mean Jaccard under resampling
 FEWEST_ROWS = 20  # below this, even two clear clusters cannot show a valley
@@ -28,6 +26,7 @@ class ClusterFacts:
     """A split in the table's own names, units and directions."""
 
     columns: Sequence[str]
+    sources: Sequence[str]  # the table's column behind each of those
     measures: int  # the columns after these are the indicators of categories
     evidence: ClusterEvidence
     split: Split
@@ -82,11 +81,11 @@ def _one_cloud(facts: ClusterFacts) -> str:
     if rows < FEWEST_ROWS:
         return f"No evidence of clusters, but {rows} different rows are too few to show any."
     if any(map(gap.beats_chance, range(2, len(gap.gap) + 1))):
-        return (
-            "No evidence of clusters: the rows are not spread like a bell curve, but they do not "
-            "thin out between the groups that k-means finds."
-        )
-    return "No evidence of clusters: k-means splits these rows no better than it splits one cloud."
+        reason = "the rows do not clearly thin out between the groups that k-means finds"
+    else:
+        reason = "k-means splits these rows no better than it splits one cloud"
+    steps = " The steps in a binary column do not count as gaps." * bool(facts.mirrors)
+    return f"No evidence of clusters: {reason}.{steps}"
 
 
 def _found(facts: ClusterFacts) -> str:
@@ -94,7 +93,7 @@ def _found(facts: ClusterFacts) -> str:
     opening = f"The rows form {_sized(facts)}"
     if grouping and grouping.column is not None:
         return f"{opening}, parted by nearly empty stretches of {facts.columns[grouping.column]}."
-    if grouping and grouping.basis == "dips":
+    if grouping and grouping.touching:
         return f"{opening}. They touch, but the rows thin out between every two of them."
     return f"{opening}, with clearly fewer rows between them than within them."
 
@@ -126,7 +125,8 @@ def _sized(facts: ClusterFacts) -> str:
     sizes = facts.split.sizes
     each = [f"{size:,}" for size in sizes]
     span = listed(each) if len(each) <= 4 else f"{each[-1]} to {each[0]}"
-    return f"{counted(len(sizes), facts.noun)} of {each[0] if sizes[0] == sizes[-1] else span} rows"
+    rows = f"{counted(int(sizes[0]), 'row')} each" if sizes[0] == sizes[-1] else f"{span} rows"
+    return f"{counted(len(sizes), facts.noun)} of {rows}"
 
 
 def _named(facts: ClusterFacts, parts: Indices) -> str:
@@ -135,12 +135,11 @@ def _named(facts: ClusterFacts, parts: Indices) -> str:
 
 
 def _segments(facts: ClusterFacts) -> Finding | None:
-    if facts.noun == "cluster" or facts.evidence.grouping:
+    if facts.noun == "cluster" or facts.evidence.grouping or facts.split.count < 2:
         return None
-    text = (
-        f"If you need groups all the same, the best split gives {_sized(facts)}. "
-        "They overlap: a row near a border could as well be on its other side."
-    )
+    text = f"If you need groups all the same, the best split gives {_sized(facts)}."
+    if facts.split.count > 2 or not facts.mirrors:
+        text += " They overlap: a row near a border could as well be on its other side."
     numbers = {"sizes": facts.split.sizes, "silhouette": facts.split.silhouette}
     return Finding("clusters", text, 0.48, numbers)
 
@@ -151,7 +150,8 @@ def _finer(facts: ClusterFacts) -> Finding | None:
     if facts.asked or not 1 < evidence.n_clusters < k or not evidence.gap.beats_chance(k):
         return None
     text = (
-        f"The gap statistic alone would choose {k}, but some of those run into one another. "
+        f"The gap statistic alone would choose {k}{' or more' * (k == len(evidence.gap.gap))}, "
+        "but some of those run into one another. "
         f"{option('n_clusters', k)} gives that finer split."
     )
     return Finding("clusters", text, 0.5, {"k": k})
@@ -160,24 +160,24 @@ def _finer(facts: ClusterFacts) -> Finding | None:
 def _mirror(facts: ClusterFacts) -> Finding | None:
     if not facts.mirrors:
         return None
-    mirror, count = facts.mirrors[0], facts.split.count
+    mirror = facts.mirrors[0]
     name = facts.columns[mirror.column]
-    source = name if mirror.column < facts.measures else name.partition("=")[0]
-    sides = [
-        f"{_named(facts, np.flatnonzero(mirror.values == value))} "
-        f"{'has' if (mirror.values == value).sum() == 1 else 'have'} "
-        + (
-            f"{name} = {value:g}"
-            if mirror.column < facts.measures
-            else f"{'' if value else 'no '}{name}"
+    sides = []
+    for value in dict.fromkeys(mirror.values):
+        parts = np.flatnonzero(mirror.values == value)
+        held = (
+            f"{name} = {value:g}" if mirror.column < facts.measures else "no " * (not value) + name
         )
-        for value in dict.fromkeys(mirror.values)
-    ]
-    opening = "This split only mirrors" if count == 2 else "This split partly mirrors"
+        sides.append(f"{_named(facts, parts)} {'has' if len(parts) == 1 else 'have'} {held}")
     closeness = "" if mirror.agreement == 1 else f" (true of {percent(mirror.agreement)} of rows)"
+    sources = list(dict.fromkeys(facts.sources[each.column] for each in facts.mirrors))
+    # Where several columns change together, the split says more than any one of them.
+    only = facts.split.count == 2 and len(sources) == 1
     text = (
-        f"{opening} the binary column {name}: {', and '.join(sides)}{closeness}. "
-        f"Use {option('exclude', source)} to see what else groups the rows."
+        f"This split {'only ' * only}mirrors the binary column {name}"
+        f"{' in part' * (facts.split.count > 2)}: {', and '.join(sides)}{closeness}. "
+        + (f"It follows {listed(sources[1:])} too. " if sources[1:] else "")
+        + f"Use {option('exclude', sources)} to see what else groups the rows."
     )
     numbers = {"column": name, "agreement": mirror.agreement}
     return Finding("clusters", text, 0.84 if facts.noun == "cluster" else 0.47, numbers)
@@ -273,35 +273,3 @@ def _distinct_figures(first: float, second: float) -> tuple[str, str]:
     places = int(max(2 - np.floor(np.log10(largest or 1)), -np.floor(np.log10(difference)), 0))
     style = "z,." + f"{places}f" if places <= 6 and largest < 1e12 else ".3g"
     return format(first, style), format(second, style)
-
-
-def cluster_notes(evidence: ClusterEvidence, split: Split, asked: int | None) -> list[Note]:
-    """What was sampled, left out or joined on the way."""
-    points, rows, pieces = evidence.points, len(split.labels), len(split.partition.centres)
-    stepped = int((points.levels <= FEW_VALUES).sum())
-    said = {
-        "Clusters were sought by k-means in the table's columns, never on a map. The gap "
-        f"statistic and the valleys between clusters were tested for up to {len(evidence.gap.gap)} "
-        f"pieces, and stability on {RESAMPLES} resamples.": True,
-        f"The test for clusters used a random {points.sampled:,} of the {rows:,} rows. Every row "
-        "was then assigned.": points.sampled < rows,
-        f"The gap statistic used a random {evidence.gap.rows:,} rows.": evidence.gap.rows
-        < len(points.rows),
-        f"The silhouette{' and stability' * split.plain} used a random {RESAMPLED_ROWS:,} rows.": rows
-        > RESAMPLED_ROWS,
-        f"The tests for clusters and stability used the first {MOST_DIMENSIONS} principal "
-        "components.": len(points.levels) > MOST_DIMENSIONS == points.values.shape[1],
-        f"The test for clusters blurred {counted(stepped, 'column')} with {FEW_VALUES} values or "
-        "fewer, since the steps between such values are not gaps between clusters.": stepped > 0,
-        f"The test for clusters left out {counted(points.copies, 'repeat')} of other rows, since "
-        "copies are no further evidence.": points.copies > 0,
-        f"The test for clusters left out {counted(points.isolated, 'isolated row')}. Each such "
-        "row still joins the nearest centre.": points.isolated > 0,
-        f"Plain k-means with k = {split.count} would cut through these clusters or spend centres "
-        f"on far rows. They are made of the {pieces} k-means pieces of the test instead.": not split.plain,
-    }
-    notes = [Note(text) for text, applies in said.items() if applies]
-    if asked and split.count < asked:
-        text = f"The rows differ enough for only {split.count} of the {asked} clusters asked for."
-        notes.append(Note(text, Weight.MATTERS))
-    return notes

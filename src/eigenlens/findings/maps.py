@@ -41,7 +41,7 @@ def _neighbours(name: str, quality: MapQuality, pca: MapQuality | None, dimensio
         theirs = numbers["pca_neighbours_kept"] = pca.neighbours_kept
         text += f", against {percent(theirs)} for a {dimensions}-D PCA plot"
         if kept < theirs + min(_CLEAR, theirs / 2):
-            text += ", so PCA serves as well, and its axes have a meaning"
+            text += ", so PCA serves at least as well, and its axes have a meaning"
     return Finding("map", f"{text}. {_trust(quality)}", 0.65, numbers)
 
 
@@ -64,8 +64,11 @@ def _distances(quality: MapQuality, pca: MapQuality | None) -> Finding | None:
     if pca and not np.isnan(theirs := pca.distance_correlation):
         numbers["pca_distance_correlation"] = theirs
         beside = f", against {theirs:z.2f} for PCA"
-    text = f"Distances on the map follow those in the table {degree} (rank correlation {ours:z.2f}{beside})."
-    if pca and pca.distance_correlation > ours + _CLEAR:
+    text = (
+        f"Distances on the map follow those in the table {degree} "
+        f"(rank correlation {ours:z.2f}{beside})."
+    )
+    if pca and pca.distance_correlation > max(ours + _CLEAR, 0.7):
         text += " Use the PCA plot to judge how far apart groups are."
     text += " An island's size says little, and t-SNE can draw islands in a single cloud."
     return Finding("map", text, 0.52 if ours < 0.5 else 0.45, numbers)
@@ -88,9 +91,10 @@ def _perplexities(maps: dict[float, MapQuality]) -> Finding | None:
             f"Use {names[local[0]]} for close neighbours and {names[overall[0]]} for the overall "
             "layout."
         )
+    correlations = listed([f"{each:z.2f}" for each in distances], 12)
     text = (
         f"Perplexities {listed(names, 12)} keep {listed(list(map(percent, kept)), 12)} of "
-        f"neighbours, with distance correlations of {listed([f'{each:z.2f}' for each in distances], 12)}. {verdict}"
+        f"neighbours, with distance correlations of {correlations}. {verdict}"
     )
     numbers = {"perplexity": list(maps), "neighbours_kept": kept, "distance_correlation": distances}
     return Finding("map", text, 0.6, numbers)

@@ -12,12 +12,12 @@ from eigenlens.arrays import Array, Indices, sample_rows
 from eigenlens.parallel import chunks, map_threads, serial_blas
 
 SEARCH_ROWS = 10_000  # starts are compared on this many rows; the winner is finished on all
-_SEARCH_BUDGET = 30_000_000  # products in one step of all starts; sets how many there are
+_SEARCH_BUDGET, _POLISH_BUDGET = 30_000_000, 1_000_000
 _BATCH_CELLS = 300_000  # distances held at once: about a core's cache
 _BLOCK_CELLS = 400_000
 _SEARCH_STEPS, _SEARCH_TOLERANCE = 40, 3e-4
 _FINAL_STEPS, _FINAL_TOLERANCE = 300, 1e-5
-_FINALISTS = 5
+_FINALISTS, _TRANSFERS = 5, 50
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,23 @@ class Partition:
     def assign(self, data: Array) -> Indices:
         return self.owners[nearest_centre(data, self.centres)]
 
+    def distances(self, data: Array) -> Array:
+        """From each row to its nearest centre."""
+        steps = data - self.centres[nearest_centre(data, self.centres)]
+        return np.asarray(np.linalg.norm(steps, axis=1))
+
 
 def fit_kmeans(data: Array, k: int, *, seed: int = 0) -> KMeansFit:
-    """The best of 8 to 100 starts. On a small table no single row's move can improve it."""
+    """The best of 8 to 100 starts. On a small table it is polished row by row."""
     sample = np.asarray(data[sample_rows(len(data), max(SEARCH_ROWS, 20 * k), seed)], dtype=float)
-    starts = int(np.clip(_SEARCH_BUDGET // (k * len(sample) * (data.shape[1] + 30)), 8, 100))
+    cost = k * len(sample) * (data.shape[1] + 30)  # of one step from one start
+    starts = int(np.clip(_SEARCH_BUDGET // cost, 8, 100))
     centres, inertias = search(sample[None], [k], starts=starts, seed=seed)[0]
     # One start for each different outcome, best first.
     rounded = (inertias[0] / (inertias.max() or 1)).round(6)
     ranked = centres[0][np.unique(rounded, return_index=True)[1]]
     with serial_blas:
-        if len(sample) < len(data):
+        if len(sample) < len(data) or cost > _POLISH_BUDGET:
             return _settle(data, ranked[0], _FINAL_TOLERANCE)
         fits = [_transfer(sample, _settle(sample, start, 0)) for start in ranked[:_FINALISTS]]
     return min(fits, key=lambda fit: fit.inertia)
@@ -139,7 +145,7 @@ def _seed(points: Array, k: int, starts: int, random: np.random.Generator) -> Ar
     table, start = np.ogrid[:tables, :starts]
     lengths = (points[:, :-1] ** 2).sum(axis=1)[:, None, None]
     nearest = np.full((tables, starts, 1, n), np.inf, dtype=np.float32)
-    drawn = random.integers(n, size=(tables, starts, 1))
+    drawn: Indices = random.integers(n, size=(tables, starts, 1))
     chosen = []
     for _ in range(k):
         candidates = points[table[..., None], :-1, drawn]
@@ -158,7 +164,7 @@ def _draw(weights: Array, count: int, random: np.random.Generator) -> Indices:
     ends = running[n - 1 :: n, None]
     spans = np.diff(ends, axis=0, prepend=0)
     found = np.searchsorted(running, ends - spans * random.random((len(ends), count)))
-    return (found % n).reshape(*weights.shape[:-1], count)
+    return np.reshape(found % n, (*weights.shape[:-1], count))
 
 
 def _iterate(points: Array, centres: Array) -> tuple[Array, Array]:
@@ -232,7 +238,7 @@ def _transfer(data: Array, fit: KMeansFit) -> KMeansFit:
     """Hartigan's test: a row may gain by moving, once the two centres are allowed to follow it."""
     origin, rows, k = data.mean(axis=0), np.arange(len(data)), len(fit.centres)
     centred = data - origin
-    for _ in range(_FINAL_STEPS):
+    for _ in range(_TRANSFERS):
         sizes, labels = np.bincount(fit.labels), fit.labels.copy()
         distances = squared_distances(centred, fit.centres - origin)
         saved = distances[rows, labels] * (sizes / np.maximum(sizes - 1, 1))[labels]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.arrays import Indices
+from eigenlens.arrays import Indices, sample_rows
 from eigenlens.checks.clusters.choice import ClusterEvidence
 from eigenlens.checks.clusters.profiles import Match, Mirror, find_mirrors, match_category, profile
 from eigenlens.checks.clusters.split import Split
@@ -19,8 +19,9 @@ from eigenlens.results.base import Columns, Model, Result
 from eigenlens.results.dataset import Dataset
 from eigenlens.results.frames import Frame, plain_frame
 from eigenlens.results.preparation import NewRows, Preparation
-from eigenlens.results.space import RowSpace
+from eigenlens.results.space import RowSpace, flag_beyond, reach_of
 
+_REACH_ROWS = 2_000
 _MOST_LEVELS = 100  # of a category that is compared with the clusters
 
 
@@ -36,9 +37,14 @@ class ClusterModel(Model):
     space: RowSpace
     partition: Partition
     one_cloud: bool
+    reach: float  # a row further than this from every centre is unusual
 
     def place(self, new: NewRows) -> Columns:
         return _label_columns(self.partition.assign(self.space.enter(new.filled)), self.one_cloud)
+
+    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
+        distances = self.partition.distances(self.space.enter(new.filled))
+        return flag_beyond(distances, self.reach, "every centre")
 
 
 class ClusterResult(Result):
@@ -111,6 +117,7 @@ class ClusterResult(Result):
         signs = np.where(np.isin(dataset.columns, recipe.negated), -1, 1)
         return ClusterFacts(
             columns=dataset.columns,
+            sources=np.take(recipe.inputs, recipe.sources).tolist(),
             measures=len(recipe.measures),
             evidence=self.evidence,
             split=self.split,
@@ -126,8 +133,12 @@ class ClusterResult(Result):
 
     @cached_property
     def model(self) -> ClusterModel:
-        preparation = self.dataset.preparation
-        return ClusterModel(preparation, self._space, self.split.partition, self.n_clusters == 1)
+        dataset, partition = self.dataset, self.split.partition
+        rows = sample_rows(len(dataset.rows), _REACH_ROWS, dataset.options.seed)
+        reach = reach_of(partition.distances(self._space.enter(dataset.filled[rows])))
+        return ClusterModel(
+            dataset.preparation, self._space, partition, self.n_clusters == 1, reach
+        )
 
     def appended(self) -> Columns:
         return _label_columns(self.split.labels, self.n_clusters == 1)

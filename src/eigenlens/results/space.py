@@ -8,7 +8,8 @@ import numpy as np
 from eigenlens.arrays import Array, standardise
 from eigenlens.methods.pca.blocks import project
 from eigenlens.methods.pca.fit import fit_pca
-from eigenlens.notes import Note, Weight, percent
+from eigenlens.notes import Note, Weight, counted, percent
+from eigenlens.results.base import Columns
 from eigenlens.results.dataset import Dataset
 
 
@@ -23,6 +24,17 @@ class RowSpace:
         if self.axes is None:
             return standardise(filled, self.center, self.scale)
         return project(filled, self.center, self.scale, (self.axes / self.scale).T)
+
+
+def reach_of(distances: Array) -> float:
+    """How far off a new row may lie. Not the largest distance, which one wild row would set."""
+    return 1.5 * float(np.quantile(distances, 0.99))
+
+
+def flag_beyond(distances: Array, reach: float, what: str) -> tuple[Columns, list[Note]]:
+    unusual = distances > reach
+    text = f"Far from {what}: {counted(int(unusual.sum()), 'row')}, marked in the column 'unusual'."
+    return {"unusual": unusual}, [Note(text, Weight.MATTERS)] if unusual.any() else []
 
 
 def row_space(

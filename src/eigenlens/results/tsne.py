@@ -9,6 +9,7 @@ from eigenlens.arrays import Array
 from eigenlens.checks.map_quality import SAMPLED_ROWS, MapQuality, Neighbourhoods
 from eigenlens.findings.finding import Finding
 from eigenlens.findings.maps import map_findings
+from eigenlens.methods.neighbours import nearest_neighbours
 from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.methods.tsne.copies import Copies
 from eigenlens.methods.tsne.fit import Map
@@ -19,7 +20,7 @@ from eigenlens.results.base import Columns, Model, Result
 from eigenlens.results.dataset import Dataset
 from eigenlens.results.frames import Frame, numbered, plain_frame
 from eigenlens.results.preparation import NewRows, Preparation
-from eigenlens.results.space import RowSpace
+from eigenlens.results.space import RowSpace, flag_beyond, reach_of
 
 
 def _coordinate_columns(maps: Sequence[Array], suffixes: Sequence[str]) -> Columns:
@@ -39,11 +40,24 @@ class TSNEModel(Model):
     points: Array
     maps: tuple[Map, ...]
     suffixes: tuple[str, ...]
+    reach: float  # a row further than this from every fitted row is unusual
 
     def place(self, new: NewRows) -> Columns:
         rows = self.space.enter(new.filled)
         places = [place(rows, self.points, each) for each in self.maps]
         return _coordinate_columns(places, self.suffixes)
+
+    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
+        """A map has a place for any row, however unlike the fitted ones it is."""
+        rows, first = self.space.enter(new.filled), self.maps[0]
+        if first.metric == "precomputed" or not len(rows):
+            distances = rows.min(axis=1)
+        else:
+            found = nearest_neighbours(
+                self.points, 1, metric=first.metric, seed=first.seed, queries=rows
+            )
+            distances = found.distances[:, 0]
+        return flag_beyond(distances, self.reach, "every row of the map")
 
 
 class TSNEResult(Result):
@@ -110,8 +124,8 @@ class TSNEResult(Result):
 
     @cached_property
     def model(self) -> TSNEModel:
-        preparation = self.dataset.preparation
-        return TSNEModel(preparation, self._space, self._points, self.maps, self._suffixes)
+        preparation, reach = self.dataset.preparation, reach_of(self._neighbourhoods.spacing())
+        return TSNEModel(preparation, self._space, self._points, self.maps, self._suffixes, reach)
 
     def appended(self) -> Columns:
         return _coordinate_columns([each.coordinates for each in self.maps], self._suffixes)

@@ -6,7 +6,6 @@ answer is the most groups that come back when the rows are resampled.
 """
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -40,8 +39,8 @@ class Cut:
 class Grouping:
     pieces: Indices  # (m,) the piece of each evidence row
     owners: Indices  # the cluster of each piece
-    basis: Literal["valleys", "dips", "bands"]
-    column: int | None = None  # the one that falls into bands
+    touching: bool = False  # some are parted only by a dip
+    column: int | None = None  # the one column that parts them, if k-means was given only that
 
     @property
     def count(self) -> int:
@@ -88,9 +87,9 @@ def _cuts(points: Array, counts: list[int], seed: int) -> list[Cut]:
 
 def _best_grouping(points: Array, cuts: list[Cut], gap: Gap, seed: int) -> Grouping | None:
     """The most clusters that hold, made of the fewest pieces."""
-    joined = [Grouping(cut.pieces, cut.valleys.join(), "valleys") for cut in cuts]
+    joined = [Grouping(cut.pieces, cut.valleys.join()) for cut in cuts]
     touching = [
-        Grouping(cut.pieces, np.arange(cut.size), "dips") for cut in cuts if _dips(cut, gap)
+        Grouping(cut.pieces, np.arange(cut.size), touching=True) for cut in cuts if _dips(cut, gap)
     ]
 
     def holds(grouping: Grouping) -> bool:
@@ -137,7 +136,7 @@ def _bands(points: Points, seed: int) -> Grouping | None:
     clear = [cut for cut in cuts if cut.valleys.everywhere(EMPTY).all()]
     if not clear:
         return None
-    return Grouping(clear[-1].pieces, np.arange(clear[-1].size), "bands", column)
+    return Grouping(clear[-1].pieces, np.arange(clear[-1].size), column=column)
 
 
 def _sparsest_stretch(columns: Array) -> Array:

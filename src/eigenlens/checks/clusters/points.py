@@ -26,6 +26,11 @@ class Points:
     isolated: int
     levels: Indices  # (p,) how many different values each column had
 
+    @property
+    def stepped(self) -> int:
+        """How many columns take only a few values."""
+        return int((self.levels <= FEW_VALUES).sum())
+
 
 def evidence_points(data: Array, seed: int) -> Points:
     random = np.random.default_rng(seed)
@@ -62,8 +67,8 @@ def _jittered(sample: Array, steps: Array, random: np.random.Generator) -> Array
     """
     variances, noise = sample.var(axis=0), steps / 2
     shrink = np.sqrt(variances / np.maximum(variances + noise**2, np.finfo(float).tiny))
-    spread: Array = sample - sample.mean(axis=0) + noise * random.normal(size=sample.shape)
-    return spread * shrink
+    spread = sample - sample.mean(axis=0) + noise * random.normal(size=sample.shape)
+    return np.asarray(spread * shrink)
 
 
 def _without_copies(sample: Array, levels: Indices, random: np.random.Generator) -> Indices:
@@ -96,4 +101,9 @@ def _in_company(values: Array) -> Indices:
         return np.partition(squared_distances(values[rows], values), _COMPANY)[:, _COMPANY].copy()
 
     reach = np.concatenate(map_threads(reach_of, chunks(len(values), 32)))
-    return np.flatnonzero(reach <= _ISOLATION**2 * np.quantile(reach, 0.9))
+    is_far = reach > _ISOLATION**2 * np.quantile(reach, 0.9)
+    # A far row with ten others nearer to it than the crowd is may be in a diffuse cluster.
+    distances = squared_distances(values[is_far], values)
+    to_crowd = distances[:, ~is_far].min(axis=1, keepdims=True)
+    is_far[is_far] = (distances < to_crowd * 0.75).sum(axis=1) <= 2 * _COMPANY
+    return np.flatnonzero(~is_far)

@@ -7,9 +7,9 @@ import numpy as np
 from eigenlens.arrays import Array, Indices, Mask, sample_rows
 from eigenlens.checks.clusters.choice import ClusterEvidence, Grouping
 from eigenlens.checks.clusters.overlap import best_jaccard
-from eigenlens.checks.clusters.points import Points, leading_components
+from eigenlens.checks.clusters.points import leading_components
 from eigenlens.checks.clusters.stability import stability
-from eigenlens.checks.clusters.valleys import APART, find_valleys
+from eigenlens.checks.clusters.valleys import find_valleys
 from eigenlens.methods.kmeans import (
     Partition,
     fit_kmeans,
@@ -20,6 +20,7 @@ from eigenlens.parallel import serial_blas
 
 RESAMPLED_ROWS = 1_000
 _SAME_CLUSTER = 0.9  # Jaccard
+_TINY_SEGMENT = 0.02  # of the rows
 
 
 @dataclass(frozen=True)
@@ -45,29 +46,21 @@ class Split:
 
 def split_rows(data: Array, evidence: ClusterEvidence, k: int | None, seed: int = 0) -> Split:
     """Into k; or, given None, into the clusters that were found, or else the best segments."""
-    points, grouping = evidence.points, evidence.grouping if k is None else None
-    k = k or (grouping.count if grouping else evidence.gap.best_split)
+    points = evidence.points
     with serial_blas:
-        fit = fit_kmeans(data, k, seed=seed)
-        partition, labels = Partition(fit.centres, np.arange(len(fit.centres))), fit.labels
-        missed = _missed_by(fit.labels, data, points, grouping) if grouping else None
-        if missed:
-            partition, labels = missed, missed.assign(data)
+        partition, labels, grouping = _assign(data, evidence, k, seed)
         partition, labels = _largest_first(partition, labels)
         rows = sample_rows(len(data), RESAMPLED_ROWS, seed)
-        if missed and grouping:
-            space = (
-                points.values if grouping.column is None else points.columns[:, [grouping.column]]
-            )
-            resampled = space, labels[points.rows]
-        else:
-            resampled = leading_components(data[rows], seed), labels[rows]
-        valleys = find_valleys(points.values, labels[points.rows], partition.count)
+        column = grouping.column if grouping else None
+        space = points.values if column is None else points.columns[:, [column]]
+        judged = space, labels[points.rows]
+        resampled = judged if grouping else (leading_components(data[rows], seed), labels[rows])
+        valleys = find_valleys(*judged, partition.count)
         return Split(
             partition=partition,
             labels=labels,
-            plain=missed is None,
-            apart=valleys.everywhere(APART),
+            plain=grouping is None,
+            apart=valleys.apart,
             depth=valleys.depth,
             stability=stability(*resampled, partition.owners, seed),
             silhouette=silhouette(np.asarray(data[rows], dtype=float), labels[rows]),
@@ -90,20 +83,29 @@ def silhouette(points: Array, labels: Indices) -> float:
     return float(np.where(sizes[labels] > 1, widths, 0).mean())
 
 
-def _missed_by(
-    labels: Indices, data: Array, points: Points, grouping: Grouping
-) -> Partition | None:
-    """The clusters that the test found, if plain k-means gave others.
+def _assign(
+    data: Array, evidence: ClusterEvidence, k: int | None, seed: int
+) -> tuple[Partition, Indices, Grouping | None]:
+    """Plain k-means; or, with its grouping, the test's own pieces where k-means misses them.
 
-    Far rows, and clusters that are long or unequal, can lead it elsewhere.
+    Far rows, and clusters that are long or unequal, can lead k-means elsewhere.
     """
-    judged = data[points.rows]
-    centres = group_means(judged, grouping.pieces, len(grouping.owners))
-    if grouping.column is not None:  # centres that differ in one column ignore the others
-        centres[:, np.arange(judged.shape[1]) != grouping.column] = 0
-    found = Partition(centres, grouping.owners)
-    same = best_jaccard(found.assign(judged), labels[points.rows]).min() >= _SAME_CLUSTER
-    return None if same else found
+    points, grouping = evidence.points, None if k else evidence.grouping
+    count = k or (grouping.count if grouping else evidence.gap.best_split)
+    fit = fit_kmeans(data, count, seed=seed)
+    is_tiny = np.bincount(fit.labels).min() < _TINY_SEGMENT * len(data)
+    if not k and not grouping and points.isolated and is_tiny:
+        pieces = fit_kmeans(points.values, count, seed=seed).labels
+        grouping = Grouping(pieces, np.arange(pieces.max() + 1))
+    if grouping:
+        judged = data[points.rows]
+        centres = group_means(judged, grouping.pieces, len(grouping.owners))
+        if grouping.column is not None:  # centres that differ in one column ignore the others
+            centres[:, np.arange(judged.shape[1]) != grouping.column] = 0
+        found = Partition(centres, grouping.owners)
+        if best_jaccard(found.assign(judged), fit.labels[points.rows]).min() < _SAME_CLUSTER:
+            return found, found.assign(data), grouping
+    return Partition(fit.centres, np.arange(len(fit.centres))), fit.labels, None
 
 
 def _largest_first(partition: Partition, labels: Indices) -> tuple[Partition, Indices]:

@@ -11,7 +11,7 @@ _WINDOW = 1 / 6  # half the width in which rows are counted, as a share of the w
 _SMALLEST_PIECE = 8  # fewer rows can show no valley, so they would link every other piece
 
 # The greatest depth and the least z of each grade of valley.
-DIP, APART, EMPTY = (0.75, 1.0), (0.5, 2.0), (0.15, 3.0)
+DIP, APART, CERTAIN, EMPTY = (0.75, 1.0), (0.5, 2.0), (0.5, 3.0), (0.15, 3.0)
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,20 @@ class Valleys:
         """(k,): the clusters with such a valley to every other."""
         return np.asarray((self.reach(grade) | np.eye(len(self.sizes), dtype=bool)).all(axis=1))
 
+    @property
+    def apart(self) -> Mask:
+        """(k,): the clusters that are apart from all that are large enough to tell."""
+        untold = (self.sizes < _SMALLEST_PIECE) | np.eye(len(self.sizes), dtype=bool)
+        told = (~untold).any(axis=1)
+        return np.asarray((self.reach(APART) | untold).all(axis=1) & told)
+
     def join(self) -> Indices:
         """Each piece's group, where a chain of pieces with no valley between them is one group."""
+        if self.everywhere(APART).all() and self.sizes.min() >= _SMALLEST_PIECE:
+            return np.arange(len(self.sizes))
+        # A chain has many links, any of which luck could break, so that takes more evidence.
         large = np.flatnonzero(self.sizes >= min(_SMALLEST_PIECE, self.sizes.max()))
-        linked = ~self.reach(APART)[np.ix_(large, large)] | np.eye(len(large), dtype=bool)
+        linked = ~self.reach(CERTAIN)[np.ix_(large, large)] | np.eye(len(large), dtype=bool)
         groups = np.linalg.matrix_power(linked, len(large)).argmax(axis=1)
         nearest = squared_distances(self.centres, self.centres[large]).argmin(axis=1)
         return np.unique(groups[nearest], return_inverse=True)[1]

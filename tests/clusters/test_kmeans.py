@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from cluster_tables import around, scattered, standardised
+from numpy.testing import assert_allclose, assert_array_equal
+from references import values
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
+
+from eigenlens.methods.kmeans import SEARCH_ROWS, fit_kmeans, nearest_centre
+from eigenlens.parallel import using_threads
+
+R_TABLES = [
+    "carpentries_xy",
+    "decathlon",
+    "iris",
+    "nfl_combine_2021",
+    "nfl_combine_raw",
+    "time_countries",
+    "usarrests",
+    "villanova",
+]
+
+
+@pytest.mark.parametrize("name", R_TABLES)
+def test_agrees_with_r(reference, name):
+    frame, expected = reference(name).frame, reference(name)["kmeans"]
+    if name == "nfl_combine_2021":
+        frame = frame[~frame["POS"].isin(["QB", "K", "P", "LS"])]
+    if name == "nfl_combine_raw":
+        frame["Ht"] = frame["Ht"].str.extract(r"(\d+)-(\d+)").astype(float) @ [12, 1]
+    fit = fit_kmeans(
+        standardised(frame[expected["centers"]["columns"]].dropna().to_numpy(float)), 3
+    )
+    assert_allclose(fit.inertia, expected["tot_withinss"], rtol=1e-9)
+    ours = cdist(values(expected["centers"]), fit.centres).argmin(axis=1)
+    assert_allclose(fit.centres[ours], values(expected["centers"]), atol=1e-9)
+    assert np.bincount(fit.labels)[ours].tolist() == expected["size"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_is_consistent_and_as_tight_as_scikit_learn(seed):
+    random = np.random.default_rng(seed)
+    data = random.exponential(size=(random.integers(20, 400), random.integers(1, 12)))
+    k = int(random.integers(1, 9))
+    fit = fit_kmeans(data, k, seed=seed)
+    distances = cdist(data, fit.centres, "sqeuclidean")
+    assert_array_equal(fit.labels, distances.argmin(axis=1))
+    assert_allclose(fit.inertia, distances.min(axis=1).sum())
+    assert_allclose(fit.centres, [data[fit.labels == each].mean(axis=0) for each in range(k)])
+    assert fit.inertia <= 1.001 * KMeans(k, n_init=10, random_state=0).fit(data).inertia_
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1, 1e8), (1e-100, 0), (1e100, 0)])
+def test_units_and_offsets_change_nothing(unit, offset):
+    data = np.random.default_rng(0).normal(size=(200, 3))
+    fit, moved = fit_kmeans(data, 4), fit_kmeans(data * unit + offset, 4)
+    assert_allclose(moved.inertia / unit**2, fit.inertia, rtol=1e-6)
+    assert_array_equal(nearest_centre(data * unit + offset, moved.centres), moved.labels)
+
+
+def test_few_distinct_rows_give_as_many_clusters():
+    fit = fit_kmeans(np.repeat(np.eye(3), 20, axis=0), 5)
+    assert np.bincount(fit.labels).tolist() == [20, 20, 20]
+    assert fit.inertia == pytest.approx(0)
+
+
+def test_a_large_table_is_finished_on_every_row_at_any_thread_count():
+    random = np.random.default_rng(0)
+    data, _ = around(random, scattered(random, 4, 3, apart=20), sizes=SEARCH_ROWS)
+    fits = []
+    for threads in (1, 3):
+        with using_threads(threads):
+            fits.append(fit_kmeans(data, 4))
+    assert_array_equal(fits[0].centres, fits[1].centres)
+    blobs = data.reshape(4, -1, 3)
+    assert_allclose(fits[0].centres[fits[0].labels[::SEARCH_ROWS]], blobs.mean(axis=1))
