@@ -33,6 +33,7 @@ class Axis:
     ticks: Sequence[tuple[float, str]] | None = None  # None leaves them to the painter
     percent: bool = False
     grid: bool = True
+    shared: bool = False  # with the panel on its left, so its names need not be repeated
 
     @classmethod
     def over(cls, title: str, values: ArrayLike, percent: bool = False) -> "Axis":
@@ -99,6 +100,7 @@ class Chart:
     across: int = 1
     note: str = ""  # what a reader must know of scales and samples
     looks: Looks | None = field(default=None, repr=False)  # of the marks that stand for rows
+    gist: str = ""  # what it shows, for charts that themselves choose what to draw
 
     @property
     def marks(self) -> list[Mark]:

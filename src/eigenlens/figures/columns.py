@@ -1,6 +1,7 @@
 """Charts with a mark for each column."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from eigenlens.figures.palette import BLUE, INK, MUTED, QUIET, RUST
 from eigenlens.figures.shapes import circle, upright_line, whiskers
 
 MOST_BARS = 13
-_MOST_CIRCLE_ARROWS = 20
+_MOST_NAMES = 20
 _HIGH_VIF = 10
 
 
@@ -52,41 +53,59 @@ def loadings(
     intervals: Sequence[tuple[Array, Array] | None],
 ) -> Chart:
     """`weights` is (components, columns)."""
-    bounds = [np.abs(each).max() for each in (weights, *filter(None, intervals))]
-    x = Axis("Loading", (-1.08 * float(max(bounds)), 1.08 * float(max(bounds))))
-    panels = []
-    for weight, title, interval in zip(weights, titles, intervals, strict=True):
-        chosen = strongest(weight)
-        chosen = chosen[np.argsort(-weight[chosen], kind="stable")]
-        marks = _signed_bars(weight[chosen])
-        if interval:
-            places, (low, high) = np.arange(float(len(chosen))), interval
-            marks.append(whiskers(places, low[chosen], high[chosen], "95% interval", True))
-        panels.append(Panel(marks, x, _name_axis(names, chosen), title=title))
-    note = _selection_note(MOST_BARS, len(names), "with the largest loadings")
-    return Chart("How much each column weighs in each component", panels, min(2, len(panels)), note)
+    chosen = _by_component(weights)
+    places, marks = np.arange(float(len(chosen))), []
+    for weight, interval in zip(weights, intervals, strict=True):
+        bounds = (
+            [whiskers(places, interval[0][chosen], interval[1][chosen], "95% interval", True)]
+            if interval
+            else []
+        )
+        marks.append(_signed_bars(weight[chosen]) + bounds)
+    reach = 1.08 * float(max(np.abs(each).max() for each in (weights, *filter(None, intervals))))
+    panels = _in_a_row(marks, titles, Axis("Loading", (-reach, reach)), _name_axis(names, chosen))
+    note = _selection_note(len(chosen), len(names), "with the largest loadings")
+    return Chart("How much each column weighs in each component", panels, len(panels), note)
 
 
-def contributions(shares: Array, titles: Sequence[str], names: Sequence[str]) -> Chart:
-    """`shares` is (components, columns), and each row sums to 1."""
-    x = Axis("Contribution", (0, 1.08 * float(shares.max())), percent=True)
-    panels = []
-    for share, title in zip(shares, titles, strict=True):
-        chosen = strongest(share)
-        even = upright_line(1 / len(names), len(chosen), "If all columns were equal")
-        marks = [*_signed_bars(share[chosen]), even]
-        panels.append(Panel(marks, x, _name_axis(names, chosen), title=title))
-    note = _selection_note(MOST_BARS, len(names), "that contribute most")
-    return Chart(
-        "What each column contributes to each component", panels, min(2, len(panels)), note
-    )
+def contributions(weights: Array, titles: Sequence[str], names: Sequence[str]) -> Chart:
+    """The squares of `weights`, which sum to 1 for each component."""
+    chosen, shares = _by_component(weights), weights**2
+    even = upright_line(1 / len(names), len(chosen), "If all columns were equal")
+    x = Axis("Contribution", (0, 1.15 * float(shares.max())), percent=True)
+    marks = [[*_signed_bars(share[chosen]), even] for share in shares]
+    panels = _in_a_row(marks, titles, x, _name_axis(names, chosen))
+    note = _selection_note(len(chosen), len(names), "that contribute most")
+    return Chart("What each column contributes to each component", panels, len(panels), note)
+
+
+def take_turns(sizes: Array) -> Indices:
+    """All columns: the largest in each row of `sizes`, then the next largest in each, and so on."""
+    ranked = np.argsort(-np.abs(sizes), axis=1, kind="stable").T.ravel()
+    return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
+
+
+def _by_component(weights: Array) -> Indices:
+    """The leading columns, gathered under the component that each weighs most in."""
+    chosen = take_turns(weights)[:_MOST_NAMES]
+    home = np.abs(weights[:, chosen]).argmax(axis=0)
+    return chosen[np.lexsort((-weights[home, chosen], home))]
+
+
+def _in_a_row(
+    marks: Sequence[Sequence[Mark]], titles: Sequence[str], x: Axis, y: Axis
+) -> list[Panel]:
+    return [
+        Panel(own, x, replace(y, shared=at > 0), title=title)
+        for at, (own, title) in enumerate(zip(marks, titles, strict=True))
+    ]
 
 
 def correlation_circle(
     correlations: Array, titles: Sequence[str], names: Sequence[str], extra: dict[str, Array]
 ) -> Chart:
     """`correlations` is (columns, 2). `extra` has the same for each supplementary column."""
-    chosen = strongest(np.linalg.norm(correlations, axis=1), _MOST_CIRCLE_ARROWS)
+    chosen = strongest(np.linalg.norm(correlations, axis=1), _MOST_NAMES)
     tips = correlations[chosen]
     marks: list[Mark] = [Line(circle(), QUIET, 1), Arrows(tips, BLUE)]
     if extra:
@@ -142,17 +161,23 @@ def waterfall(row: str, component: str, terms: Array, names: Sequence[str]) -> C
         Labels(rights, [number(step, 3, sign="+") for step in steps], MUTED, toward=(1, 0)),
     ]
     low, high = min(0.0, float(ends.min())), max(0.0, float(ends.max()))
-    x = Axis.over(f"{component} score", [low - 0.01 * (high - low), high + 0.2 * (high - low)])
+    width = high - low or 1.0
+    x = Axis(f"{component} score", (low - 0.03 * width, high + 0.33 * width))
     panel = Panel(marks, x, Axis.named([*labels, "Score"], downward=True))
-    return Chart(f"Why {shorten(row)} scores {number(score[0], 3)} on {component}", [panel])
+    title = f"Why {shorten(row)} scores {number(score[0], 3)} on {component}"
+    return Chart(title, [panel], gist=f"The largest step comes from {labels[0]}.")
 
 
 def profiles(means: Array, groups: Sequence[str], names: Sequence[str], kind: str) -> Chart:
     """`means` is (groups, columns), in standard deviations from the mean of all rows."""
-    chosen = strongest(np.ptp(means, axis=0), MOST_BARS + 3)
+    chosen = strongest(np.ptp(means, axis=0), _MOST_NAMES)
+    widest = means[:, chosen[0]]
+    high, low = (groups[at] for at in (widest.argmax(), widest.argmin()))
+    high, low = (f"{kind} {each}" if each[:1].isdigit() else each for each in (high, low))
+    gist = f"The widest gap is in {names[chosen[0]]}: highest for {high}, and lowest for {low}."
     chosen = chosen[np.argsort(means[:, chosen].argmax(axis=0), kind="stable")]
     reach = float(np.clip(np.ceil(2 * np.abs(means[:, chosen]).max()) / 2, 1, 3))
     cells = Cells(means[:, chosen].T, reach, "Standard deviations from the average")
-    panel = Panel([cells], Axis.named(groups), _name_axis(names, chosen))
+    panel = Panel([cells], Axis.named(groups, kind), _name_axis(names, chosen))
     note = _selection_note(len(chosen), len(names), "that differ most")
-    return Chart(f"What marks each {kind}", [panel], note=note)
+    return Chart(f"What marks each {kind}", [panel], note=note, gist=gist)

@@ -15,7 +15,6 @@ from eigenlens.notes import percent
 
 _MOST_DOTS = 600
 _MOST_DOTS_IN_3D = 3000
-_MOST_PROJECTIONS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +65,11 @@ def rotation(
         right = replace(right, turned=-angle)
     else:  # the signs of the axes make a mirror image, which PC2 running downwards undoes
         right = replace(right, turned=angle, y=Axis(names[1], right.y.limits[::-1]))
-    return Chart("PCA turns the cloud onto its own axes", [left, right], 2, looks.note, looks)
+    gist = (
+        f"Take two columns alone. A turn of {abs(np.degrees(angle)):.0f}° puts "
+        f"{percent(cloud.shares[0])} of their variance on one axis."
+    )
+    return Chart("PCA turns the cloud onto its own axes", [left, right], 2, looks.note, looks, gist)
 
 
 def by_group(
@@ -109,11 +112,10 @@ def _axis_lines(cloud: Cloud) -> list[Line]:
 
 
 def _anatomy(cloud: Cloud, rows: Indices) -> list[Mark]:
-    marks: list[Mark] = [Area(cloud.at(circle() * cloud.radii), MUTED, 0.07, "95% ellipse")]
-    if len(rows) <= _MOST_PROJECTIONS:
-        drops = segments(cloud.places[rows], cloud.at(cloud.scores[rows] * [1, 0]))
-        marks.append(Line(drops, QUIET, 0.7, label="Projection on PC1"))
-    return [*marks, Points(cloud.places[rows], rows, small=True), *_axis_lines(cloud)]
+    outline = Area(cloud.at(circle() * cloud.radii), MUTED, 0.07, "95% ellipse")
+    drops = segments(cloud.places[rows], cloud.at(cloud.scores[rows] * [1, 0]))
+    projections = Line(drops, QUIET, 0.8 if len(rows) < 200 else 0.3, label="Projection on PC1")
+    return [outline, projections, Points(cloud.places[rows], rows, small=True), *_axis_lines(cloud)]
 
 
 def _traced(cloud: Cloud, row: int, name: str) -> list[Mark]:

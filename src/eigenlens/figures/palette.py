@@ -22,10 +22,16 @@ GROUP_COLOURS = (
     "#3a3a3a",
 )
 SYMBOLS = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "x", "star")
+SYMBOL_GROWTH = 1.25  # other shapes look smaller than a circle of their width
 
 # Ramps change steadily in lightness, so they survive colour blindness and grey print.
 SEQUENTIAL = ("#e3cf3f", "#6cbf63", "#25998a", "#31688e", "#3f1f6b")
-DIVERGING = ("#a8440f", "#eeb48c", "#f8f7f5", "#9cc2e0", "#1c5a96")
+DIVERGING = ("#d9722f", "#f1bd98", "#f8f7f5", "#a6c8e4", "#4589c4")  # all bear dark text
+
+
+def darker(colour: str) -> str:
+    """A shade of a dot's colour that can be read as text."""
+    return "#" + bytes(round(0.68 * part) for part in bytes.fromhex(colour[1:])).hex()
 
 
 def dot_style(count: int, small: bool) -> tuple[float, float]:

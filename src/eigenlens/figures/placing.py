@@ -61,7 +61,7 @@ def place_labels(panel: Panel, width: float, height: float) -> list[Placed]:
             free &= ~_overlaps(middles, taken[:, :2], taken[:, 2:] + half).any(axis=1)
             if not free.any() or (anchor < 0).any() or (anchor > frame).any():
                 continue
-            if not mark.centred:
+            if not (mark.centred or mark.toward):
                 costs += 7 * np.sqrt(_overlaps(middles, obstacles, half + 2).sum(axis=1))
             best = int(np.argmin(np.where(free, costs, np.inf)))
             taken = np.vstack([taken, [*middles[best], *half]])

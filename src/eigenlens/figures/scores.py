@@ -9,9 +9,9 @@ import numpy as np
 from eigenlens.arrays import Array
 from eigenlens.errors import InputError, option
 from eigenlens.figures.chart import Axis, Chart, Panel, equal_panel, sentences, shorten
-from eigenlens.figures.looks import Looks
+from eigenlens.figures.looks import MOST_GROUPS, Looks
 from eigenlens.figures.marks import Arrows, Labels, Mark, Points
-from eigenlens.figures.palette import INK, MUTED
+from eigenlens.figures.palette import GROUP_COLOURS, INK, MUTED
 from eigenlens.figures.shapes import group_ellipses, group_names, highlight_names, row_names
 
 Scaling = Literal["distance", "correlation"]
@@ -39,11 +39,12 @@ class Plane:
         if self.extra is not None and len(self.extra):
             drawn.append(Points(self.extra, colour=MUTED, label="Supplementary rows"))
         if len(self.titles) == 2:
-            drawn = [*highlight_names(looks, self.places), *drawn, *group_names(looks, self.places)]
-            drawn += [] if side else row_names(looks, self.places)
+            groups = group_names(looks, self.places, len(GROUP_COLOURS) if side else MOST_GROUPS)
+            rows = row_names(looks, self.places, extremes=not side)
+            drawn = [*highlight_names(looks, self.places), *drawn, *groups, *rows]
         held = np.concatenate([mark.at for mark in drawn if hasattr(mark, "at")])
-        title = self.name if side else ""
-        return equal_panel(drawn, self.titles, held, title=title, square=side, ticks=self.measured)
+        title, ticks = (self.name, False) if side else ("", self.measured)
+        return equal_panel(drawn, self.titles, held, title=title, square=side, ticks=ticks)
 
 
 def scatter(title: str, plane: Plane, looks: Looks, ellipses: bool | None = False) -> Chart:

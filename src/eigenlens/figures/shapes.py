@@ -4,14 +4,15 @@ import numpy as np
 
 from eigenlens.arrays import Array
 from eigenlens.figures.chart import segments
-from eigenlens.figures.looks import Groups, Looks
+from eigenlens.figures.looks import MOST_GROUPS, Groups, Looks
 from eigenlens.figures.marks import Area, Labels, Line, Mark
-from eigenlens.figures.palette import INK, MUTED, QUIET
+from eigenlens.figures.palette import INK, MUTED, QUIET, darker
 
 # A Gaussian in the plane holds 1 - exp(-r²/2) of its mass within r standard deviations.
 RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
 _MOST_ELLIPSES = 8
 _FEWEST_FOR_AN_ELLIPSE = 4
+_FEWEST_NAMED_GROUPS = 5
 _NAME_ALL_UP_TO = 25
 _EXTREMES_NAMED = 8
 
@@ -43,17 +44,19 @@ def group_ellipses(looks: Looks, places: Array, wanted: bool | None) -> list[Are
     ]
 
 
-def group_names(looks: Looks, places: Array) -> list[Mark]:
+def group_names(looks: Looks, places: Array, most: int = MOST_GROUPS) -> list[Mark]:
     """Each group's name on its most central row, when there are too many colours to remember."""
-    if not isinstance(looks.colouring, Groups) or len(looks.colouring.levels) < 5:
+    groups = list(looks.colouring.members()) if isinstance(looks.colouring, Groups) else []
+    if not _FEWEST_NAMED_GROUPS <= len(groups) <= most:
         return []
-    middles, names = [], []
-    for level, rows in looks.colouring.members():
+    names: list[Mark] = []
+    for level, rows in groups:
         own = places[np.intersect1d(rows, looks.shown, assume_unique=True)]
         if len(own) >= _FEWEST_FOR_AN_ELLIPSE:
-            middles.append(own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()])
-            names.append(level.name)
-    return [Labels(np.array(middles), names, bold=True, centred=True, of_group=True)] * bool(names)
+            middle = own[[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()]]
+            ink = darker(level.colour)
+            names.append(Labels(middle, [level.name], ink, bold=True, centred=True, of_group=True))
+    return names
 
 
 def highlight_names(looks: Looks, places: Array) -> list[Mark]:
@@ -61,10 +64,10 @@ def highlight_names(looks: Looks, places: Array) -> list[Mark]:
     return [Labels(places[rows], looks.names(rows), INK, bold=True)]
 
 
-def row_names(looks: Looks, places: Array) -> list[Mark]:
+def row_names(looks: Looks, places: Array, extremes: bool) -> list[Mark]:
     """Names for all of a few rows, or for the farthest of many unless some are highlighted."""
     few = len(looks.shown) <= _NAME_ALL_UP_TO
-    if not looks.named or (len(looks.highlighted) and not few):
+    if not looks.named or not (few or (extremes and not len(looks.highlighted))):
         return []
     rows = np.setdiff1d(looks.shown, looks.highlighted)
     distances = np.linalg.norm(places[rows] - np.nanmean(places[looks.shown], axis=0), axis=1)

@@ -4,14 +4,15 @@ import numpy as np
 
 from eigenlens.arrays import Array, Mask
 from eigenlens.checks.chance import ShuffleTest
-from eigenlens.figures.chart import Axis, Chart, Panel, shorten
-from eigenlens.figures.marks import Bars, Labels, Line, Mark
-from eigenlens.figures.palette import BLUE, INK, QUIET, RUST
+from eigenlens.figures.chart import Axis, Chart, Panel, sentences, shorten
+from eigenlens.figures.marks import Bars, Labels, Line, Mark, Points
+from eigenlens.figures.palette import BLUE, QUIET, RUST
 from eigenlens.figures.shapes import band, level_line, whiskers
 from eigenlens.notes import percent
 
 _MOST_BARS = 30
 _MOST_WRITTEN = 3
+_TESTED_NOTE = "The test judges the dots, since it uses no filled cell and samples a large table."
 
 
 def scree(
@@ -30,7 +31,10 @@ def scree(
     )
     top = max(tops.max(), chance.high.max() if chance else 0)
     y = Axis("Share of the variance", (0, 1.14 * float(top)), percent=True)
-    note = f"The first {len(shown)} components." if len(shown) < len(shares) else ""
+    note = sentences(
+        f"The first {len(shown)} components." if len(shown) < len(shares) else "",
+        _TESTED_NOTE if any(isinstance(mark, Points) for mark in marks) else "",
+    )
     panel = Panel(marks, _component_axis(len(shown)), y, aspect=0.45)
     return Chart("The variance that each component holds", [panel], note=note)
 
@@ -41,12 +45,11 @@ def _against_chance(places: Array, shares: Array, chance: ShuffleTest) -> list[M
     marks = _two_tone(places, shares, real, "Above chance", "Not above chance")
     count = min(len(places), len(chance.high))
     marks.append(band(places[:count], chance.low[:count], chance.high[:count], RUST, "Shuffled"))
+    marks.append(Line(np.column_stack([places[:count], chance.high[:count]]), RUST))
     # Empty cells, or a sample, make the shares that were tested differ from the bars.
     if np.abs(chance.observed[:count] - shares[:count]).max() > 0.02 * shares[0]:
         tested = np.column_stack([places[:count], chance.observed[:count]])
-        marks.append(
-            Line(tested, INK, 1, dots=True, label="As tested, on a sample or without filled cells")
-        )
+        marks.append(Points(tested, label="As tested"))
     return marks
 
 
@@ -62,7 +65,7 @@ def cumulative(shares: Array, threshold: float) -> Chart:
     ]
     if needed < count:
         text = f"{percent(totals[needed])} with {needed + 1}"
-        marks.append(Labels(places[[needed]], [text], bold=True, toward=(0, 1)))
+        marks.append(Labels(places[[needed]], [text], bold=True, toward=(0.7, -0.7)))
     y = Axis("Share of the variance", (0, 1.1), percent=True)
     note = f"The first {count} components." if count < len(totals) else ""
     panel = Panel(marks, x, y, aspect=0.45)

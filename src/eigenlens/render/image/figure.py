@@ -39,6 +39,7 @@ def _style() -> dict[Any, Any]:
         "axes.edgecolor": palette.QUIET,
         "xtick.color": palette.MUTED,
         "ytick.color": palette.MUTED,
+        "grid.color": palette.GRID,
         "pdf.fonttype": 42,  # journals refuse Type 3 fonts
         "svg.fonttype": "none",
         "svg.hashsalt": "eigenlens",
@@ -96,12 +97,14 @@ def paint_on(chart: Chart, axes: Sequence[Any]) -> None:
 
 def _grid_size(chart: Chart) -> tuple[float, float]:
     panels = [panel for panel in chart.panels if panel]
-    width = _PANEL_WIDTHS.get(chart.across, 190)
+    shared = any(panel.y.shared for panel in panels)
+    width = 560 / chart.across if shared else _PANEL_WIDTHS.get(chart.across, 190)
     names = max((text_width(name) for p in panels for _, name in p.y.ticks or ()), default=0)
     below = max(0.7 * _longest(p.x) if _slanted(p.x, width) else 0 for p in panels)
     height = max(panel.height(width) + 20 * bool(panel.title) for panel in panels) + below
     down = math.ceil(len(chart.panels) / chart.across)
-    return chart.across * (width + _MARGIN + 0.5 * names), down * (height + _MARGIN - 10)
+    margins = _MARGIN * (1 if shared else chart.across) + 0.7 * names
+    return chart.across * width + margins, down * (height + _MARGIN - 10)
 
 
 def _add_axes(figure: Figure, chart: Chart) -> list[Any]:
@@ -141,8 +144,9 @@ def _frame(axes: Any, panel: Panel) -> None:
             getattr(axes, f"set_{letter}lim")(axis.limits)
             _mark_axis(getattr(axes, f"{letter}axis"), axis)
     if panel.title:
-        axes.set_title(panel.title, loc="left", size=9.5, weight="bold", **LITERAL)
+        axes.set_title(panel.title, size=9.5, weight="bold", **LITERAL)
     axes.tick_params(length=0)
+    axes.tick_params("y", labelleft=not panel.y.shared)
     if panel.z:
         axes.set_box_aspect((1, 1, 1), zoom=0.92)
         for each in (axes.xaxis, axes.yaxis, axes.zaxis):

@@ -26,6 +26,8 @@ def legend_entries(chart: Chart) -> list[tuple[Artist, str]]:
     if looks and looks.shaping:
         entries.append(_heading(looks.shaping))
         entries += [(_dot(palette.MUTED, x.symbol), shorten(x.name)) for x in looks.shaping.levels]
+    if entries and chart.keys:
+        entries.append((Patch(visible=False), ""))
     for mark in chart.keys:
         match mark:
             case Line():

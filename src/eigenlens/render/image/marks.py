@@ -33,7 +33,7 @@ def paint_mark(axes: Any, mark: Mark, looks: Looks | None) -> None:
         case Points():
             axes.scatter(*mark.at.T, s=30, color=mark.colour, linewidths=0, zorder=4)
         case Line():
-            axes.plot(*mark.at.T, **line_style(mark), zorder=3)
+            axes.plot(*mark.at.T, **line_style(mark), zorder=3 if mark.width >= 1 else 1.7)
         case Area():
             _paint_area(axes, mark)
         case Bars():
@@ -60,7 +60,7 @@ def line_style(line: Line) -> dict[str, Any]:
 
 
 def paint_label(axes: Any, label: Placed) -> None:
-    tether = {"arrowstyle": "-", "color": palette.QUIET, "linewidth": 0.6, "shrinkA": 0}
+    tether = {"arrowstyle": "-", "color": palette.MUTED, "linewidth": 0.5, "shrinkA": 0}
     axes.annotate(
         label.text,
         label.at,
@@ -86,7 +86,7 @@ def _paint_rows(axes: Any, mark: Points, looks: Looks) -> None:
     for chosen, symbol, colour in _batches(mark, looks):
         axes.scatter(
             *mark.at[chosen].T,
-            s=(size * POINTS_PER_PIXEL) ** 2,
+            s=(size * POINTS_PER_PIXEL * (1 if symbol == "circle" else palette.SYMBOL_GROWTH)) ** 2,
             marker=MARKERS[symbol],
             color=colour,
             alpha=opacity,
@@ -146,5 +146,4 @@ def _paint_cells(axes: Any, mark: Cells) -> None:
         return
     for (row, column), value in np.ndenumerate(mark.values):
         if np.isfinite(value):
-            colour = "white" if abs(value) > 0.72 * mark.reach else palette.INK
-            axes.text(column, row, number(value), ha="center", va="center", color=colour, size=7.5)
+            axes.text(column, row, number(value), ha="center", va="center", size=7.5)

@@ -44,7 +44,7 @@ class Section:
     anchor: str
     title: str
     findings: Sequence[str] = ()
-    blocks: Sequence[Exhibit | Listing] = ()
+    blocks: Sequence[Exhibit | Listing] = ()  # an exhibit first; the findings follow it
     theory: str = ""
     failure: str = ""
 

@@ -26,7 +26,7 @@ class ClusterPlots(Plots):
     def profiles(self) -> Plot:
         """How each cluster differs from the average row."""
         result = self._cluster
-        names = [f"{at + 1} ({size:,} rows)" for at, size in enumerate(result.split.sizes)]
+        names = [str(at + 1) for at in range(result.split.count)]
         chart = columns.profiles(result.facts.deviations, names, result.facts.columns, result.noun)
         return self._plot(chart)
 

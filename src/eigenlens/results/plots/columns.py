@@ -30,8 +30,7 @@ class ColumnPlots(Plots):
     @cached_property
     def leading_columns(self) -> Indices:
         """All columns: the closest to each component in turn, then the next closest, and so on."""
-        ranked = np.argsort(-np.abs(self._evidence.correlations), axis=0, kind="stable").ravel()
-        return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
+        return columns.take_turns(self._evidence.correlations.T)
 
     def correlations(self) -> Plot:
         """A heatmap of correlations, with related columns side by side."""
@@ -76,8 +75,10 @@ class ColumnPlots(Plots):
         shown = self.styles.looks().shown
         values = self._evidence.standardise(self._dataset.filled[shown])
         means = group_means(values, groups.codes[shown], len(groups.levels))
-        means /= np.sqrt(self._evidence.fit.column_variances)
-        names, kind = [level.name for level in groups.levels], shorten(groups.name)
+        many = len(means) > _MOST_IN_MATRIX  # then like stands beside like, in the order of PC1
+        order = np.argsort(means @ self._evidence.fit.axes[0]) if many else np.arange(len(means))
+        means = means[order] / np.sqrt(self._evidence.fit.column_variances)
+        names, kind = [groups.levels[at].name for at in order], shorten(groups.name)
         return self._plot(columns.profiles(means, names, self._dataset.recipe.descriptions, kind))
 
     def geometry(

@@ -79,7 +79,8 @@ class MapPlots(Plots):
         found, kept = self._tsne.maps[which], self._tsne.qualities[which].neighbours_kept
         lead = f"{lead} {found.perplexity:.3g}" if lead else "t-SNE"
         name = f"{lead}: {percent(kept)} of neighbours kept"
-        return Plane(found.coordinates, [""] * self._tsne.n_components, name, measured=False)
+        titles = [f"t-SNE {at + 1}" for at in range(self._tsne.n_components)]
+        return Plane(found.coordinates, titles, name, measured=False)
 
     def _catalogue(self) -> Catalogue:
         own: Catalogue = {}

@@ -129,8 +129,8 @@ class PCAPlots(ColumnPlots):
     def contributions(self, components: Sequence[int] | None = None) -> Plot:
         """Each column's share of each component."""
         chosen, names = self._some(components), self._dataset.recipe.descriptions
-        shares = self._evidence.fit.axes[chosen] ** 2
-        return self._plot(columns.contributions(shares, self._titles(chosen), names))
+        weights = self._evidence.fit.axes[chosen]
+        return self._plot(columns.contributions(weights, self._titles(chosen), names))
 
     def waterfall(self, row: str | int | None = None, component: int = 1) -> Plot:
         """One row's score, column by column. By default a highlighted row, else the farthest."""

@@ -7,7 +7,6 @@ from eigenlens.figures.chart import number
 from eigenlens.notes import counted, percent
 from eigenlens.render.report.page import Exhibit, Listing, View
 from eigenlens.results.clusters import ClusterResult
-from eigenlens.results.report.pca import sharpest_contrast
 from eigenlens.results.report.readings import READINGS
 from eigenlens.results.report.source import Blocks, Source
 from eigenlens.results.tsne import TSNEResult
@@ -16,21 +15,37 @@ from eigenlens.results.tsne import TSNEResult
 def clusters(source: Source) -> Blocks:
     if not (result := source.parts.cluster):
         return []
-    plots, supported = source.plots, result.evidence.n_clusters
-    verdict = f"{supported} clusters are" if supported > 1 else "No split is"
-    gap = View(
-        plots.gap().chart,
-        READINGS["gap"],
-        f"{verdict} both tighter than chance and parted by thinner ground.",
-        "Evidence",
-    )
-    chart = plots.profiles().chart
-    profiles = View(chart, READINGS["profiles"], sharpest_contrast(chart, result.noun), "Profiles")
-    apart, count = int(result.split.apart.sum()), counted(result.split.count, result.noun)
-    shows = f"{apart or 'None'} of the {count} {'stand' if apart > 1 else 'stands'} apart from all the others."
-    dots = View(plots.clusters().chart, READINGS["clusters"], shows, "Rows", keeps_colours=True)
-    views = [profiles, dots, gap] if result.n_clusters > 1 else [gap, profiles, dots]
+    plots, chart = source.plots, source.plots.profiles().chart
+    views = [
+        View(
+            plots.clusters().chart, READINGS["clusters"], _apart(result), "Rows", keeps_colours=True
+        ),
+        View(chart, READINGS["profiles"], chart.gist, "Profiles"),
+        View(plots.gap().chart, READINGS["gap"], _verdict(result), "How many"),
+    ]
     return [Exhibit("clusters", views, "Show"), _parts(result), *_crossing(result)]
+
+
+def _apart(result: ClusterResult) -> str:
+    if result.n_clusters == 1:
+        return (
+            "There is no evidence of clusters. The colours are only the best way to cut the cloud."
+        )
+    apart, count = int(result.split.apart.sum()), result.split.count
+    which = {0: "none", count: "each"}.get(apart, str(apart))
+    return f"The rows thin out round {which} of the {count} clusters."
+
+
+def _verdict(result: ClusterResult) -> str:
+    if (count := result.evidence.n_clusters) > 1:
+        return (
+            f"A split into {count} is tighter than chance, and the rows thin out between its parts."
+        )
+    if (result.evidence.gap.gap > 3 * result.evidence.gap.error)[1:].any():
+        return (
+            "Some splits are tighter than chance, but the rows do not thin out between the parts."
+        )
+    return "No split is clearly tighter than chance."
 
 
 def _parts(result: ClusterResult) -> Listing:

@@ -5,9 +5,8 @@ from itertools import combinations
 import numpy as np
 
 from eigenlens.arrays import Array
-from eigenlens.figures.chart import Chart, number
+from eigenlens.figures.chart import number
 from eigenlens.figures.columns import strongest
-from eigenlens.figures.marks import Cells
 from eigenlens.notes import counted, listed, percent
 from eigenlens.render.report.page import Exhibit, Listing, View
 from eigenlens.results.pca_evidence import PCAEvidence
@@ -112,12 +111,12 @@ def _weights(source: Source, found: PCAEvidence) -> Exhibit:
     plots, names, first = source.plots, source.dataset.recipe.descriptions, found.fit.axes[0]
     top, bounds = strongest(first, 3 if len(first) > 4 else 1), found.intervals
     sure = int((bounds.loading_low[0] * bounds.loading_high[0] > 0).sum())
+    steady = {0: "none", len(names): "all"}.get(sure, f"{sure:,}") + " of its loadings"
     views = [
         View(
             plots.loadings().chart,
             READINGS["loadings"],
-            f"PC1 rests most on {names[top[0]]}. Its sign is sure for {sure:,} of "
-            f"{counted(len(names), 'column')}.",
+            f"PC1 rests most on {names[top[0]]}. Resampling keeps the sign of {steady}.",
             "Loadings",
         ),
         View(
@@ -140,11 +139,9 @@ def _weights(source: Source, found: PCAEvidence) -> Exhibit:
 
 def _waterfall(source: Source) -> Exhibit:
     chart = source.plots.waterfall().chart
-    panel = chart.panels[0]
-    assert panel and panel.y.ticks
     chosen = len(source.plots.styles.looks().highlighted)
     which = "a highlighted row" if chosen else "the row farthest along PC1"
-    shows = f"This is {which}, and {panel.y.ticks[0][1]} moves it most."
+    shows = f"This is {which}. {chart.gist}"
     return Exhibit("waterfall", [View(chart, READINGS["waterfall"], shows)])
 
 
@@ -169,24 +166,12 @@ def groups(source: Source) -> Blocks:
     places = found.group_places
     ranked = sorted(places, key=lambda name: (name != source.dataset.color, -places[name].eta2[0]))
     charts = {name: source.plots.groups(name).chart for name in ranked[:4]}
-    views = [
-        View(chart, READINGS["profiles"], sharpest_contrast(chart, name), name)
-        for name, chart in charts.items()
-    ]
+    views = [View(chart, READINGS["profiles"], chart.gist, name) for name, chart in charts.items()]
     count = min(found.drawn, len(source.components))
     lines = [[name, *map(percent, places[name].eta2[:count])] for name in ranked[:_MOST_LINES]]
     headings = ["Column", *(f"PC{at + 1}" for at in range(count))]
     title = "Table of each component's variance that lies between the groups"
     return [Exhibit("groups", views, "Groups of"), Listing(title, headings, lines)]
-
-
-def sharpest_contrast(profiles: Chart, kind: str) -> str:
-    panel = profiles.panels[0]
-    assert panel and panel.x.ticks and panel.y.ticks and isinstance(panel.marks[0], Cells)
-    values = panel.marks[0].values
-    column = int(np.ptp(values, axis=1).argmax())
-    high, low = (panel.x.ticks[at][1] for at in (values[column].argmax(), values[column].argmin()))
-    return f"The widest gap is in {panel.y.ticks[column][1]}: from {kind} {low} up to {high}."
 
 
 def target(source: Source) -> Blocks:

@@ -5,7 +5,9 @@ READINGS = {
         "Variance is how much the rows differ. A bar that rises above the orange band holds more "
         "of it than unrelated columns would."
     ),
-    "cumulative": "The line climbs as components are added. The sooner it is high, the simpler the table.",
+    "cumulative": (
+        "The line climbs as components are added. The sooner it is high, the simpler the table."
+    ),
     "biplot": (
         "Each dot is a row, and dots close together are alike on these components. "
         "A column tends to be high in the direction of its arrow."
@@ -25,7 +27,10 @@ READINGS = {
         "the score. Click any dot in the report for the same account of its row."
     ),
     "profiles": "Blue is above the average of all rows, and orange is below it.",
-    "target": "Each bar is tested on rows that it was not fitted to. A tall grey bar is signal thrown away.",
+    "target": (
+        "Each bar is tested on rows that it was not fitted to. A tall grey bar is signal thrown "
+        "away."
+    ),
     "outliers": (
         "A row right of the upright line follows the usual pattern to an extreme. "
         "A row above the level line breaks the pattern."
@@ -47,12 +52,16 @@ READINGS = {
         "The gap is how much tighter the rows pack into clusters than one smooth cloud would. "
         "A gap alone is not enough: the rows must also thin out between the clusters."
     ),
-    "clusters": "The split was made on all the columns, so parts that overlap here may still be apart.",
+    "clusters": ("Each dot is a row. The split uses all the columns, not only this view of them."),
     "map": (
         "Dots close together are similar rows. The sizes of islands, and the gaps between them, "
         "mean little."
     ),
-    "beside": "PCA is a flat shadow of the rows. t-SNE bends and tears to keep neighbours together.",
-    "kernel": "Each dot is a row. Kernel components can follow a curve that straight ones cut across.",
+    "beside": (
+        "PCA is a flat shadow of the rows. t-SNE bends and tears to keep neighbours together."
+    ),
+    "kernel": (
+        "Each dot is a row. Kernel components can follow a curve that straight ones cut across."
+    ),
     "kernel_scree": "Each bar is a component's share of all the variance in the kernel's space.",
 }

@@ -35,18 +35,15 @@ def what_was_done(source: Source) -> list[tuple[str, str]]:
         methods.append(f"t-SNE in {parts.tsne.n_components}-D (perplexity {perplexities})")
     if parts.kernel:
         methods.append(f"kernel PCA ({parts.kernel.kernel.name} kernel)")
-    beside = [*dataset.parts.extra_categories, *dataset.parts.extra_measures]
     versions = (
         f"eigenlens {__version__}, Python {platform.python_version()}, "
         f"NumPy {np.__version__} and polars {pl.__version__}"
     )
-    lines = [
+    return [
         ("Columns", listed(dataset.recipe.inputs, _MOST_NAMES)),
-        ("Compared only", listed(beside, _MOST_NAMES)),
         ("Methods", f"{listed(methods)}, with seed {dataset.options.seed}"),
         ("Versions", versions),
     ]
-    return [(heading, text) for heading, text in lines if text]
 
 
 def what_it_holds(source: Source, rows: Rows) -> str:

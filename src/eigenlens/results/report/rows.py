@@ -47,7 +47,7 @@ def page_rows(source: Source) -> Rows:
         standardised=standardise(dataset.filled[shown][:, held], center[held], scale[held]),
         scoring=_scoring(source, shown, held),
         space=space,
-        neighbours_note=f"Nearest by straight-line distance {where}{among}. Lines join them in the charts.",
+        neighbours_note=f"By straight-line distance {where}{among}. Lines join them on charts.",
         colourings=colourings,
         shapings=[
             each.shaped()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenlens.figures.chart import Chart, number
+from eigenlens.figures.chart import number
 from eigenlens.figures.columns import strongest
 from eigenlens.notes import counted
 from eigenlens.render.report.page import Exhibit, Listing, View
@@ -54,15 +54,8 @@ def geometry(source: Source) -> Blocks:
     if not source.evidence or measures < 2:
         return []
     flat = source.plots.geometry().chart
-    shows = "Here it is on two of this table's columns." if measures > 2 else "Here is all of it."
-    views = [View(flat, READINGS["geometry"], f"{shows} {_first_axis(flat)}", "Two")]
+    views = [View(flat, READINGS["geometry"], flat.gist, "Two")]
     if measures > 2:
         shows = "With three columns, the first two components are the plane that fits best."
         views.append(View(source.plots.cloud().chart, READINGS["cloud"], shows, "Three"))
     return [Exhibit("geometry", views, "Columns")]
-
-
-def _first_axis(chart: Chart) -> str:
-    turned = chart.panels[1]
-    assert turned
-    return f"A turn of {abs(np.degrees(turned.turned)):.0f}° lays the cloud along {turned.x.title}."

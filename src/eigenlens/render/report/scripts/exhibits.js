@@ -1,6 +1,11 @@
 // Keeps each chart in step with the reader's choices, drawing those on screen first.
 
-const NARROWEST_PANEL = { 2: 300, 3: 160, 4: 150 }; // pixels, by the number across
+const GAP = 14;
+
+function columnsThatFit(width, across, sharedNames) {
+  if (sharedNames) return (width - sharedNames) / across >= 90 ? across : 1;
+  return Math.max(1, Math.min(across, Math.floor(width / (across === 2 ? 300 : 160))));
+}
 
 function configFor(panel, view, name) {
   const flat = ["lasso2d", "zoom2d", "resetScale2d", "toImage"];
@@ -56,18 +61,22 @@ class Exhibit {
   arrange() {
     const grid = this.part(".panels");
     const { panels, across } = this.view;
-    const fitting = Math.floor(grid.clientWidth / (NARROWEST_PANEL[across] ?? 1));
-    const columns = Math.max(1, Math.min(across, fitting));
-    grid.style.gridTemplateColumns = `repeat(${columns}, minmax(0, 1fr))`;
+    const names = panels[1]?.axes[1].shared ? widestTick(panels[0].axes[1]) : 0;
+    const columns = columnsThatFit(grid.clientWidth, across, names);
+    // Panels that share their names get equal plotting areas, so the first is wider by the names.
+    const rest = (grid.clientWidth - names - GAP * (columns - 1)) / columns;
+    grid.style.gridTemplateColumns = `minmax(0, 1fr) ${`${rest}px `.repeat(columns - 1)}`;
+    grid.style.columnGap = `${GAP}px`;
     while (this.plots.length < panels.length) this.addPlot(grid);
     this.plots.forEach((plot, at) => {
       plot.parentNode.hidden = at >= panels.length || (!panels[at] && columns < across);
     });
     this.sizes = panels.map((panel, at) => {
       const plot = this.plots[at];
-      const size = panel && measure(panel, plot.clientWidth);
+      const size = panel && measure(panel, plot.clientWidth, columns === 1 || !panel.axes[1].shared);
       plot.previousSibling.textContent = panel?.title ?? "";
       plot.previousSibling.hidden = !panel?.title;
+      plot.previousSibling.style.marginLeft = `${size?.margin.l ?? 0}px`;
       plot.style.height = `${size?.height ?? 0}px`;
       return size;
     });

@@ -7,17 +7,17 @@ const ruler = Object.assign(element("canvas").getContext("2d"), { font: `${FONT.
 const widestTick = (axis) => Math.max(0, ...(axis.ticks ?? []).map(([, name]) => ruler.measureText(name).width));
 
 /** Margins are fixed here, not by plotly.js, since labels were placed for a known plotting area. */
-function measure(panel, width) {
+function measure(panel, width, named = true) {
   const [x, y, z] = panel.axes;
-  const beside = (y.title ? 22 : 0) + (y.ticks ? widestTick(y) + 8 : 34);
-  const margin = { l: Math.min(beside, 0.62 * width), r: 8, t: 6, b: (x.title ? 24 : 4) + (x.ticks?.length === 0 ? 0 : 18) };
+  const beside = (y.title ? 22 : 0) + (y.ticks ? widestTick(y) * named + 8 : 34);
+  const margin = { l: Math.min(beside, 0.62 * width), r: 8, t: 6, b: (x.title ? 24 : 6) + (x.ticks?.length === 0 ? 0 : 18) };
   if (z) Object.assign(margin, { l: 0, r: 0, t: 0, b: 0 });
-  const inner = width - margin.l - margin.r;
+  const inner = Math.max(width - margin.l - margin.r, 1); // a hidden frame has no width
   const slanted = (widestTick(x) + 4) * (x.ticks?.length ?? 0) > inner;
   if (slanted) margin.b += widestTick(x) * (inner / x.ticks.length < 17 ? 1 : 0.72) - 6;
   const [ratio, least] = panel.proportions;
   const angle = slanted ? (inner / x.ticks.length < 17 ? -90 : -45) : 0;
-  return { margin, inner, angle, width, height: Math.max(ratio * inner, least) + margin.t + margin.b };
+  return { margin, inner, angle, named, width, height: Math.max(ratio * inner, least) + margin.t + margin.b };
 }
 
 function axisLayout(axis, revision) {
@@ -26,6 +26,8 @@ function axisLayout(axis, revision) {
     type: "linear",
     range: [...axis.limits],
     uirevision: revision,
+    ticks: "",
+    ticklabelstandoff: 3,
     showgrid: axis.grid,
     gridcolor: palette.GRID,
     zeroline: axis.grid,
@@ -64,7 +66,7 @@ function layoutOf(panel, view, size, revision) {
   return {
     ...common,
     xaxis: { ...xaxis, ...frame, tickangle: size.angle },
-    yaxis: { ...yaxis, ...frame, ...(panel.equal && { scaleanchor: "x" }) },
+    yaxis: { ...yaxis, ...frame, ...(panel.equal && { scaleanchor: "x" }), ...(!size.named && { showticklabels: false }) },
     barmode: "overlay",
     // On a touch screen a drag scrolls the page, until the reader picks the lasso.
     dragmode: hasRows && !TOUCH ? "lasso" : false,
@@ -106,7 +108,7 @@ function labels(panel, view, width) {
       yanchor: "middle",
       showarrow: tethered,
       ...(tethered
-        ? { ax: right, ay: -up, arrowhead: 0, arrowwidth: 0.8, arrowcolor: palette.QUIET, standoff: 3 }
+        ? { ax: right, ay: -up, arrowhead: 0, arrowwidth: 0.7, arrowcolor: palette.MUTED, standoff: 3 }
         : { xshift: right, yshift: up }),
     }));
 }

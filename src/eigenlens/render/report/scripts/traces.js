@@ -37,7 +37,7 @@ const PAINTERS = {
 
   Line(mark, { type }) {
     const width = mark.width * (type === "scatter3d" ? 2.5 : 1);
-    const line = { color: mark.colour, width, dash: mark.dashed ? "dash" : "solid" };
+    const line = { color: mark.colour, width, dash: mark.dashed ? (type === "scatter" ? "5px,4px" : "dash") : "solid" };
     const dots = mark.dots && { mode: "lines+markers", marker: { size: 6 }, hoverinfo: "none" };
     return [scatter(type, mark.at, { mode: "lines", line, ...dots })];
   },
@@ -83,7 +83,7 @@ const PAINTERS = {
         ygap: gap,
         hoverinfo: "none",
         hoverongaps: false,
-        ...(written && { text, texttemplate: "%{text}", textfont: { size: 11 } }),
+        ...(written && { text, texttemplate: "%{text}", textfont: { size: 11, color: palette.INK } }),
       },
     ];
   },
@@ -110,11 +110,12 @@ function batches(mark, { type, colouring }) {
 function rowTrace(mark, { level, shape, missing, faded, positions }, { type, colouring }) {
   const own = positions.map((at) => mark.rows[at]);
   const group = colouring?.levels?.[level];
+  const symbol = state.shaping?.levels[shape].symbol ?? group?.symbol ?? "circle";
   const marker = {
-    size: mark.size * (type === "scatter3d" ? 0.6 : 1),
+    size: mark.size * (type === "scatter3d" ? 0.6 : 1) * (symbol === "circle" ? 1 : palette.SYMBOL_GROWTH),
     opacity: faded ? 0.08 : mark.opacity,
     color: missing ? palette.QUIET : (group?.colour ?? palette.BLUE),
-    symbol: state.shaping?.levels[shape].symbol ?? group?.symbol ?? "circle",
+    symbol,
     line: { width: 0 },
   };
   if (colouring?.values && !missing) {

@@ -1,0 +1,203 @@
+"""What the charts say, checked on their descriptions."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import chi2
+from sklearn.datasets import load_wine
+from sklearn.decomposition import PCA
+
+import eigenlens as el
+from eigenlens.figures.looks import Groups
+from eigenlens.figures.marks import Area, Arrows, Bars, Cells, Labels, Line, Points
+from eigenlens.figures.placing import place_labels, text_width
+from eigenlens.figures.shapes import ellipse
+
+WINE = load_wine(as_frame=True).data
+STANDARD = (WINE - WINE.mean()) / WINE.std()
+
+
+def marks(plot, kind, panel=0):
+    return [mark for mark in plot.chart.panels[panel].marks if isinstance(mark, kind)]
+
+
+def labelled(plot, label, panel=0):
+    return next(
+        mark for mark in plot.chart.panels[panel].marks if getattr(mark, "label", "") == label
+    )
+
+
+def names(axis):
+    return [name for _, name in axis.ticks]
+
+
+@pytest.mark.parametrize(("x", "y", "held"), [(1, 2, "55%"), (3, 1, "47%"), (9, 13, "3%")])
+def test_a_biplot_speaks_only_of_the_components_that_it_draws(wine, x, y, held):
+    plot, fit = wine.plot.biplot(x, y), PCA().fit(STANDARD)
+    (panel,), (arrows,), (dots,) = plot.chart.panels, marks(plot, Arrows), marks(plot, Points)
+    assert plot.chart.title == f"PC{x} and PC{y} hold {held} of the variance"
+    assert_allclose(dots.at, fit.transform(STANDARD)[:, [x - 1, y - 1]], atol=1e-9)
+    stretch = float(plot.chart.note.split("× ")[1].split()[0].rstrip("."))
+    loadings = pd.DataFrame(fit.components_[[x - 1, y - 1]].T, WINE.columns)
+    texts = next(mark.texts for mark in marks(plot, Labels) if mark.at is arrows.at)
+    assert_allclose(arrows.at, stretch * loadings.loc[texts], atol=1e-9)
+    assert panel.equal
+    low, high = np.array([panel.x.limits, panel.y.limits]).T
+    assert ((low < arrows.at) & (arrows.at < high)).all()
+
+
+def test_correlation_scaling_has_unit_scores_and_correlations_for_arrows(wine):
+    plot = wine.plot.biplot(scaling="correlation")
+    (dots,), (arrows,) = marks(plot, Points), marks(plot, Arrows)
+    assert_allclose(dots.at.std(axis=0, ddof=1), 1)
+    stretch = float(plot.chart.note.split("× ")[1].split()[0].rstrip("."))
+    expected = [np.corrcoef(WINE.color_intensity, scores)[0, 1] for scores in dots.at.T]
+    assert np.isclose(arrows.at / stretch, expected).all(axis=1).any()
+
+
+def test_the_waterfall_of_france_ends_at_its_published_score(reference):
+    plot = el.pca(reference("time_countries").path).plot.waterfall("france")
+    *steps, total = marks(plot, Bars)
+    assert plot.chart.title == "Why France scores 1.395 on PC1"
+    assert sum((bars.ends - bars.starts).sum() for bars in steps) == pytest.approx(total.ends[0])
+
+
+def test_the_lesson_traces_its_row_and_shows_vif_before_and_after(reference):
+    plots = el.pca(reference("carpentries_xy").path, ddof=0).plot
+    turn = plots.geometry(row=11)
+    assert [marks(turn, Labels, at)[0].texts for at in (0, 1)] == [
+        ["(1.20, −1.29)"],
+        ["(1.76, −0.07)"],
+    ]
+    assert_allclose(10 ** labelled(plots.vif(), "Before PCA").ends, 45.174497)
+    assert_allclose(10 ** labelled(plots.vif(), "After PCA").at[0, 0], 1)
+
+
+def test_clouds_with_one_regression_line_are_told_apart_by_their_axes():
+    random, clouds = np.random.default_rng(0), []
+    for name, spread in zip("abc", (0.2, 1, 2.5), strict=True):
+        x = random.normal(size=400)
+        clouds.append(
+            pd.DataFrame({"x": x, "y": 0.5 * x + spread * random.normal(size=400), "cloud": name})
+        )
+    plot = el.pca(pd.concat(clouds, ignore_index=True), scale=False).plot.geometry(
+        by="cloud", regression=True
+    )
+
+    def slope(label, panel):
+        run, rise = np.diff(labelled(plot, label, panel).at, axis=0)[0]
+        return rise / run
+
+    for panel, cloud in enumerate(clouds):
+        axis = PCA(1).fit(cloud[["x", "y"]]).components_[0]
+        assert slope("Regression line", panel) == pytest.approx(np.polyfit(cloud.x, cloud.y, 1)[0])
+        assert slope("PC1", panel) == pytest.approx(axis[1] / axis[0])
+
+
+def test_heatmaps_hold_the_numbers_that_their_names_say(wine):
+    plot = wine.plot.correlations()
+    order = names(plot.chart.panels[0].x)
+    assert_allclose(marks(plot, Cells)[0].values, WINE.corr().loc[order, order], atol=1e-6)
+    assert abs(order.index("flavanoids") - order.index("total_phenols")) == 1
+    plot = wine.plot.groups()
+    means = STANDARD.groupby(load_wine().target).mean().T
+    assert_allclose(marks(plot, Cells)[0].values, means.loc[names(plot.chart.panels[0].y)])
+
+
+def test_the_scree_marks_what_is_above_chance_and_the_loadings_lie_in_their_intervals(wine):
+    shares = PCA().fit(STANDARD).explained_variance_ratio_
+    assert_allclose(labelled(wine.plot.scree(), "Above chance").ends, shares[:3])
+    assert_allclose(marks(wine.plot.cumulative(), Line)[-1].at[:, 1], shares.cumsum())
+    plot, first = wine.plot.loadings(), PCA(1).fit(STANDARD).components_[0]
+    expected = pd.Series(first, WINE.columns)[names(plot.chart.panels[0].y)].to_numpy()
+    low, high, _ = labelled(plot, "95% interval").at[:, 0].reshape(-1, 3).T
+    assert ((low < expected) & (expected < high)).all()
+    for bars in marks(plot, Bars):
+        assert_allclose(bars.ends, expected[bars.places.astype(int)])
+
+
+def test_an_ellipse_is_the_gaussian_contour_of_95_percent():
+    places = np.random.default_rng(0).normal(size=(50, 2)) @ [[3, 1], [0, 0.5]]
+    offsets = ellipse(places) - places.mean(axis=0)
+    distances = (offsets @ np.linalg.inv(np.cov(places.T)) * offsets).sum(axis=1)
+    assert_allclose(distances, chi2.ppf(0.95, 2))
+
+
+def test_a_group_of_one_has_no_ellipse():
+    frame = WINE.assign(kind=["lone"] + ["a", "b"] * 88 + ["a"])
+    plot = el.pca(frame, color="kind").plot.biplot(ellipses=True)
+    colours = {level.name: level.colour for level in plot.chart.looks.colouring.levels}
+    assert [area.colour for area in marks(plot, Area)] == [colours["a"], colours["b"]]
+
+
+def test_of_forty_groups_the_largest_keep_their_colours_and_the_rest_are_grey():
+    codes = np.r_[np.repeat(np.arange(40), np.arange(1, 41)), -1]
+    groups = Groups.of("kind", [f"g{number}" for number in range(40)], codes)
+    expected = [*(f"g{number}" for number in range(30, 40)), "30 smaller groups", "(missing)"]
+    assert [level.name for level in groups.levels] == expected
+    assert [groups.levels[code].name for code in groups.codes[[0, -2, -1]]] == [
+        expected[-2],
+        "g39",
+        "(missing)",
+    ]
+
+
+def test_a_sample_of_many_rows_is_stated_and_keeps_those_that_matter():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(300_000, 1)) + random.normal(size=(300_000, 3)))
+    frame = frame.set_axis(list("abc"), axis=1).assign(kind="common")
+    rare, far, chosen = [*range(1000, 1012)], [*range(299_990, 300_000)], [*range(150_000, 150_010)]
+    frame.loc[rare, "kind"] = "rare"
+    frame.loc[far, "a"] = 40
+    plot = el.pca(frame, color="kind").plot.scores(highlight=[row + 1 for row in chosen])
+    (dots,) = marks(plot, Points)
+    assert "100,000 of 300,000 rows" in plot.chart.note
+    assert set(rare + far + chosen) <= set(dots.rows.tolist())
+    assert np.median(dots.rows) == pytest.approx(150_000, rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_placed_labels_never_meet_or_leave_the_frame(seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.standard_t(3, size=(50, 9))).add_prefix("a long column name ")
+    frame["name"] = [f"{'row' * (1 + row % 5)} {row}" for row in range(50)]
+    (panel,) = el.pca(frame, label="name").plot.biplot(highlight=list(frame.name[:20])).chart.panels
+    size = np.array([width := random.uniform(250, 700), panel.height(width)])
+    low, high = np.array([panel.x.limits, panel.y.limits]).T
+    placed = place_labels(panel, *size)
+    boxes = [
+        (
+            (each.at - low) / (high - low) * size + each.offset,
+            np.array([text_width(each.text), 13]) / 2,
+        )
+        for each in placed
+    ]
+    assert len(boxes) >= 10
+    assert all(((middle >= half) & (middle + half <= size)).all() for middle, half in boxes)
+    assert all(
+        (abs(a - b) >= near + far - 0.1).any() for (a, near), (b, far) in combinations(boxes, 2)
+    )
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda plot: plot.biplot(1, 14), "no component 14: this PCA has 13"),
+        (lambda plot: plot.biplot(0, 1), "no component 0"),
+        (lambda plot: plot.biplot(2, 2), "same component twice"),
+        (lambda plot: plot.biplot(color="prolin"), "Did you mean 'proline'"),
+        (lambda plot: plot.biplot(shape="proline"), "too many values"),
+        (lambda plot: plot.biplot(scaling="form"), "'distance' or 'correlation'"),
+        (lambda plot: plot.biplot(highlight=500), "Row 500"),
+        (lambda plot: plot.geometry("class", "hue"), "not one of the analysed columns"),
+        (lambda plot: plot.geometry("hue", "hue"), "2 different columns"),
+        (lambda plot: plot.map(7), "only at 5 and 30"),
+        (lambda plot: plot.kernel(), "no kernel PCA"),
+    ],
+)
+def test_an_impossible_chart_is_refused_with_its_cause(wine, draw, message):
+    with pytest.raises(el.InputError, match=message):
+        draw(wine.plot)

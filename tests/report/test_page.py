@@ -1,0 +1,144 @@
+"""What a report holds, read without a browser."""
+
+import base64
+import html
+import json
+import re
+import zlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_iris, make_circles
+
+import eigenlens as el
+from eigenlens.figures import variance
+from eigenlens.results.report.build import build_report
+
+IRIS = load_iris(as_frame=True).data
+RANDOM = np.random.default_rng(0)
+
+
+def script(page, name):
+    return re.search(rf'id="{name}">(.*?)</script>', page, re.S)[1]
+
+
+def prose(page):
+    return html.unescape(page[page.index("<main>") : page.index("</main>")])
+
+
+def sections(page):
+    return re.findall(r'<section id="(\w+)">', prose(page))
+
+
+def test_a_report_opens_with_its_findings_and_ends_with_what_was_done(wine):
+    text = prose(build_report(wine).html)
+    places = [text.index(finding.text) for finding in wine.opening]
+    assert places == sorted(places)
+    assert all(text.count(finding.text) == 1 for finding in wine.all_findings)
+    assert text.count("not causes") == 1
+    ending = text[text.index("<h2>What was done") :]
+    for part in (wine.command, el.__version__, "seed 0", "all 178", *map(str, wine.notes)):
+        assert part in ending
+
+
+def test_sections_with_nothing_to_say_are_left_out():
+    plain = np.random.default_rng(1).normal(size=(80, 4))
+    assert sections(build_report(el.pca(plain)).html) == [
+        "variance",
+        "components",
+        "columns",
+        "geometry",
+        "record",
+    ]
+    assert sections(build_report(el.cluster(plain)).html) == ["clusters", "record"]
+    assert sections(build_report(el.tsne(plain)).html) == ["map", "record"]
+    assert sections(build_report(el.kernel_pca(plain)).html) == ["kernel", "record"]
+
+
+def test_excluded_and_unused_columns_and_rows_are_not_in_the_file():
+    salaries = 50_000 + RANDOM.random(150)
+    frame = IRIS.assign(
+        salary=salaries,
+        secret=["classified", "restricted"] * 75,
+        name=[f"flower {row}" for row in range(149)] + ["left out by name"],
+        remarks=[
+            f"a private remark about number {row} which nobody should read" for row in range(150)
+        ],
+    )
+    frame.iloc[149, 0] = 123.456
+    result = el.explore(
+        frame, exclude=["salary", "secret"], label="name", where='"sepal length (cm)" < 100'
+    )
+    page = build_report(result).html
+    block = zlib.decompress(base64.b64decode(script(page, "block")))
+    ours = prose(page) + script(page, "description")
+    assert not re.search("classified|restricted|private remark|left out by name", ours)
+    assert IRIS.iloc[:149, 1].to_numpy().tobytes() in block
+    assert not any(value.tobytes() in block for value in [*salaries, np.float64(123.456)])
+    fields = [
+        each["name"]
+        for each in json.loads(script(page, "description"))["rows"]["fields"]
+        if not each["found"]
+    ]
+    assert fields == list(IRIS.columns)
+    assert f"name, {', '.join(fields[:-1])} and {fields[-1]}. It holds no" in prose(page)
+
+
+def test_a_failing_section_is_shown_in_its_place_and_the_rest_is_written(wine, monkeypatch):
+    whole = sections(build_report(wine).html)
+
+    def broken(*arguments):
+        raise ZeroDivisionError("no <scree> today")
+
+    monkeypatch.setattr(variance, "scree", broken)
+    monkeypatch.setattr(wine, "failures", {"map": "t-SNE failed: out of memory"})
+    report = build_report(wine)
+    assert sections(report.html) == whole
+    assert len(report.failures) == 2
+    assert "no &lt;scree&gt; today" in report.html
+    assert all(failure in prose(report.html) for failure in report.failures)
+    assert {"scree", "map", "biplot"} & set(
+        json.loads(script(report.html, "description"))["exhibits"]
+    ) == {"biplot"}
+
+
+def categories(count):
+    return pd.DataFrame({name: RANDOM.choice(list("xyz"), count) for name in "pqr"})
+
+
+AWKWARD = {
+    "three rows": lambda: el.explore(IRIS.iloc[[0, 60, 120]]),
+    "one column": lambda: el.explore(IRIS.iloc[:, :1]),
+    "a straight line": lambda: el.explore(np.outer(RANDOM.normal(size=30), [1, 2, -1])),
+    "an exact sum": lambda: el.pca(IRIS.assign(total=IRIS.iloc[:, 0] + IRIS.iloc[:, 1])),
+    "every component": lambda: el.pca(IRIS.mask(IRIS > 7.8, 90), 4),
+    "one component": lambda: el.pca(IRIS, 1),
+    "empty cells": lambda: el.explore(IRIS.mask(RANDOM.random(IRIS.shape) < 0.15)),
+    "large offset": lambda: el.pca(IRIS + 1e8, scale=False),
+    "only categories": lambda: el.explore(categories(90)),
+    "mixed": lambda: el.explore(IRIS.join(categories(150)), mixed=True),
+    "wide": lambda: el.pca(RANDOM.normal(size=(20, 3000))),
+    "sparse": lambda: el.explore(sparse.random(120, 300, 0.05, "csr", random_state=0)),
+    "rings": lambda: el.kernel_pca(make_circles(100, noise=0.03, random_state=0)[0], 1),
+    "every option": lambda: el.pca(
+        IRIS.assign(weight=RANDOM.random(150), size=RANDOM.normal(size=150)).join(categories(150)),
+        weights="weight",
+        color="size",
+        target="p",
+        supplementary_rows='"sepal length (cm)" > 7',
+        log="petal width (cm)",
+        rotate="varimax",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_tables_get_a_whole_report_and_their_main_chart(case):
+    result = AWKWARD[case]()
+    report = build_report(result)
+    assert report.failures == []
+    assert not re.search(r"\b(nan|inf)\b", prose(report.html))
+    assert len(report.html) < 6e6
+    assert result.plot.main().figure().axes[0].has_data()
