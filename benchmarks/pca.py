@@ -81,9 +81,8 @@ def sparse_case():
     ours, theirs = (measure(sparse_fit, each, keep=True) for each in ("eigenlens", "scikit-learn"))
     compare("sparse", ours, {"scikit-learn (ARPACK)": theirs})
     variances, axes = (np.abs(a - b).max() for a, b in zip(ours.value, theirs.value, strict=True))
-    print(
-        f"  largest differences: {variances / ours.value[0][0]:.0e} of a variance, {axes:.0e} in a loading"
-    )
+    variances /= ours.value[0][0]
+    print(f"  largest differences: {variances:.0e} of a variance, {axes:.0e} in a loading")
 
 
 def in_batches(library, size):

@@ -86,6 +86,9 @@ class Options(Reading):
     )
     seed: int = _option(0, "the seed of every random choice", type=int, metavar="N")
     threads: int | None = _option(None, "threads to use (default: all)", type=int, metavar="N")
+    scheduler: str | None = _option(
+        None, "a Dask scheduler whose workers read the files", metavar="ADDRESS"
+    )
 
     def __post_init__(self) -> None:
         if self.clip is not None and not 0 < self.clip < 0.5:

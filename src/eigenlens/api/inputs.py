@@ -5,23 +5,34 @@ import os
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
+from eigenlens.api.large import dataset_of_parts, parts_of, table_of_parts
 from eigenlens.options import Options
 from eigenlens.parallel import using_threads
 from eigenlens.results.base import Result
 from eigenlens.results.dataset import Dataset
 from eigenlens.table.prepare import prepare
 from eigenlens.table.read import read_table
+from eigenlens.table.table import Table
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome", bound=Result)
 
 
 def load_dataset(data: Any, options: Options) -> Dataset:
-    prepared = prepare(read_table(data, options), options)
-    dataset = Dataset(**vars(prepared), options=options, impute_rank=options.impute_rank)
+    if parts := parts_of(data, options):
+        dataset = dataset_of_parts(parts, options)
+    else:
+        prepared = prepare(read_table(data, options), options)
+        dataset = Dataset(**vars(prepared), options=options, impute_rank=options.impute_rank)
     for name in options.highlight:
         dataset.find(name)  # a misspelt label is refused before any work is done
     return dataset
+
+
+def load_table(data: Any, options: Options) -> Table:
+    """The table as it is read, or the sample of one that is too large to hold."""
+    parts = parts_of(data, options)
+    return table_of_parts(parts, options) if parts else read_table(data, options)
 
 
 def public(analyse: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:

@@ -114,7 +114,7 @@ def _fit(dataset: Dataset, count: int | None, share: float | None) -> PCAFit:
     axes = max(count, 2) if count and wide and not dataset.parts.target else None
     while True:
         fit = fit_pca(
-            dataset.filled,
+            dataset.every_row,
             scale=dataset.divisors,
             ddof=dataset.options.ddof,
             weights=dataset.weights,
@@ -130,6 +130,7 @@ def _fit(dataset: Dataset, count: int | None, share: float | None) -> PCAFit:
 def _without_gross_outliers(dataset: Dataset, notes: list[Note]) -> Dataset:
     from eigenlens.methods.pca.robust import robust_rows
 
+    dataset.need_every_row(option("robust", True))
     if dataset.sparse or dataset.recipe.categories:
         raise InputError(f"{option('robust', True)} needs a dense table of measures.")
     kept = robust_rows(dataset.values, weights=dataset.weights, seed=dataset.options.seed).kept

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import eigenlens
+from eigenlens.api.apply import apply_model
+from eigenlens.api.inputs import load_table
 from eigenlens.cli import show
 from eigenlens.cli.arguments import OUTPUTS
 from eigenlens.errors import InputError, flag
@@ -17,8 +19,7 @@ from eigenlens.render.terminal import ProgressBars, Screen
 from eigenlens.results.base import Result, strict_json
 from eigenlens.table.examples import read_example
 from eigenlens.table.prepare_columns import overridden
-from eigenlens.table.read import read_table
-from eigenlens.table.write import check_output, check_table_output, write_results, write_table
+from eigenlens.table.write import check_output, check_table_output, write_table
 
 SECTION_FAILED = 1
 
@@ -136,34 +137,31 @@ def _write(job: Job, result: Any) -> tuple[list[Note], list[str]]:
 
 
 def _write_rows(result: Result, frame: Any, path: Path) -> list[Note]:
+    result.dataset.need_every_row(f"Writing {path.name}")
     return write_table(show.with_row_names(result.dataset, frame), path, inputs=result.inputs)
 
 
 def _apply(job: Job, source: Any) -> int:
     assert job.model
-    model = eigenlens.load(job.model)
-    new = model.read(source, **job.options)
-    flags, remarks = model.flag(new)
-    columns, notes = {**model.place(new), **flags}, [*new.notes, *remarks]
-    if "output" in job.outputs:
-        notes += write_results(new.table, new.rows, columns, job.outputs["output"])
+    applied = apply_model(
+        eigenlens.load(job.model), source, job.outputs.get("output"), **job.options
+    )
 
     def text() -> None:
-        job.screen.line(f"{new.table.name}: placed {counted(len(new.rows), 'row')}", "bold")
-        if "output" not in job.outputs:
-            lines = {"row": new.rows + 1, **columns}
-            job.screen.table("Results", {name: each.tolist() for name, each in lines.items()})
+        job.screen.line(f"{applied.name}: placed {counted(applied.count, 'row')}", "bold")
+        if applied.results:
+            job.screen.table(
+                "Results", {name: each.tolist() for name, each in applied.results.items()}
+            )
 
-    summary: dict[str, Any] = {"rows": len(new.rows)}
-    if "output" not in job.outputs:
-        summary["results"] = {"row": new.rows + 1, **columns}
-    job.finish(summary, notes, text)
+    results = {"results": applied.results} if applied.results else {}
+    job.finish({"rows": applied.count, **results}, list(applied.notes), text)
     return 0
 
 
 def _columns(job: Job, source: Any) -> int:
     options = Options.of(job.options)
-    table = read_table(source, options)
+    table = load_table(source, options)
     rows = table.height - len(table.set_aside)
     keys = ("name", "role", "reason", "missing", "mean")
     lines = [{key: getattr(each, key) for key in keys} for each in overridden(table, options)]

@@ -36,7 +36,7 @@ def with_row_names(dataset: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
     name = dataset.parts.label or "row"
     while name in frame.columns:
         name += "_"
-    return frame.clone().insert_column(0, pl.Series(name, dataset.labels or dataset.rows + 1))
+    return frame.clone().insert_column(0, pl.Series(name, dataset.labels or dataset.numbers))
 
 
 def as_json(tables: Requested) -> dict[str, Any]:

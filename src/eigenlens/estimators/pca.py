@@ -1,7 +1,8 @@
 """scikit-learn's PCA interface over our solvers."""
 
+import functools
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from sklearn import decomposition
@@ -13,13 +14,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eigenlens.arrays import Array, is_sparse, standardise
 from eigenlens.estimators.shared import float_type, generator_of, seed_of, warn_if_set
-from eigenlens.methods.pca.blocks import Block, Matrix, as_rows, project
+from eigenlens.methods.pca.blocks import Block, Matrix, project
 from eigenlens.methods.pca.columns import EPSILON, Columns, NotFiniteError
+from eigenlens.methods.pca.distributed import DaskRows
 from eigenlens.methods.pca.exact import Spectrum
 from eigenlens.methods.pca.fit import PCAFit, Solver, finish, fit_moments, fit_pca, fix_signs
 from eigenlens.methods.pca.krylov import TOLERANCE
 from eigenlens.methods.pca.moments import Moments, moments_of
-from eigenlens.methods.pca.sources import InMemory
+from eigenlens.methods.pca.sources import source_of
 
 _SOLVERS: dict[str, Solver] = {"full": "svd", "covariance_eigh": "covariance", "arpack": "krylov"}
 _TRUNCATED = ("arpack", "randomized")
@@ -111,14 +113,14 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
             raise ValueError(f"partial_fit cannot continue a fit by the {self.solver_} solver.")
         X = self._validated(X, reset=is_first)
         self._wanted(X.shape[1], X.shape[1], sparse=False)
-        moments = InMemory(Block(as_rows(X))).moments(diagonal=False)
+        moments = source_of(X).moments(diagonal=False)
         if not np.isfinite(moments.offset).all():
-            assert_all_finite(X, input_name="X")
+            self._refuse_infinite(X)
         self._moments: Moments | None = moments if is_first else self._moments.merge(moments)  # type: ignore[union-attr]
         self.n_samples_ = self.n_samples_seen_ = self._moments.count
         self._type = float_type(X)
         for name in _SOLVED:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return self
 
     def __getattr__(self, name: str) -> Any:
@@ -126,7 +128,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         moments = vars(self).get("_moments")
         if name not in _SOLVED or moments is None or moments.count < 2:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        count = self.n_components if isinstance(self.n_components, Integral) else None
+        count = int(self.n_components) if isinstance(self.n_components, Integral) else None
         self._adopt(fit_moments(moments, scale=self.scale), count)
         return vars(self)[name]
 
@@ -171,6 +173,10 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
             warn_if_set(self, _RANDOMIZED_ONLY, "it belongs to svd_solver='randomized'")
 
     def _validated(self, X: Any, *, finite: bool = False, **checks: Any) -> Matrix:
+        if hasattr(X, "__dask_graph__"):
+            rows = DaskRows.of(X)
+            validate_data(self, rows.array, skip_check_array=True, reset=checks.get("reset", True))
+            return rows
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64
         checks["skip_check_array"] = is_plain and min(X.shape) > 1 and not finite
         return validate_data(
@@ -185,16 +191,22 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
                 f'while "{self.svd_solver}" was passed. "auto" chooses between them.'
             )
         X = self._validated(X, ensure_min_samples=2)
+        if isinstance(X, DaskRows) and self.svd_solver in ("full", "randomized"):
+            raise TypeError(f"svd_solver={self.svd_solver!r} needs every row in one process.")
         count = self._wanted(*X.shape, sparse=is_sparse(X))
         try:
             fit = self._solve(X, min(X.shape) if count is None else max(count, 1))
         except NotFiniteError:  # the moments have shown it, which spares every fit a pass
-            assert_all_finite(X, input_name="X", estimator_name=type(self).__name__)
-            raise
+            self._refuse_infinite(X)
         self.n_samples_ = self.n_samples_seen_ = fit.count
         self._moments, self._type = fit.moments(), float_type(X)
         self._adopt(fit, count)
         return X
+
+    def _refuse_infinite(self, X: Matrix) -> NoReturn:
+        if not isinstance(X, DaskRows):  # scikit-learn's message says which it is, and what to do
+            assert_all_finite(X, input_name="X", estimator_name=type(self).__name__)
+        raise NotFiniteError
 
     def _wanted(self, height: int, width: int, *, sparse: bool) -> int | None:
         """The number of components, or None if that depends on the variances."""
@@ -266,13 +278,14 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         enough = np.searchsorted(np.cumsum(shares), self.n_components, side="right") + 1
         return min(int(enough), len(variances))
 
-    def _scores(self, X: Matrix) -> Array:
+    def _scores(self, X: Matrix) -> Any:
         directions = self.components_.T / self.scale_[:, None].astype(np.float64)
         if self.whiten:
             variances = self.explained_variance_
             directions /= np.sqrt(np.where(variances > 0, variances, np.inf))
         dtype = np.result_type(float_type(X), self._type)
-        return project(X, self.mean_.astype(np.float64), self._spread, directions, dtype)
+        onto = X.project if isinstance(X, DaskRows) else functools.partial(project, X)
+        return onto(self.mean_.astype(np.float64), self._spread, directions, dtype)
 
 
 def _completed(axes: Array, count: int) -> Array:

@@ -20,8 +20,9 @@ from eigenlens.options import Reading
 from eigenlens.results.dataset import Dataset
 from eigenlens.results.frames import Frame, spread
 from eigenlens.results.preparation import NewRows, Preparation
+from eigenlens.table.parts import find_parts
 from eigenlens.table.read import read_table
-from eigenlens.table.write import atomic, with_results, write_results
+from eigenlens.table.write import atomic, with_results
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Columns: TypeAlias = Mapping[str, Any]  # name -> one value for each row
@@ -53,6 +54,10 @@ class Model(ABC):
 
     def transform(self, data: Any, **reading: Any) -> Frame:
         """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
+        if parts := find_parts(data, given := self.reading(**reading)):
+            from eigenlens.results.placing import model_passes, placed_frame
+
+            return placed_frame(model_passes(self, parts, given), self)
         new = self.read(data, **reading)
         for note in new.notes:
             note.warn()
@@ -124,11 +129,12 @@ class Result(ABC):
 
     def to_frame(self) -> pl.DataFrame:
         """Every input row and column, followed by the results."""
+        self.dataset.need_every_row("to_frame(), unlike write(),")
         return with_results(self.dataset.table, self.placed_rows, self.appended())
 
     def write(self, path: PathLike) -> list[Note]:
         """Write `to_frame()` as .csv, .tsv, .parquet or .xlsx. Returns any remarks."""
-        return write_results(self.dataset.table, self.placed_rows, self.appended(), Path(path))
+        return self.dataset.write(self, Path(path))
 
     def transform(self, data: Any, **reading: Any) -> Frame:
         """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
@@ -143,7 +149,7 @@ class Result(ABC):
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        return [self.dataset.table.path] if self.dataset.table.path else []
+        return self.dataset.inputs
 
     @cached_property
     def plot(self) -> Any:

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
 from eigenlens.errors import InputError, option, suggest
 from eigenlens.methods.pca.imputation import Imputer, fit_imputer
+from eigenlens.methods.pca.sources import BlockSource
 from eigenlens.notes import Note, Weight, counted, percent
 from eigenlens.options import Options
 from eigenlens.parallel import chunks
@@ -19,6 +21,10 @@ from eigenlens.table.cells import fold
 from eigenlens.table.prepare import Prepared, row_names
 from eigenlens.table.prepare_columns import find_columns
 from eigenlens.table.recipe import Category
+from eigenlens.table.write import check_output, write_results
+
+if TYPE_CHECKING:
+    from eigenlens.results.base import Result
 
 MOST_COLORS = 20  # a category with more levels colours the rows only when asked to
 IMPUTER_CELLS = 2_000_000  # of a complete table, to learn how to fill new rows
@@ -38,13 +44,25 @@ class Dataset(Prepared):
     def sparse(self) -> bool:
         return is_sparse(self.values)
 
+    @property
+    def numbers(self) -> Indices:
+        """The analysed rows' numbers, from 1."""
+        return self.rows + 1
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that no output may replace."""
+        return [self.table.path] if self.table.path else []
+
     @cached_property
     def labels(self) -> list[str] | None:
         return self.names(np.arange(len(self.rows))) if self.parts.label else None
 
     def names(self, positions: Indices) -> list[str]:
         """What to call these analysed rows in a sentence."""
-        return row_names(self.table, self.parts.label, self.rows[positions])
+        return row_names(
+            self.table, self.parts.label, self.rows[positions], self.numbers[positions]
+        )
 
     def find(self, name: str | int) -> Indices:
         """The positions of the analysed rows with this label, or else this number from 1."""
@@ -52,7 +70,7 @@ class Dataset(Prepared):
         if isinstance(name, str) and fold(name) in labels:
             return np.flatnonzero(np.array(labels) == fold(name))
         number = fold(str(name)).removeprefix("row ").replace(",", "")
-        if number.isdecimal() and len(found := np.flatnonzero(self.rows == int(number) - 1)):
+        if number.isdecimal() and len(found := np.flatnonzero(self.numbers == int(number))):
             return found
         if number.isdecimal():
             raise InputError(f"Row {number} is not among the analysed rows, which count from 1.")
@@ -93,6 +111,19 @@ class Dataset(Prepared):
         """(rows, features) in prepared units, with no cell missing. Sparse if the table is."""
         return self._imputation[1] if self.gaps else self.values
 
+    @property
+    def every_row(self) -> Array | BlockSource:
+        """What PCA is fitted on, which is more than `filled` where the table is only a sample."""
+        return self.filled
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """How many rows `every_row` has, and how many of their cells were filled."""
+        return len(self.rows), self.gaps
+
+    def need_every_row(self, purpose: str) -> None:
+        """Refuse `purpose` if only a sample of the rows is at hand."""
+
     @cached_property
     def divisors(self) -> bool | Array:
         """What to divide each column by: True for its standard deviation, False for nothing."""
@@ -115,7 +146,7 @@ class Dataset(Prepared):
 
     @property
     def _bessel(self) -> float:
-        return len(self.rows) / (len(self.rows) - self.options.ddof)
+        return self.counts[0] / (self.counts[0] - self.options.ddof)
 
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
@@ -163,12 +194,13 @@ class Dataset(Prepared):
     def all_notes(self) -> tuple[Note, ...]:
         """What reading, preparing, filling and scaling did."""
         notes = [*self.table.notes, *self.notes]
-        if self.gaps:
-            share = self.gaps / (len(self.rows) * len(self.recipe.inputs))
+        count, gaps = self.counts
+        if gaps:
+            share = gaps / (count * len(self.recipe.inputs))
             rank = self._imputation[0].rank
             source = f"related columns, by {counted(rank, 'component')}" if rank else "column means"
             text = (
-                f"Filled {counted(self.gaps, 'empty cell')} ({percent(share)}) from {source}. "
+                f"Filled {counted(gaps, 'empty cell')} ({percent(share)}) from {source}. "
                 "Filled cells do not count as evidence."
             )
             notes.append(Note(text, Weight.MATTERS if share >= 0.01 else Weight.DETAIL))
@@ -187,6 +219,11 @@ class Dataset(Prepared):
         )
         vars(part).update(scaling=self.scaling, all_notes=self.all_notes)
         return part
+
+    def write(self, result: "Result", path: Path) -> list[Note]:
+        """Write every row of the table beside its results."""
+        check_output(path, inputs=self.inputs)
+        return write_results(self.table, result.placed_rows, result.appended(), path)
 
     def row_frame(self, columns: Mapping[str, Any]) -> Frame:
         return row_frame(self.table, self.rows, columns)

@@ -17,7 +17,9 @@ from eigenlens.results.pca_evidence import PCAEvidence
 from eigenlens.results.pca_findings import pca_findings, pca_notes
 from eigenlens.results.pca_model import PCAModel, Scoring
 from eigenlens.results.pca_tables import PCATables
+from eigenlens.results.placing import placed_frame
 from eigenlens.results.preparation import NewRows
+from eigenlens.results.streamed import StreamedDataset
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,12 @@ class PCAResult(PCATables, Result):
 
     @property
     def scores(self) -> Frame:
-        """The analysed rows' coordinates. `to_frame()` has them beside every input row."""
+        """The analysed rows' coordinates. `to_frame()` has them beside every input row.
+
+        A table that is read in batches gives a line for every row, and on Dask a lazy collection.
+        """
+        if isinstance(self.dataset, StreamedDataset):
+            return placed_frame(self.dataset.passes, self.model)
         return self.dataset.row_frame(self._scoring.columns(self._scores))
 
     @property
@@ -143,7 +150,7 @@ class PCAResult(PCATables, Result):
             "proportion": evidence.shares,
             "loadings": by_column(self._axes.T),
             "correlations": by_column(evidence.correlations[:, :kept]),
-            "filled_cells": self.dataset.gaps,
+            "filled_cells": self.dataset.counts[1],
             "vif": by_column(check.vif if check else np.full(len(columns), np.nan)),
             "kmo": check and check.kmo,
             "bartlett": check and check.bartlett and vars(check.bartlett),

@@ -174,7 +174,7 @@ class PCATables:
         evidence = self.evidence
         flagged = np.asarray(evidence.outliers.flagged, dtype=int)
         return {
-            "row": self.dataset.rows[flagged] + 1,
+            "row": self.dataset.numbers[flagged],
             "label": self.dataset.names(flagged),
             "t2": evidence.outliers.t2[flagged],
             "q": evidence.outliers.q[flagged],
@@ -208,7 +208,7 @@ class PCATables:
         """
         dataset, found = self.dataset, self.dataset.find(row)
         if len(found) > 1:
-            numbers = ", ".join(str(number + 1) for number in dataset.rows[found[:8]])
+            numbers = ", ".join(map(str, dataset.numbers[found[:8]]))
             raise InputError(f"{len(found)} rows are called {row!r}: give a number ({numbers}).")
         as_read = type(dataset.recipe)(dataset.recipe.measures, dataset.recipe.categories)
         standardised = self.evidence.standardise(dataset.filled[found])[0]

@@ -33,16 +33,17 @@ class Preparation:
         values = self.recipe.apply(table, rows)
         notes = [*table.notes, *self.recipe.unseen(table)]
         if is_sparse(values) or not (missing := np.isnan(values)).any():
-            return NewRows(self, table, rows, values, values, tuple(notes))
+            return NewRows(self, table, rows, values, values, 0, tuple(notes))
         missing = missing[:, np.unique(self.recipe.sources, return_index=True)[1]]
         kept = missing.mean(axis=1) <= (EMPTIEST_ROW if self.imputer else 0)
         if lost := int((~kept).sum()):
             notes.append(Note(f"Left out for empty cells: {counted(lost, 'row')}.", Weight.MATTERS))
         values = filled = values[kept]
-        if self.imputer and (gaps := int(missing[kept].sum())):
+        gaps = int(missing[kept].sum())
+        if self.imputer and gaps:
             filled = self.imputer.fill(values)
             notes.append(Note(f"Filled from the model: {counted(gaps, 'empty cell')}."))
-        return NewRows(self, table, rows[kept], values, filled, tuple(notes))
+        return NewRows(self, table, rows[kept], values, filled, gaps, tuple(notes))
 
     def _need_columns(self, table: Table) -> None:
         absent = []
@@ -71,6 +72,7 @@ class NewRows:
     rows: Indices
     values: Any  # (rows, features), NaN where missing; sparse if the table is
     filled: Any
+    gaps: int  # cells that were filled
     notes: tuple[Note, ...]
 
     @property

@@ -54,10 +54,10 @@ def prepare(table: Table, options: Options) -> Prepared:
     return Prepared(table, parts, recipe, rows, extra_rows, values, gaps, weights, tuple(notes))
 
 
-def row_names(table: Table, label: str | None, rows: Indices) -> list[str]:
-    """Rows as a person would name them: by label, else by their number from 1."""
+def row_names(table: Table, label: str | None, rows: Indices, numbers: Indices) -> list[str]:
+    """Rows as a person would name them: by label, else by their number."""
     labels = table.text(label).gather(rows).to_list() if label else [None] * len(rows)
-    return [name or f"row {row + 1:,}" for row, name in zip(rows, labels, strict=True)]
+    return [name or f"row {number:,}" for number, name in zip(numbers, labels, strict=True)]
 
 
 def _choose_rows(
@@ -79,20 +79,19 @@ def _choose_rows(
         text = f"Placed without shaping the result: {counted(int(extra.sum()), 'row')}"
         notes.append(Note(f"{text} where {options.supplementary_rows}.", Weight.MATTERS))
     if parts.weights:
-        weightless = _weightless(table, parts.weights, kept)
+        weightless = weightless_rows(table, parts.weights, kept)
         kept, extra = kept & ~weightless, extra | weightless
         _need_rows(int(kept.sum()), f"The weights in {parts.weights!r} leave")
         notes.append(Note(f"Rows are weighted by {parts.weights}.", Weight.MATTERS))
     return np.flatnonzero(kept), np.flatnonzero(extra)
 
 
-def _weightless(table: Table, name: str, kept: Mask) -> Mask:
+def weightless_rows(table: Table, name: str, kept: Mask) -> Mask:
     weights = table.numbers([name])[:, 0]
     if len(bad := np.flatnonzero(kept & ~(weights >= 0))):
         found = "is empty" if np.isnan(weights[bad[0]]) else f"holds {weights[bad[0]]:g}"
-        raise InputError(
-            f"Weights must be zero or positive, but row {bad[0] + 1:,} of {name!r} {found}."
-        )
+        place = table.cells.place(bad[0])
+        raise InputError(f"Weights must be zero or positive, but {place} of {name!r} {found}.")
     return np.asarray(kept & (weights == 0))
 
 
@@ -140,7 +139,7 @@ def _handle_gaps(
     if lost.any():
         way_out = f" {option('missing', 'impute')} would fill the empty cells." if drop else ""
         _need_rows(int((~lost).sum()), "Leaving out rows with empty cells leaves", way_out)
-        first = row_names(table, parts.label, rows[lost][:4])
+        first = row_names(table, parts.label, rows[lost][:4], rows[lost][:4] + 1)
         more = f" and {lost.sum() - len(first):,} more" if lost.sum() > len(first) else ""
         text = (
             f"Left out {'for empty cells' if drop else 'as mostly empty'}: {lost.sum():,} of "

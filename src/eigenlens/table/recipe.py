@@ -1,9 +1,11 @@
 """How a table's columns become the numbers that the methods see."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.errors import InputError, option
@@ -31,6 +33,11 @@ class Category:
         if not known:
             return np.full(len(rows), -1)
         return text.replace_strict(known, default=-1).to_numpy()
+
+    def unseen(self, table: Table) -> pl.Series:
+        """The cells that hold none of the levels."""
+        unknown = self.codes(table, np.arange(table.height)) < 0
+        return table.text(self.name).filter(unknown).drop_nulls()
 
     def indicators(self, table: Table, rows: Indices) -> Array:
         codes = self.codes(table, rows)[:, None]
@@ -111,20 +118,10 @@ class Recipe:
 
     def unseen(self, table: Table) -> list[Note]:
         """A note for each column that has categories which the fitted rows did not."""
-        notes = []
-        for category in self.categories:
-            text = table.text(category.name)
-            new = text.filter(category.codes(table, np.arange(table.height)) < 0).drop_nulls()
-            if len(new):
-                notes.append(
-                    Note(
-                        f"{category.name} has categories that the model has not seen "
-                        f"({listed(new.unique().sort().to_list())}), in "
-                        f"{counted(len(new), 'row')}. They count as missing.",
-                        Weight.MATTERS,
-                    )
-                )
-        return notes
+        found = {category.name: category.unseen(table) for category in self.categories}
+        return [
+            unseen_note(name, new.unique(), len(new)) for name, new in found.items() if len(new)
+        ]
 
     def _positions(self, names: tuple[str, ...]) -> list[int]:
         wanted = set(names)
@@ -138,16 +135,23 @@ class Recipe:
             return values
         values = values.astype(np.float64)
         for position in self._positions(self.logged):
-            values[:, position] = _logarithm(values[:, position], self.measures[position], rows)
+            values[:, position] = _logarithm(
+                values[:, position], self.measures[position], table, rows
+            )
         values[:, self._positions(self.negated)] *= -1
         return values if self.bounds is None else values.clip(*self.bounds, out=values)
 
 
-def _logarithm(column: Array, name: str, rows: Indices) -> Array:
+def unseen_note(name: str, levels: Iterable[str], rows: int) -> Note:
+    text = f"{name} has categories that the model has not seen ({listed(sorted(levels))})"
+    return Note(f"{text}, in {counted(rows, 'row')}. They count as missing.", Weight.MATTERS)
+
+
+def _logarithm(column: Array, name: str, table: Table, rows: Indices) -> Array:
     bad = np.flatnonzero(column <= 0)
     if len(bad):
         raise InputError(
-            f"Cannot take the logarithm of {name!r}: row {rows[bad[0]] + 1:,} holds "
+            f"Cannot take the logarithm of {name!r}: {table.cells.place(rows[bad[0]])} holds "
             f"{column[bad[0]]:g}, and only positive numbers have one. Leave the column out of "
             f"{option('log')}, or such rows out with {option('where')}."
         )

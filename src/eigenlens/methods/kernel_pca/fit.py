@@ -108,7 +108,7 @@ def _exact(
 
     def multiply(vectors: Array) -> Array:
         product = matrix @ (vectors - vectors.mean(axis=0))
-        return np.subtract(product, product.mean(axis=0))
+        return np.asarray(product - product.mean(axis=0))
 
     values, vectors = solve(multiply, height, min(count, height))
     values = np.where(np.abs(values) > 4 * EPSILON * np.abs(diagonal).sum(), values, 0)

@@ -33,10 +33,6 @@ class Kernel:
     degree: float = 3.0
     coef0: float = 1.0
 
-    def __post_init__(self) -> None:
-        if self.name not in KERNELS:
-            raise ValueError(f"there is no kernel {self.name!r}")
-
     @property
     def parameters(self) -> tuple[str, ...]:
         """Those that this kernel uses."""
@@ -126,7 +122,7 @@ def _exponents(rows: Matrix, others: Matrix, gamma: float, out: Array | None) ->
     """-γ‖x - y‖² = 2γ x·y - γ‖x‖² - γ‖y‖²; two more columns make that a single product."""
     own, theirs = -gamma * _squares(rows), -gamma * _squares(others)
     if is_sparse(rows) or is_sparse(others):
-        return 2 * gamma * _products(rows, others, None) + own[:, None] + theirs
+        return np.asarray(2 * gamma * _products(rows, others, None) + own[:, None] + theirs)
     left = np.column_stack([2 * gamma * rows, own, np.ones_like(own)])
     return _products(left, np.column_stack([others, np.ones_like(theirs), theirs]), out)
 

@@ -15,7 +15,10 @@ EPSILON = float(np.finfo(np.float64).eps)
 
 
 class NotFiniteError(InputError):
-    """The rows hold NaN, infinity, or numbers whose squares overflow."""
+    def __init__(
+        self, message: str = "The data hold NaN, infinity, or numbers too large to square."
+    ) -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,7 @@ class Columns:
         if moments.count < 2:
             raise InputError(f"PCA needs at least 2 rows, and has {counted(moments.count, 'row')}.")
         if not (np.isfinite(moments.offset).all() and np.isfinite(moments.squares).all()):
-            raise NotFiniteError(
-                "The data hold NaN, infinity, or numbers too large to square (beyond 1e150)."
-            )
+            raise NotFiniteError
         center, divisor = moments.mean, moments.divisor(ddof)
         spread = np.sqrt(np.maximum(moments.squares, 0) / divisor)
         spread[spread <= EPSILON * np.abs(center)] = 0
@@ -59,7 +60,7 @@ class Columns:
 
     def covariance(self, moments: Moments) -> Array:
         factors = self.factors / np.sqrt(self.divisor)
-        return moments.scatter * np.outer(factors, factors)
+        return np.asarray(moments.scatter * np.outer(factors, factors))
 
     def rounding_variance(self, axes: Array) -> Array:
         """The variance along each axis that rounding the input's cells could account for."""

@@ -3,9 +3,12 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from eigenlens.arrays import Array
+from eigenlens.errors import InputError
 from eigenlens.methods.pca.blocks import Block, project
 from eigenlens.methods.pca.sources import BlockSource, Summary
 from eigenlens.parallel import chunks, serial_blas, using_threads
@@ -27,7 +30,7 @@ def delayed_map(work: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any
     from dask import delayed
 
     # As a node of its own, `work` and what it holds are sent once, not once for each block.
-    shared = delayed(functools.partial(on_worker, work), name=None, traverse=False)
+    shared = delayed(functools.partial(on_worker, work), traverse=False)
     return [delayed(_call)(shared, *each) for each in zip(*arguments, strict=True)]
 
 
@@ -52,6 +55,24 @@ def _of_rows(summarise: Callable[[Block], Summary], rows: Any) -> Summary:
 @dataclass(frozen=True)
 class DaskRows(BlockSource):
     array: Any  # two-dimensional, and chunked by rows only
+
+    @classmethod
+    def of(cls, collection: Any) -> Self:
+        if hasattr(collection, "to_dask_array"):
+            collection = collection.to_dask_array(lengths=True)
+        if collection.ndim != 2:
+            raise InputError(f"Expected rows and columns, not the shape {collection.shape}.")
+        if np.isnan(collection.shape).any():
+            collection = collection.copy().compute_chunk_sizes()
+        return cls(collection.rechunk({1: -1}))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.array.shape[0]), self.width
+
+    @property
+    def dtype(self) -> Any:
+        return self.array.dtype
 
     @property
     def width(self) -> int:

@@ -7,13 +7,13 @@ import numpy as np
 
 from eigenlens.arrays import Array, is_sparse
 from eigenlens.methods.pca import exact
-from eigenlens.methods.pca.blocks import Block, Matrix, as_rows, project
+from eigenlens.methods.pca.blocks import Matrix, project
 from eigenlens.methods.pca.columns import EPSILON, Columns
 from eigenlens.methods.pca.exact import Spectrum
 from eigenlens.methods.pca.iterative import by_krylov
 from eigenlens.methods.pca.krylov import TOLERANCE
 from eigenlens.methods.pca.moments import Moments
-from eigenlens.methods.pca.sources import BlockSource, InMemory
+from eigenlens.methods.pca.sources import BlockSource, InMemory, source_of
 from eigenlens.parallel import serial_blas
 
 Solver = Literal["svd", "covariance", "gram", "krylov"]
@@ -87,7 +87,7 @@ def fit_pca(
     fewer than `n_components` axes, since none is kept beyond the numerical rank. Without
     `n_components` there are all of them, or the first 50 if no exact solver is affordable.
     """
-    source = data if isinstance(data, BlockSource) else InMemory(Block(as_rows(data), weights))
+    source = source_of(data, weights)
     solver = solver or choose_solver(source, n_components)
     has_scatter = solver == "covariance" or (solver != "krylov" and source.width <= _SMALL_WIDTH)
     with serial_blas:  # LAPACK's last digits depend on its number of threads

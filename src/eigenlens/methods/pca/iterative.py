@@ -1,6 +1,7 @@
 """Block Krylov for sparse tables and those large both ways. Centring and scaling are implicit."""
 
 import functools
+import operator
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def by_krylov(
 
         def multiply(vectors: Array) -> Array:
             product = functools.partial(_scatter_times, columns=columns, vectors=vectors * factors)
-            return source.reduce(product, np.add) * factors
+            return np.asarray(source.reduce(product, operator.add) * factors)
 
         # A pass over files costs the same for any block, so there a wide one pays.
         block = _DENSE_BLOCK if isinstance(source, InMemory) else max(count, 4 * _DENSE_BLOCK)

@@ -49,7 +49,7 @@ def dense_eigenpairs(multiply: Product, size: int, count: int) -> tuple[Array, A
 
 
 def _capacity(count: int, block: int) -> int:
-    return 3 * count + 16 * block
+    return 2 * count + 14 * block
 
 
 class _Lanczos:

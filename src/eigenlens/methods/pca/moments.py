@@ -1,6 +1,7 @@
 """The count, mean and centred scatter of some rows: a summary that merges exactly."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def _rough_origin(block: Block, diagonal: bool) -> Array:
         return np.asarray(block.weights @ block.rows / block.weights.sum(), dtype=np.float64)
     every = block.rows.shape[0] // _GLANCE_ROWS
     if diagonal or every < _FEW_GLANCES:
-        return dense(block.rows[:1])[0].copy()  # no row is more than √n deviations from the mean
+        return dense(block.rows[:1]).flatten()  # no row is more than √n deviations from the mean
     glance = dense(block.rows[::every])
     deviations = glance - glance[0]  # so that a constant column's mean is exact
     return origin_for(glance[0] + deviations.mean(axis=0), deviations.std(axis=0))
@@ -100,7 +101,7 @@ def _of_sparse_columns(block: Block, weight: float) -> tuple[Array, Array, Array
     places = rows.indices.astype(np.intp)
     weights = None if block.weights is None else np.repeat(block.weights, np.diff(rows.indptr))
 
-    def total(cells: Array) -> Array:
+    def total(cells: Array) -> Any:
         return np.bincount(places, cells if weights is None else cells * weights, width)
 
     is_full = np.bincount(places, minlength=width) == rows.shape[0]

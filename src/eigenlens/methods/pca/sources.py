@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from eigenlens.methods.pca.blocks import Block, tasks
+from eigenlens.arrays import Array
+from eigenlens.methods.pca.blocks import Block, Matrix, as_rows, tasks
 from eigenlens.methods.pca.moments import Moments, moments_of
 from eigenlens.parallel import chunks, map_threads, serial_blas, thread_count
 
@@ -49,6 +50,10 @@ class InMemory(BlockSource):
             with serial_blas:
                 return summarise(self.block)
         return functools.reduce(merge, map_threads(lambda at: summarise(self.block[at]), parts))
+
+
+def source_of(data: Matrix | BlockSource, weights: Array | None = None) -> BlockSource:
+    return data if isinstance(data, BlockSource) else InMemory(Block(as_rows(data), weights))
 
 
 def reduce_threads(

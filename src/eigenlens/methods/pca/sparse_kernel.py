@@ -12,6 +12,7 @@ from llvmlite import ir
 from numba.extending import intrinsic, models, register_model
 
 from eigenlens.arrays import Array, Indices
+from eigenlens.methods.compiled.kernel import kernel
 
 LANES = 8  # float64 numbers in one cache line
 
@@ -72,7 +73,7 @@ def aligned_panel(height: int) -> Array:
     return buffer[start : start + height * LANES].reshape(height, LANES)
 
 
-@numba.njit(nogil=True, cache=True)  # type: ignore[untyped-decorator]
+@kernel
 def add_gram_product(
     starts: Indices,
     places: Indices,

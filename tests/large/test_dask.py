@@ -1,0 +1,107 @@
+import functools
+import os
+import signal
+import socket
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import eigenlens as el
+from eigenlens.estimators import PCA
+
+distributed = pytest.importorskip("distributed")
+da = pytest.importorskip("dask.array")
+dd = pytest.importorskip("dask.dataframe")
+
+pytestmark = [pytest.mark.usefixtures("small_memory"), pytest.mark.xdist_group("dask")]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            scheduler_port=0,
+            dashboard_address=None,
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def rows(frame):
+    return frame.select(list("abcde")).to_numpy()
+
+
+def test_an_array_gives_the_same_answer_and_keeps_its_scores(client, rows):
+    ours, whole = el.pca(da.from_array(rows, chunks=(300, 2)), 2), el.pca(rows, 2)
+    assert_allclose(ours.evidence.fit.variances, whole.evidence.fit.variances, rtol=1e-9)
+    assert isinstance(ours.scores, da.Array)
+    assert_allclose(ours.scores.compute(), whole.scores, atol=1e-9)
+    assert_allclose(
+        ours.transform(da.from_array(rows[:50], 20)).compute(), whole.scores[:50], atol=1e-9
+    )
+
+
+def test_a_dataframe_keeps_its_index_through_empty_partitions_and_cells(client, frame):
+    table = frame.to_pandas().set_axis(range(10, 4010))
+    table.loc[::50, "b"] = np.nan
+    later = dd.from_pandas(table, npartitions=8).query("n > 600")
+    ours, whole = (
+        el.pca(later, 2, missing="drop"),
+        el.pca(table[600:], 2, missing="drop", exclude="n"),
+    )
+    assert ours.row_count == whole.row_count
+    assert isinstance(ours.scores, dd.DataFrame)
+    scores = ours.scores.compute()
+    assert_array_equal(scores.index, table.index[600:])
+    assert_allclose(scores.loc[whole.scores.index], whole.scores, atol=1e-9)
+
+
+def test_workers_read_the_files(client, frame, split, monkeypatch):
+    paths, whole = split(frame, "parquet"), el.pca(frame, 2)
+    with monkeypatch.context() as here:  # this process may not read them; the workers are others
+        here.delattr("eigenlens.table.parts.read_batches")
+        ours = el.pca(paths, 2, scheduler=client.scheduler.address)
+        assert_allclose(ours.evidence.fit.axes, whole.evidence.fit.axes, atol=1e-9)
+        assert_allclose(ours.scores.compute(), whole.scores, atol=1e-9)
+    frame.drop("c").write_parquet(paths[2])
+    with pytest.raises(el.InputError, match=r"part2\.parquet.*lacks 'c'"):
+        el.pca(paths, 2, scheduler=client.scheduler.address)
+
+
+def test_the_estimator_takes_an_array(client, rows):
+    ours, whole = PCA(2, scale=True, whiten=True), PCA(2, scale=True, whiten=True)
+    scores = ours.fit_transform(da.from_array(rows, chunks=(700, 3)))
+    assert isinstance(scores, da.Array)
+    assert_allclose(scores.compute(), whole.fit_transform(rows), atol=1e-9)
+    with pytest.raises(ValueError, match="NaN"):
+        ours.fit(da.from_array(rows * np.nan))
+
+
+def test_an_absent_scheduler_is_named(frame, split, monkeypatch):
+    monkeypatch.setattr("eigenlens.results.passes._CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:  # bound, so that nothing else is there, but not listening
+        ours.bind(("127.0.0.1", 0))
+        with pytest.raises(el.InputError, match="No Dask scheduler answers"):
+            el.pca(split(frame, "csv"), scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+
+
+def test_killing_a_worker_in_the_middle_changes_nothing(client, rows, tmp_path):
+    def fatal_once(marker, block, block_id=None):
+        if block_id[0] == 9 and not marker.exists():
+            marker.write_text(str(os.getpid()))
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+        return block
+
+    array, workers = da.from_array(rows, chunks=(250, 5)), set(client.run(os.getpid).values())
+    calm = el.pca(array, 2)
+    marker = tmp_path / "killed"
+    shaken = el.pca(array.map_blocks(functools.partial(fatal_once, marker), meta=rows[:0]), 2)
+    assert int(marker.read_text()) in workers
+    assert_array_equal(shaken.evidence.fit.axes, calm.evidence.fit.axes)
+    assert_array_equal(shaken.dataset.numbers, calm.dataset.numbers)
