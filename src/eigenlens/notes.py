@@ -20,6 +20,7 @@ class Note:
 
     text: str
     weight: Weight = Weight.DETAIL
+    column: str | None = None  # if given, the note is dropped when this column is not used
 
     def __str__(self) -> str:
         return self.text
@@ -33,6 +34,13 @@ class Note:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """'1 row', '2,764 rows'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def leading_count(number: int, noun: str, plural: str | None = None) -> str:
+    """As `counted`, to begin a sentence: 'Three rows'."""
+    words = "No One Two Three Four Five Six Seven Eight Nine Ten".split()  # noqa: SIM905
+    text = counted(number, noun, plural)
+    return text.replace(str(number), words[number], 1) if number < len(words) else text
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

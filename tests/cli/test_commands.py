@@ -40,10 +40,10 @@ def files():
 def test_the_main_job(run):
     status, output, errors = run("explore --example wine")
     assert status == 0
-    assert "3 components stand above chance" in output
+    assert "Three components stand above chance" in output
     assert 5 <= output.count("\n  - ") <= 8
     assert "Wrote wine-report.html" in errors
-    assert "3 components stand above chance" in Path("wine-report.html").read_text("utf-8")
+    assert "Three components stand above chance" in Path("wine-report.html").read_text("utf-8")
 
 
 def test_json_has_the_promised_keys(run):

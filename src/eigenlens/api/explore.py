@@ -9,7 +9,7 @@ from eigenlens.api.kernel_pca import kernel_pca_dataset
 from eigenlens.api.pca import decompose
 from eigenlens.api.tsne import map_dataset
 from eigenlens.errors import InputError
-from eigenlens.notes import Note
+from eigenlens.notes import Note, Weight
 from eigenlens.options import Options
 from eigenlens.results.analysis import Analysis
 from eigenlens.results.base import Result
@@ -53,7 +53,7 @@ def explore(
         except InputError as error:
             if asked:
                 raise
-            notes.append(Note(f"{title} was left out. {error}"))
+            notes.append(Note(f"{title} was left out. {error}", Weight.MATTERS))
         except Exception as error:
             failures[topic] = f"{title} failed: {type(error).__name__}: {error}"
         else:

@@ -102,7 +102,8 @@ def _check(dataset: Dataset, threshold: float) -> None:
     if not 0 < threshold <= 1:
         raise InputError(f"{option('threshold', threshold)} must be a share, such as 0.8.")
     if len(dataset.recipe.inputs) < 2:
-        way_out = f" {option('mixed', True)} adds the categories." if dataset.groups else ""
+        idle = dataset.parts.extra_categories
+        way_out = f" {option('mixed', True)} adds the categories." if idle else ""
         raise InputError(
             f"PCA needs at least two columns that vary, and {dataset.recipe.inputs[0]!r} is the "
             f"only one here.{way_out}"

@@ -107,7 +107,9 @@ def _analyse(job: Job, source: Any) -> int:
         summary |= show.as_json(tables)
         summary |= {"report": str(job.outputs["report"])} if "report" in job.outputs else {}
     said = " ".join(each.text for each in result.findings if each.topic == "data")
-    notes = [note for note in (*result.notes, *notes) if job.json or note.text not in said]
+    brief = job.name == "explore" and not job.json  # its report lists each method's choices
+    notes = [*(result.dataset.all_notes if brief else result.notes), *notes]
+    notes = [note for note in notes if job.json or note.text not in said]
     job.finish(summary, notes, lambda: show.result(job.screen, result, tables))
     if job.outputs and not job.json:
         job.remarks.line()

@@ -8,7 +8,7 @@ from eigenlens.arrays import Array
 from eigenlens.checks.collinearity import Collinearity
 from eigenlens.checks.groups import ColumnGroups, Group
 from eigenlens.findings.finding import Finding
-from eigenlens.notes import counted, listed, percent
+from eigenlens.notes import leading_count, listed, percent
 
 HIGH_VIF = 10
 
@@ -59,7 +59,7 @@ def collinear(check: Collinearity, names: Sequence[str]) -> Iterator[Finding]:
     high = [column for column in order if HIGH_VIF < check.vif[column] < np.inf]
     if high:
         text = (
-            f"{counted(len(high), 'column is', 'columns are')} almost determined by the others: "
+            f"{leading_count(len(high), 'column is', 'columns are')} almost determined by the others: "
             f"{listed([f'{names[column]} (VIF {check.vif[column]:,.0f})' for column in high], 3)}. "
             f"Above {HIGH_VIF}, a regression on the columns is unstable; one on the components, "
             "each of which has a VIF of 1, is not."

@@ -9,7 +9,7 @@ from eigenlens.checks.influence import LongTails, Steering
 from eigenlens.checks.outliers import Blame
 from eigenlens.errors import option
 from eigenlens.findings.finding import Finding
-from eigenlens.notes import counted, listed, percent
+from eigenlens.notes import leading_count, listed, percent
 
 MOST_LISTED = 10
 
@@ -31,7 +31,7 @@ def stand_out(
         return
     most = 2 if len(worst) <= 3 else 1
     rows = listed([f"{name} ({', '.join(why[:most])})" for name, why in worst], MOST_LISTED)
-    text = f"{counted(flagged, 'row is', 'rows are')} unlike the rest"
+    text = f"{leading_count(flagged, 'row is', 'rows are')} unlike the rest"
     text += f" ({percent(flagged / judged)}). The ten worst: " if flagged > len(worst) else ": "
     evidence = {"count": flagged, "rows": [name for name, _ in worst]}
     yield Finding("outliers", f"{text}{rows}.", 0.58, evidence)

@@ -11,23 +11,23 @@ from eigenlens.errors import option
 from eigenlens.findings.finding import Finding
 from eigenlens.findings.pca_components import component_names, first_components
 from eigenlens.methods.pca.fit import PCAFit
-from eigenlens.notes import counted, listed, percent
+from eigenlens.notes import counted, leading_count, listed, percent
 
 
 def against_chance(fit: PCAFit, chance: ShuffleTest, weaker: int, kept: int) -> Iterator[Finding]:
     shares, real = fit.variances / fit.total, chance.above_chance
     drawn = min(2, len(shares))
     evidence = {"above_chance": real, "weaker": weaker, "shuffles": chance.repeats}
+    text = leading_count(real, "component stands", "components stand") + " above chance"
     if real == 0:
+        shown = max(min(2, len(shares) - 1), 1)
         text = (
             f"No component stands above chance: with {counted(chance.rows, 'row')}, shuffled "
-            f"columns can show a pattern as strong. {_hold(drawn, shares[:drawn].sum())}, which "
-            "describes these rows and may not hold for others."
+            f"columns can line up as well as these do. {_hold(shown, shares[:shown].sum())}, "
+            "which describes these rows and may not hold for others."
         )
-    elif real == 1:
-        text = f"One component stands above chance. {_hold(1, shares[0])}."
     else:
-        text = f"{real} components stand above chance. {_hold(real, shares[:real].sum())}"
+        text += f". {_hold(real, shares[:real].sum())}"
         text += f", and the first two hold {percent(shares[:2].sum())}." if real > 2 else "."
     if weaker:
         further = component_names(range(real, real + weaker))
@@ -80,7 +80,7 @@ def flatness(dimension: Dimension, width: int, real: int) -> Iterator[Finding]:
         yield Finding("shape", text, 0.25, evidence)
 
 
-def bent(curvature: Curvature | None) -> Iterator[Finding]:
+def bent(curvature: Curvature | None, real: int) -> Iterator[Finding]:
     if curvature and curvature.curved:
         text = (
             f"The cloud of rows is curved: from close by it has about "
@@ -88,7 +88,7 @@ def bent(curvature: Curvature | None) -> Iterator[Finding]:
             f"{curvature.flat_dimension:.1f}. PCA's straight axes miss part of that, so look at "
             "t-SNE or kernel PCA as well."
         )
-        yield Finding("shape", text, 0.62, vars(curvature))
+        yield Finding("shape", text, 0.66 if real else 0.97, vars(curvature))
 
 
 def predicts(check: TargetCheck, target: str, kept: int) -> Iterator[Finding]:

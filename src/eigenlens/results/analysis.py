@@ -1,6 +1,7 @@
 """Everything that `explore` found in one table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,15 @@ class Analysis(Result):
         return columns
 
     def method_findings(self) -> Sequence[Finding]:
-        return [each for part in self.parts for each in part.all_findings if each.topic != "data"]
+        # Nobody asked for kernel PCA, so its findings stay beside its chart.
+        return [
+            replace(each, topic="kernel", importance=each.importance / 2)
+            if part is self.kernel_pca
+            else each
+            for part in self.parts
+            for each in part.all_findings
+            if each.topic != "data"
+        ]
 
     def summary(self) -> dict[str, Any]:
         parts = {name: getattr(self, name) for name in ("pca", "cluster", "tsne", "kernel_pca")}

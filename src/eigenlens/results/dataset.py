@@ -193,7 +193,10 @@ class Dataset(Prepared):
     @cached_property
     def all_notes(self) -> tuple[Note, ...]:
         """What reading, preparing, filling and scaling did."""
-        notes = [*self.table.notes, *self.notes]
+        parts = self.parts
+        used = {None, parts.label, parts.weights, *parts.measures, *parts.categories}
+        used |= {*parts.extra_measures, *parts.extra_categories}
+        notes = [note for note in (*self.table.notes, *self.notes) if note.column in used]
         count, gaps = self.counts
         if gaps:
             share = gaps / (count * len(self.recipe.inputs))

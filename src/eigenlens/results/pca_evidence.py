@@ -81,6 +81,7 @@ class PCAEvidence:
         """(columns, drawn), between columns and components."""
         lengths = np.sqrt(self.fit.variances[: self.drawn])
         spreads = np.sqrt(self.fit.column_variances)[:, None]
+        spreads[spreads == 0] = 1  # a column that varies only in rows which a robust fit ignored
         return np.asarray(self.fit.axes[: self.drawn].T * lengths / spreads)
 
     def standardise(self, values: Array) -> Array:

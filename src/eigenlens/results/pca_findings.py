@@ -28,7 +28,7 @@ def _of_variance(evidence: PCAEvidence) -> Iterator[Finding]:
     if not dataset.recipe.categories and fit.complete:
         width = len(dataset.columns)
         yield from pca_variance.flatness(evidence.dimension, width, evidence.above_chance)
-    yield from pca_variance.bent(evidence.curvature)
+    yield from pca_variance.bent(evidence.curvature, evidence.above_chance)
     if dataset.parts.target:
         yield from pca_variance.predicts(evidence.target, dataset.parts.target, evidence.kept)
 

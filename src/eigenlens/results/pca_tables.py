@@ -80,6 +80,7 @@ class PCATables:
     @property
     def correlation_matrix(self) -> Frame:
         spreads = np.sqrt(self.evidence.fit.column_variances)
+        spreads[spreads == 0] = np.nan
         return self._square(self._scaled_covariance() / np.outer(spreads, spreads))
 
     @property
