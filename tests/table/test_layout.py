@@ -24,6 +24,10 @@ TWINS = {
     "no last line end": CLEAN.strip(),
     "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Results, second round\n\n" + CLEAN,
+    "title with commas": "Run 3, by Jo, in Paris, France\n" + CLEAN,
+    "Markdown": "".join(
+        f"| {line[:-1].replace(',', ' | ')} |\n" for line in [HEADER, "---,---,---,---\n", *ROWS]
+    ),
     "padded title": "Results,,,\n,,,\n" + CLEAN,
     "settings": "Operator,Jo\nRun,7\nGain,1.5\n" + CLEAN,
     "padded settings": "Operator,Jo,,\nRun,7,,\nGain,1.5,,\n" + CLEAN,
@@ -78,6 +82,7 @@ def test_without_a_header_the_first_row_is_data(tmp_path, body):
         "x,100m,400m,1500m",
         "x,area,2019,2020",
         "x,10%,50%,90%",
+        "sample,3,20,1",
     ],
 )
 def test_numbers_as_names(tmp_path, header):
@@ -199,3 +204,13 @@ def test_text_unlike_prose_is_decoded(tmp_path, word, encoding):
 def test_utf_16_without_its_mark_asks_for_the_encoding(tmp_path):
     with pytest.raises(InputError, match="encoding='utf-16-le'"):
         read_text(tmp_path, CLEAN.encode("utf-16-le"))
+
+
+def test_the_names_that_pandas_gives_an_array(tmp_path):
+    table = read_text(tmp_path, "0,1,2\n3,5,2\n4,9,0\n7,1,3\n")
+    assert (measures(table), table.height) == (["0", "1", "2"], 3)
+
+
+def test_a_first_row_with_no_numbers_is_not_taken_for_the_header(tmp_path):
+    table = read_text(tmp_path, ",town,a\nAnn,Ely,NA\nBob,Rye,1\nCy,Ely,5\nDi,Rye,2\n")
+    assert (table.height, measures(table)) == (4, ["a"])

@@ -183,3 +183,9 @@ def test_codes_known_beforehand_apply_to_a_single_row():
 
 def test_feet_and_inches_leave_a_column_of_inches_alone(tmp_path):
     assert with_column(tmp_path, [74, 71], feet_inches=["x"]).find("x").mean == 72.5
+
+
+def test_a_reading_with_no_evidence_is_stated(tmp_path):
+    assert "1,234 were read as thousands" in said(with_column(tmp_path, ["1,234", "950"]))
+    assert "1.234 were read as decimals" in said(with_column(tmp_path, ["1.234", "5"], "\t"))
+    assert said(with_column(tmp_path, ["1.234", "5"])) == ""

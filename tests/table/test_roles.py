@@ -45,6 +45,7 @@ def role(name, values):
         ("nothing", [None] * 30, "empty"),
         ("remark", [f"it went well on day {day} of the trial" for day in COUNT], "free text"),
         ("target", COUNT % 3, "codes for 3 groups, by its name"),
+        ("form", ["1A", "1B", "2A"] * 10, "text with 3 values"),
         ("deck", ["1st", "2nd", "3rd"] * 10, "text with 3 values"),
     ],
 )
@@ -144,3 +145,9 @@ def test_examples_are_scikit_learns(name):
     assert table.text("class").to_list() == [str(theirs.target_names[k]) for k in theirs.target]
     assert table.find("class").role == "category"
     assert len(measures(table)) == np.count_nonzero(theirs.data.std(axis=0))
+
+
+def test_names_of_which_a_few_recur_are_labels_and_keep_their_case():
+    names = [f"Name{number}" for number in range(22)] + [f"NAME{number}" for number in range(8)]
+    table = read_table(pl.DataFrame({"athlete": names}))
+    assert (table.find("athlete").role, table.text("athlete").to_list()) == ("label", names)

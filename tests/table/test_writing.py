@@ -140,3 +140,12 @@ def test_the_input_is_never_overwritten_under_any_name(tmp_path):
 def test_bad_output_paths(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         write_table(pl.DataFrame({"x": [1]}), tmp_path / name)
+
+
+@pytest.mark.parametrize("output", ["o.csv", "o.parquet", "o.xlsx"])
+def test_names_that_polars_could_take_for_patterns(tmp_path, output):
+    table = read_text(tmp_path, '*,^a.*$,^b$\n=u,"1,5",3\nv,"2,5",NA\nv,4,9\n')
+    write_results(table, ROWS, RESULTS, tmp_path / output)
+    written = read_table(tmp_path / output)
+    assert [column.name for column in written.columns] == ["[*]", "[^a.*$]", "[^b$]", *RESULTS]
+    assert written.numbers(["[^b$]", "[^a.*$]"])[0].tolist() == [3, 1.5]

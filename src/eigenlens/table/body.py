@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, repeat
 from typing import Literal
 
 import numpy as np
@@ -39,13 +39,9 @@ def gather(rows: Iterable[Row], names: Sequence[str]) -> Body:
     frames, lines, misfits = [], [], dict[int, Row]()
     while batch := list(islice(rows, max(_BATCH_CELLS // width, 200))):
         misfits |= {row.line: row for row in batch if len(row.cells) != width}
-        fitted = (c if len(c) == width else (c + [""] * width)[:width] for _, c in batch)
-        columns = zip(names, zip(*fitted, strict=True), strict=True)
-        frames.append(
-            pl.DataFrame(
-                [pl.Series(name, [c or None for c in cells], pl.String) for name, cells in columns]
-            )
-        )
+        padded = (cells + [""] * (width - len(cells)) for _, cells in batch)
+        columns = ([cell or None for cell in column] for column in zip(*padded, strict=False))
+        frames.append(pl.DataFrame(list(map(pl.Series, names, columns, repeat(pl.String)))))
         lines += [row.line for row in batch]
     frame = pl.concat(frames) if frames else pl.DataFrame(schema=dict.fromkeys(names, pl.String))
     return Body(frame, np.array(lines, int), misfits)
@@ -77,10 +73,7 @@ def _is_blank(column: pl.Series) -> bool:
 
 def _trim(body: Body, layout: Layout, name: str, noun: str) -> tuple[Indices, list[Note]]:
     """The positions of the rows that belong to the table, and a note on the others."""
-    odd = {
-        position: body.misfits.get(line) or Row(line, ["" if v is None else str(v) for v in cells])
-        for position, line, cells in _odd_rows(body, layout)
-    }
+    odd = _odd_rows(body, layout)
     blank = {position for position, row in odd.items() if row.blank}
     remarks = {
         position
@@ -91,7 +84,7 @@ def _trim(body: Body, layout: Layout, name: str, noun: str) -> tuple[Indices, li
     for position, row in odd.items():
         if position in blank or position in remarks:
             continue
-        if position - 1 in blank and _starts_table(row, layout) and position - 1 > 0:
+        if position > 1 and position - 1 in blank and _starts_table(row, layout):
             last = body.lines[max(set(range(position)) - blank, default=0)]
             raise InputError(
                 f"{name} seems to hold more than one table: {noun} {row.line} ({_start(row)}) "
@@ -105,7 +98,7 @@ def _trim(body: Body, layout: Layout, name: str, noun: str) -> tuple[Indices, li
     return kept, [Note(f"Skipped as not data: {listed(places, 3)}.")] if places else []
 
 
-def _odd_rows(body: Body, layout: Layout) -> Iterable[tuple[int, int, tuple[object, ...]]]:
+def _odd_rows(body: Body, layout: Layout) -> dict[int, Row]:
     """Rows of the wrong width, and those with no number in several columns of numbers."""
     odd = np.ones(len(body.lines), bool)
     for position in layout.numeric[:_PROBES] or [0]:
@@ -117,13 +110,17 @@ def _odd_rows(body: Body, layout: Layout) -> Iterable[tuple[int, int, tuple[obje
             odd &= column.is_null().to_numpy()
         if not odd.any():
             break
-    if body.misfits:
-        odd |= np.isin(body.lines, list(body.misfits))
-    positions = np.flatnonzero(odd)
-    if not positions.size:
-        return []
-    rows = body.frame[positions].iter_rows()
-    return zip(positions.tolist(), body.lines[positions].tolist(), rows, strict=True)
+    positions = np.flatnonzero(odd | np.isin(body.lines, list(body.misfits))).tolist()
+    found = {}
+    for position, cells in zip(
+        positions, body.frame[positions].rows() if positions else [], strict=True
+    ):
+        line, texts = (
+            int(body.lines[position]),
+            ["" if cell is None else str(cell) for cell in cells],
+        )
+        found[position] = body.misfits.get(line) or Row(line, texts)
+    return found
 
 
 def _filled(row: Row) -> list[str]:
@@ -138,9 +135,9 @@ def _is_remark(row: Row, layout: Layout, misfit: bool) -> bool:
     """A comment, a ruled line, or the header again where two files were joined."""
     filled = _filled(row)
     numbers = sum(split_number(cell) is not None for cell in filled)
-    if row.comment and not is_missing(row.cells[0]) and (misfit or len(filled) == 1):
+    if row.comment and (misfit or len(filled) == 1):
         return 2 * numbers < len(layout.numeric) or row.cells[0].startswith("# ") or not numbers
-    ruled = all(re.fullmatch(r":?[-=_+]{4,}:?", cell) for cell in filled)
+    ruled = all(re.fullmatch(r":?[-=_+]{3,}:?", cell) for cell in filled)
     return ruled or filled == [name for name in layout.names if name]
 
 

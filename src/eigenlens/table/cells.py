@@ -2,7 +2,8 @@
 
 import json
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -10,9 +11,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Indices
+from eigenlens.arrays import Indices, is_sparse
 from eigenlens.errors import InputError, suggest
 from eigenlens.notes import Note, listed
+from eigenlens.parallel import chunks
+from eigenlens.table.limits import check_memory
+
+_STACK_CELLS = 2_000_000
 
 Matrix: TypeAlias = Any  # a two-dimensional NumPy array of floats, or a SciPy CSR matrix
 
@@ -47,8 +52,14 @@ class Cells:
             return self.verbatim()
         if isinstance(self.data, pl.DataFrame):
             return self.data
-        dense = self.data if isinstance(self.data, np.ndarray) else self.data.toarray()
-        return pl.DataFrame(dense, schema=list(self.names), orient="row", nan_to_null=True)
+        check_memory(
+            8 * self.height * len(self.names),
+            f"Writing every cell of {self.name}",
+            "Write only the results.",
+        )
+        array = self.data.toarray() if is_sparse(self.data) else self.data
+        return pl.DataFrame(array, schema=list(self.names), orient="row", nan_to_null=True
+        )
 
 
 def fold(text: str) -> str:
@@ -85,8 +96,24 @@ def as_text(name: str, values: Iterable[Any]) -> pl.Series:
     return pl.Series(name, [None if value is None else text(value) for value in values], pl.String)
 
 
-def _free_name(name: str, taken: set[str], number: int = 2) -> str:
-    """The first of name_2, name_3... that is not taken."""
+def stacks(columns: Sequence[pl.Series]) -> Iterator[tuple[Sequence[pl.Series], pl.Series]]:
+    """Columns of one length and type end to end, since a call for each makes wide tables slow."""
+    height = len(columns[0]) if columns else 0
+    for part in chunks(len(columns) if height else 0, _STACK_CELLS // (height + 1) + 1):
+        yield columns[part], pl.concat(columns[part], rechunk=True)
+
+
+def columns_with(columns: Sequence[pl.Series], test: Callable[[pl.Series], pl.Series]) -> set[str]:
+    """The names of the columns in which some cell passes the test."""
+    names = set()
+    for group, stack in stacks(columns):
+        passed = test(stack).fill_null(False).to_numpy().reshape(len(group), -1).any(axis=1)
+        names |= {group[position].name for position in np.flatnonzero(passed).tolist()}
+    return names
+
+
+def _free_name(name: str, taken: set[str], number: int) -> str:
+    """The first name_N, from this number on, that is not taken."""
     while f"{name}_{number}" in taken:
         number += 1
     return f"{name}_{number}"
@@ -94,18 +121,19 @@ def _free_name(name: str, taken: set[str], number: int = 2) -> str:
 
 def distinct_names(written: Sequence[str]) -> tuple[list[str], list[Note]]:
     """A name of its own for every column: column_3 for a blank, x_2 for a second x."""
-    taken = set(written)
-    if len(taken) == len(written) and "" not in taken:
-        return list(written), []
-    names, renamed, seen = [], [], dict[str, int]()
-    for position, given in enumerate(written, 1):
-        name = given or f"column_{position}"
-        seen[given] = seen.get(given, 0) + 1
-        repeated = bool(given) and seen[given] > 1
-        if repeated or (not given and name in taken):
-            name = _free_name(name, taken, seen[given] if repeated else 2)
-        if repeated:
-            renamed.append(name)
-        taken.add(name)
-        names.append(name)
-    return names, [Note(f"Repeated names were numbered: {listed(renamed)}.")] if renamed else []
+    wanted = [_usable(name, position) for position, name in enumerate(written, 1)]
+    taken, seen, names = set(wanted), Counter[str](), []
+    if len(taken) < len(wanted):
+        for name in wanted:
+            seen[name] += 1
+            names.append(name if seen[name] == 1 else _free_name(name, taken, seen[name]))
+            taken.add(names[-1])
+    names = names or wanted
+    changed = [name for name, given in zip(names, written, strict=True) if given and name != given]
+    return names, [Note(f"Columns were renamed to tell them apart: {listed(changed)}.")] * bool(changed)
+
+
+def _usable(name: str, position: int) -> str:
+    if name == "*" or (name.startswith("^") and name.endswith("$")):  # patterns, to polars
+        return f"[{name}]"
+    return name or f"column_{position}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, Indices
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.table.notation import spell
@@ -47,11 +47,10 @@ def find_codes(values: Values) -> tuple[dict[str, list[float]], list[Note]]:
 
 
 def _suspects(values: Values) -> Iterator[_Suspect]:
-    """Only a column whose least or greatest value is a known code is looked at."""
     for sign, ends in ((-1, values.summary.low), (1, values.summary.high)):
         codes = _KNOWN[_KNOWN * sign > 0]
         stored = codes.astype(ends.dtype)  # -999.9 is another number in single precision
-        for position in np.flatnonzero(np.isin(ends, stored)).tolist():
+        for position in _worth_a_look(values, ends, stored).tolist():
             name = values.names[position]
             column = values.column(name)
             is_code = np.isin(column, stored)
@@ -61,12 +60,26 @@ def _suspects(values: Values) -> Iterator[_Suspect]:
                     yield suspect
 
 
+def _worth_a_look(values: Values, ends: Array, codes: Array) -> Indices:
+    """The columns that end in a code, unless their first rows show ordinary values near it."""
+    positions = np.flatnonzero(np.isin(ends, codes))
+    if not positions.size:
+        return positions
+    first, end = values.rows(0, 30)[:, positions], ends[positions]
+    near = (np.abs(first - end) <= _least_gap(end)) & ~np.isin(first, codes)
+    return np.compress(~near.any(axis=0), positions)
+
+
+def _least_gap(code: Array | float) -> Array:
+    return np.asarray(np.maximum(np.abs(code) / 2, 2))
+
+
 def _suspect(name: str, code: float, count: int, rest: Array) -> _Suspect | None:
     if not rest.size:
         return _Suspect(name, code, count, False, False) if code <= -200 else None
     gap, span = rest.min() - code if code < 0 else code - rest.max(), np.ptp(rest)
     negative_alone = code < 0 and rest.min() >= 0
-    if gap <= max(abs(code) / 2, 2) or (span == 0 and abs(code) <= 100):
+    if gap <= _least_gap(code) or (span == 0 and abs(code) <= 100):
         return None
     if gap > span or negative_alone or code in _NOTORIOUS:
         far = span > 0 and gap > (3 if code < 0 else 7) * span

@@ -11,13 +11,11 @@ import polars as pl
 from eigenlens.arrays import Array, Indices, Mask
 from eigenlens.errors import InputError, option
 from eigenlens.options import Reading
-from eigenlens.parallel import chunks
 from eigenlens.table import notation
-from eigenlens.table.cells import Cells, fold, match_name, quoted
+from eigenlens.table.cells import Cells, fold, match_name, quoted, stacks
 from eigenlens.table.notation import FEET, TRUTH, Written, is_missing, split_number, unit_key
 
 _SAMPLE_CELLS = 100_000
-_STACK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,7 @@ class Form:
     decimal: str = "."
     unit: str = ""
     code_like: bool = False  # leading zeros, or more digits than a float holds
+    assumed: str | None = None  # a cell such as 1,234 whose reading nothing in the file settles
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +59,9 @@ def decide_forms(cells: Cells, columns: Sequence[pl.Series], reading: Reading) -
     forms = {}
     for name, sample in samples.items():
         decimal = "." if name in cells.stored_numbers else sample.proven or reading.decimal
+        assumed = None if decimal or proven else _worth_saying(sample.doubtful, cells.separator)
         decimal = decimal or _likely_decimal(cells, name, sample, proven)
-        forms[name] = Form(decimal, sample.unit, sample.code_like)
+        forms[name] = Form(decimal, sample.unit, sample.code_like, assumed)
     in_feet = {
         match_name(name, cells.names, f"{cells.name} has no column") for name in reading.feet_inches
     }
@@ -72,10 +72,11 @@ def decide_forms(cells: Cells, columns: Sequence[pl.Series], reading: Reading) -
 
 
 def _sample(column: pl.Series, size: int, marks: frozenset[str]) -> _Sample | None:
-    present = column.drop_nulls() if column.has_nulls() else column
-    if len(present) > size:
-        present = present.gather_every(len(present) // size)
-    texts = [text for text in present.to_list() if not is_missing(text) and fold(text) not in marks]
+    if len(column) > 10 * size:
+        column = column.drop_nulls().gather_every(max(column.count() // size, 1))
+    present = list(filter(None, column.to_list()))
+    texts = [text for text in present[:: max(len(present) // size, 1)] if not is_missing(text)]
+    texts = [text for text in texts if fold(text) not in marks] if marks else texts
     numbers = [number for number in map(split_number, texts) if number]
     if texts and not numbers:
         return None
@@ -99,6 +100,11 @@ def _like_codes(digits: Sequence[str]) -> bool:
     return padded > len(digits) / 4
 
 
+def _worth_saying(doubtful: str | None, separator: str | None) -> str | None:
+    """Nobody doubts 1.234 in a comma-separated file."""
+    return None if separator == "," and "." in (doubtful or "") else doubtful
+
+
 def _likely_decimal(cells: Cells, name: str, sample: _Sample, proven: set[str]) -> str:
     """The decimal mark of a column that proves none, from the rest of the file."""
     if len(proven) == 1:
@@ -117,20 +123,17 @@ def _likely_decimal(cells: Cells, name: str, sample: _Sample, proven: set[str]) 
 def parse_columns(
     columns: Mapping[str, pl.Series], forms: Mapping[str, Form], marks: Sequence[str]
 ) -> dict[str, Parsed]:
-    """Columns of one form are stacked, since a call for each would make wide tables slow."""
-    groups = defaultdict(list)
+    """The numbers of each column that has a form. `marks` are further words for missing."""
+    by_form = defaultdict(list)
     for name, form in forms.items():
         if name in columns:
-            groups[form].append(columns[name])
-    parsed: dict[str, Parsed] = {}
-    folded = frozenset(map(fold, marks))
-    for form, group in groups.items():
-        for part in chunks(len(group), max(_STACK_CELLS // len(group[0]), 1)):
-            stack = group[part]
-            values, stray = _parse(pl.concat(stack, rechunk=True), form, folded)
-            shape = len(stack), -1
-            rows = zip(stack, values.reshape(shape), stray.reshape(shape), strict=True)
-            parsed |= {each.name: Parsed(row, np.flatnonzero(bad)) for each, row, bad in rows}
+            by_form[form].append(columns[name])
+    parsed, folded = {}, frozenset(map(fold, marks))
+    for form, alike in by_form.items():
+        for group, stack in stacks(alike):
+            values, stray = (each.reshape(len(group), -1) for each in _parse(stack, form, folded))
+            for position, column in enumerate(group):
+                parsed[column.name] = Parsed(values[position], np.flatnonzero(stray[position]))
     return parsed
 
 

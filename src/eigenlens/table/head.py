@@ -12,6 +12,7 @@ from eigenlens.arrays import Array, Mask
 from eigenlens.options import Reading
 from eigenlens.table.cells import fold
 from eigenlens.table.notation import is_missing, split_number, unit_key
+from eigenlens.table.roles import names_rows
 
 _HEAD_COLUMNS = 60
 _GAP, _WORD = "<gap>", "<word>"  # a cell's kind is one of these, or else its number's unit
@@ -115,13 +116,14 @@ class Head:
             return (wide or self.rows)[0]
         first = self.first_data()
         row, above = self.rows[first], self.rows[:first]
-        candidates = list(filter(self._could_name, above)) or list(
-            filter(self._names_some, above[-1:])
+        candidates = [each for each in above if self._could_name(each)]
+        best = max(
+            candidates or filter(self._names_some, above[-1:]), key=self._merit, default=None
         )
-        best = max(candidates, key=self._merit, default=None)
         if best and self._filled(best) >= min(self.width, _HEAD_COLUMNS) - 1:
             return best
-        return row if self._mixes_names(row) or self._numbers_are_names(row) else best
+        is_header = self._mixes_names(row) or self._numbers_are_names(row)
+        return row if is_header or names_rows(row.cells[0]) else best
 
     def _mixes_names(self, row: Row) -> bool:
         """Whether this is like 'area, 2019, 2020', rather than data with one stray word."""
@@ -132,7 +134,7 @@ class Head:
 
     def _could_name(self, row: Row) -> bool:
         near = len(row.cells) >= self.width - 1 or self._filled(row) > 2
-        return near and self._spans_table(row) and not row.comment
+        return near and self._spans_table(row) and not row.comment and self._tally(row)[1] > 0
 
     def _names_some(self, row: Row) -> bool:
         """For want of better, a comment or a row with blanks, if it has a cell for each field."""
@@ -141,10 +143,16 @@ class Head:
             and self._filled(row) >= 2
         )
 
-    def _merit(self, row: Row) -> tuple[bool, int, int]:
-        """Names are as many as the fields, all different (unlike units), and seldom numbers."""
-        different = len(set(row.cells[:_HEAD_COLUMNS]) - {""})
-        return abs(len(row.cells) - self.width) <= 1, different, -self._kinds[row.line].count("")
+    def _merit(self, row: Row) -> tuple[int, ...]:
+        """How like a header this row is, the weightiest sign first."""
+        cells = row.cells[:_HEAD_COLUMNS]
+        return (
+            abs(len(row.cells) - self.width) <= 1,
+            len(set(cells) - {""}),  # units and group headings repeat themselves
+            -self._kinds[row.line].count(""),  # bare numbers
+            not any(cell.startswith(" ") for cell in cells),  # a title with commas in it
+            row.line + 1 in self._kinds,  # no blank line follows
+        )
 
     def more_header(self, header: Row) -> list[Row]:
         """The rows under the header that give units, longer names or the year of each column."""
@@ -196,7 +204,8 @@ class Head:
         # The columns in which a whole number would be a surprise, if the row is all whole.
         whole = 0 if np.any(own % 1) else np.count_nonzero(np.mean(rest % 1 > 0, axis=0) > 0.7)
         far = _far_outside(own, rest).mean() > 0.75 and len(rest) >= 3
-        if corner or whole >= (2 if far else 4):
+        counted_off = len(own) >= 3 and np.array_equal(own, np.arange(len(own)))  # by pandas
+        if corner or counted_off or whole >= (2 if far else 4):
             return True
         if not _in_order(own):
             return False

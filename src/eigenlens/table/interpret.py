@@ -1,42 +1,29 @@
 """From cells to a table: numbers parsed, totals and codes taken out, a role for each column."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Indices
+from eigenlens.arrays import Indices, is_sparse
 from eigenlens.errors import InputError, option
-from eigenlens.notes import Note, Weight, listed
+from eigenlens.notes import Note
 from eigenlens.options import Reading
 from eigenlens.table import roles, strays
-from eigenlens.table.cells import Cells, as_text, fold, quoted
+from eigenlens.table.cells import Cells, fold, quoted
 from eigenlens.table.codes import find_codes
-from eigenlens.table.forms import Form, Parsed, decide_forms, parse_columns
-from eigenlens.table.limits import LONGEST_CELL, check_columns
-from eigenlens.table.notation import FEET, TRUTH, is_missing, split_number
+from eigenlens.table.forms import Form
+from eigenlens.table.limits import check_columns
+from eigenlens.table.notation import FEET, TRUTH, split_number
 from eigenlens.table.roles import Column, Verdict
+from eigenlens.table.sorting import Sorted, find_slips, form_notes, sort_columns, tidy_texts
 from eigenlens.table.table import Decisions, Table
 from eigenlens.table.totals import find_totals
 from eigenlens.table.values import Codes, Values
-from eigenlens.table.words import tidy_text
 
 _MEASURE: Verdict = "measure", "numbers"
-
-
-@dataclass
-class _Sorted:
-    """The columns, sorted into numbers and the rest."""
-
-    values: Values
-    others: dict[str, pl.Series] = field(default_factory=dict)
-    spelt: dict[str, pl.Series] = field(default_factory=dict)  # the text of parsed numbers
-    forms: dict[str, Form] = field(default_factory=dict)
-    parsed: dict[str, Parsed] = field(default_factory=dict)
-    mixtures: dict[str, str] = field(default_factory=dict)
 
 
 def interpret(
@@ -46,17 +33,17 @@ def interpret(
     if not cells.height or not cells.names:
         raise InputError(f"{cells.name} has no {'rows of data' if cells.names else 'columns'}.")
     check_columns(len(cells.names), cells.name)
-    found = _sort_columns(cells, reading, like)
+    found = sort_columns(cells, reading, like)
     totals, total_notes = _totals(cells, found)
     known = like.codes if like else codes or {}
     values, codes, code_notes = _without_codes(found.values.without({}, totals), reading, known)
-    slips = _slips(cells, found, totals)
-    texts = _texts(found, reading, totals)
+    slips = find_slips(cells, found, totals)
+    texts = tidy_texts(found, reading, totals)
     verdicts = {} if like else _verdicts(cells, found, values, texts, slips)
     columns = _columns(cells, values, texts, verdicts, len(totals))
     if like:
         columns = _with_roles_of(like, columns)
-    notes = [*code_notes, *cells.notes, *total_notes, *_form_notes(found, texts)]
+    notes = [*code_notes, *cells.notes, *total_notes, *form_notes(found, texts)]
     complaints = {
         name: strays.complaint(cells, found.spelt[name], rows) for name, rows in slips.items()
     }
@@ -64,64 +51,7 @@ def interpret(
     return Table(cells, decisions, values, texts, notes, np.array(totals, int), complaints)
 
 
-def _sort_columns(cells: Cells, reading: Reading, like: Decisions | None) -> _Sorted:
-    if not isinstance(cells.data, pl.DataFrame):
-        return _Sorted(Values(cells.names, cells.data))
-    dtypes = cells.data.dtypes
-    if all(dtype.is_float() for dtype in dtypes):
-        return _Sorted(Values(cells.names, cells.data))
-    columns = dict(zip(cells.names, cells.data.get_columns(), strict=True))
-    strings = {name: each for name, each in columns.items() if each.dtype == pl.String}
-    _check_lengths(cells, strings)
-    if like:
-        forms = {
-            each.name: like.forms.get(each.name, Form()) for each in like.columns if each.numeric
-        }
-    else:
-        forms = decide_forms(cells, list(strings.values()), reading)
-    parsed = parse_columns(strings, forms, reading.na)
-    mixtures = {}
-    for name in [] if like else [name for name, each in parsed.items() if each.strays.size]:
-        if mixture := strays.mixture(strings[name], forms[name], parsed[name]):
-            mixtures[name] = mixture.reason
-            del parsed[name]
-    numbers = {
-        name: pl.Series(name, parsed[name].values) if name in parsed else _stored_numbers(column)
-        for name, column in columns.items()
-    }
-    numeric = {name: column for name, column in numbers.items() if column is not None}
-    return _Sorted(
-        Values(list(numeric), pl.DataFrame(list(numeric.values()))),
-        others={name: column for name, column in columns.items() if name not in numeric},
-        spelt={name: strings[name] for name in parsed},
-        forms={name: forms[name] for name in parsed},
-        parsed=parsed,
-        mixtures={name: reason for name, reason in mixtures.items() if reason},
-    )
-
-
-def _check_lengths(cells: Cells, strings: Mapping[str, pl.Series]) -> None:
-    for name, column in strings.items():
-        if column.estimated_size() > LONGEST_CELL:
-            for row in (column.str.len_chars() > LONGEST_CELL).arg_true():
-                raise InputError(
-                    f"In {cells.name}, {cells.place(row)}, the cell in column {name!r} is longer "
-                    f"than the limit of {LONGEST_CELL:,} characters."
-                )
-
-
-def _stored_numbers(column: pl.Series) -> pl.Series | None:
-    dtype = column.dtype
-    if dtype.is_float() or dtype.is_integer():
-        return column.cast(pl.Float64) if dtype == pl.Int128 else column
-    if isinstance(dtype, pl.Duration):
-        return column.dt.total_microseconds() / 1e6
-    if isinstance(dtype, pl.Boolean | pl.Decimal | pl.Null):
-        return column.cast(pl.Float64)
-    return None
-
-
-def _totals(cells: Cells, found: _Sorted) -> tuple[list[int], list[Note]]:
+def _totals(cells: Cells, found: Sorted) -> tuple[list[int], list[Note]]:
     if cells.kind == "array":
         return [], []
     texts = [column for column in found.others.values() if column.dtype == pl.String]
@@ -136,7 +66,7 @@ def _without_codes(
     written = [each for each in map(split_number, reading.na) if each and not each.unit]
     numbers = (each.value(each.decimal() or reading.decimal or ".") for each in written)
     marks = [number for number in numbers if number is not None]
-    if values.sparse:
+    if is_sparse(values.data):
         if marks:
             raise InputError(f"A sparse matrix has no missing cells: leave out {option('na')}.")
         return values, {}, []
@@ -148,39 +78,9 @@ def _without_codes(
     return values.without(codes), codes, notes
 
 
-def _slips(cells: Cells, found: _Sorted, totals: Sequence[int]) -> dict[str, Indices]:
-    """The rows of the stray words in each column of numbers."""
-    slips = {
-        name: rows
-        for name, each in found.parsed.items()
-        if each.strays.size and (rows := np.setdiff1d(each.strays, totals)).size
-    }
-    strays.check_rows_of_words(cells, list(slips.values()), len(found.values.names))
-    return slips
-
-
-def _texts(found: _Sorted, reading: Reading, totals: Sequence[int]) -> dict[str, pl.Series]:
-    if not found.others:
-        return {}
-    gaps = {
-        text.strip()
-        for name, column in list(found.spelt.items())[:200]
-        for text in column.filter(np.isnan(found.parsed[name].values)).drop_nulls().unique()
-        if is_missing(text)
-    }
-    texts = {}
-    for name, column in found.others.items():
-        if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
-            column = as_text(name, column.to_list())
-        texts[name] = tidy_text(column, reading.na, gaps)
-        if totals:
-            texts[name] = texts[name].scatter(totals, None)
-    return texts
-
-
 def _verdicts(
     cells: Cells,
-    found: _Sorted,
+    found: Sorted,
     values: Values,
     texts: Mapping[str, pl.Series],
     slips: Mapping[str, Indices],
@@ -261,20 +161,3 @@ def _with_roles_of(like: Decisions, columns: Sequence[Column]) -> list[Column]:
         else replace(column, role="unused", reason="not in the first part")
         for column in columns
     ]
-
-
-def _form_notes(found: _Sorted, texts: Mapping[str, pl.Series]) -> list[Note]:
-    notes = []
-    if any(form.decimal == "," for form in found.forms.values()):
-        notes.append(Note("Commas in numbers were read as decimal marks."))
-    by_unit = defaultdict(list)
-    for name, form in found.forms.items():
-        by_unit[form.unit].append(name)
-    if units := [f"{listed(names)} ({unit})" for unit, names in by_unit.items() if unit]:
-        notes.append(Note(f"Read as plain numbers: {listed(units)}."))
-    for name, reason in found.mixtures.items():
-        notes.append(Note(f"{name} was set aside, since it holds {reason}.", Weight.MATTERS))
-    for name in [name for name, text in texts.items() if strays.in_feet_and_inches(text)]:
-        advice = f"To use it as inches, give {option('feet_inches', name)}."
-        notes.append(Note(f"{name} looks like feet and inches. {advice}", Weight.MATTERS))
-    return notes

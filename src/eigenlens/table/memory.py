@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from eigenlens.arrays import is_sparse
 from eigenlens.errors import InputError
 from eigenlens.table.cells import Cells, as_text, distinct_names
 from eigenlens.table.limits import check_columns
@@ -15,9 +16,8 @@ NAME = "the table"
 
 
 def memory_cells(source: Any) -> Cells:
-    # A library that has not been imported cannot have made the source.
-    pandas, sparse = sys.modules.get("pandas"), sys.modules.get("scipy.sparse")
-    if sparse and sparse.issparse(source):
+    pandas = sys.modules.get("pandas")  # if it is not imported, it did not make the source
+    if is_sparse(source):
         return sparse_cells(source, NAME)
     if pandas and isinstance(source, pandas.DataFrame):
         return replace(_pandas_cells(source), origin=source)
@@ -40,7 +40,7 @@ def frame_cells(frame: pl.DataFrame, name: str) -> Cells:
     written = frame.columns
     names, notes = distinct_names(written)
     if names != written:
-        frame = frame.rename(dict(zip(written, names, strict=True)))
+        frame = pl.DataFrame(dict(zip(names, frame.get_columns(), strict=True)))
     return Cells(name, names, frame, notes=notes)
 
 
@@ -77,40 +77,45 @@ def _matrix_names(matrix: Any, name: str) -> list[str]:
 
 
 def _pandas_cells(frame: Any) -> Cells:
-    """An index that says something becomes a column. Needs no pyarrow."""
-    index = frame.index
-    levels = [index.get_level_values(level) for level in range(index.nlevels)]
-    levels = [level for level in levels if level.name is not None or level.dtype.kind not in "iu"]
-    written = ["index" if level.name is None else str(level.name) for level in levels]
-    own, _ = distinct_names([_column_name(label) for label in frame.columns.tolist()])
-    own_names = set(own)
-    written = [f"{name}_index" if name in own_names else name for name in written]
-    names, notes = distinct_names(written + [_column_name(each) for each in frame.columns.tolist()])
-    kind: Any = "array" if frame.columns.dtype.kind in "iu" and not levels else "frame"
-    if not levels and set(frame.dtypes) in ({np.dtype("f4")}, {np.dtype("f8")}):
-        return Cells(NAME, names, frame.to_numpy(), kind, notes=notes)
-    parts = [
-        *(level.astype(object).to_series() for level in levels),
-        *(c for _, c in frame.items()),
-    ]
-    columns = list(map(_pandas_column, names, parts))
-    columns[: len(levels)] = [
-        column.cast(pl.String).cast(pl.Categorical) if column.dtype.is_numeric() else column
-        for column in columns[: len(levels)]
-    ]
-    return Cells(NAME, names, pl.DataFrame(columns), kind, notes=notes)
+    """Column by column, which needs no pyarrow and keeps columns of mixed objects."""
+    written = [_column_name(label) for label in frame.columns.tolist()]
+    index = [_index_column(level, written) for level in _telling_levels(frame.index)]
+    names, notes = distinct_names([column.name for column in index] + written)
+    if not index and set(frame.dtypes) in ({np.dtype("f4")}, {np.dtype("f8")}):
+        data = frame.to_numpy()
+    else:
+        columns = index + [_pandas_column(series) for _, series in frame.items()]
+        data = pl.DataFrame(dict(zip(names, columns, strict=True)))
+    unnamed = frame.columns.dtype.kind in "iu" and not index
+    return Cells(NAME, names, data, "array" if unnamed else "frame", notes=notes)
+
+
+def _telling_levels(index: Any) -> list[Any]:
+    """The levels of an index that do more than number the rows."""
+    levels = map(index.get_level_values, range(index.nlevels))
+    return [level for level in levels if level.name is not None or level.dtype.kind not in "iu"]
+
+
+def _index_column(level: Any, taken: list[str]) -> pl.Series:
+    name = "index" if level.name is None else str(level.name)
+    column = _pandas_column(level.to_series()).alias(f"{name}_index" if name in taken else name)
+    return as_category(column) if column.dtype.is_numeric() else column
 
 
 def _column_name(label: Any) -> str:
     return " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
 
 
-def _pandas_column(name: str, series: Any) -> pl.Series:
+def _pandas_column(series: Any) -> pl.Series:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
-        return pl.Series(name, series.to_numpy(), nan_to_null=True)
-    values = series.astype(object).where(series.notna(), None).tolist()
-    column = column_of(name, values)
-    return column.cast(pl.String).cast(pl.Categorical) if series.dtype == "category" else column
+        return pl.Series(series.to_numpy(), nan_to_null=True)
+    column = column_of("", series.astype(object).where(series.notna(), None).tolist())
+    return as_category(column) if series.dtype == "category" else column
+
+
+def as_category(column: pl.Series) -> pl.Series:
+    """A column that will not be read as numbers, whatever it holds."""
+    return column.cast(pl.String).cast(pl.Categorical)
 
 
 def column_of(name: str, values: list[Any]) -> pl.Series:
@@ -118,10 +123,10 @@ def column_of(name: str, values: list[Any]) -> pl.Series:
     types = set(map(type, values)) - {type(None)}
     if types == {int, float}:
         return pl.Series(name, values, pl.Float64, strict=False)
-    if (
-        len(types) == 1
-        and not types & {list, dict}
-        and (column := pl.Series(name, values, strict=False)).dtype != pl.Object
-    ):
-        return column
+    if len(types) == 1 and not types & {list, dict}:
+        column = pl.Series(name, values, strict=False)
+        if column.dtype != pl.Object and column.null_count() == sum(
+            each is None for each in values
+        ):
+            return column
     return as_text(name, values)

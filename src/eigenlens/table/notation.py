@@ -36,6 +36,7 @@ _NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? *(?P<inner>[-+(]?)"
     rf"(?P<digits>{DIGITS['.']}|{DIGITS[',']})(?P<close>[-)]?) ?(?P<after>{_CURRENCY}|{_UNIT})?"
 )
+_BARE = re.compile(r"(-?)([0-9]{1,30}(?:[.,][0-9]{1,30})?)")
 _IS_CURRENCY = re.compile(_CURRENCY)
 _FEET = re.compile(r"([1-8])(?:-|' ?)(0?[0-9]|1[01])(\.[0-9]+)?(?:\"|''|”)?")
 _LONGEST_NUMBER = 80
@@ -72,6 +73,8 @@ def is_currency(unit: str) -> bool:
 
 def split_number(cell: str) -> Written | None:
     """-$1,234.50, (12), 45%, 1248 CC or TRUE in its parts; None for anything else."""
+    if bare := _BARE.fullmatch(cell):  # by far the commonest case
+        return Written(bool(bare[1]), bare[2], "")
     cell = cell.strip().translate(_SPELLINGS)
     if len(cell) > _LONGEST_NUMBER:
         return None

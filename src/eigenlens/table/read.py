@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from eigenlens.arrays import is_sparse
 from eigenlens.errors import InputError, option, suggest
 from eigenlens.options import Reading
 from eigenlens.table import limits
@@ -43,6 +44,10 @@ _ENDINGS = {
     ".ndjson": "JSON",
     ".parquet": "Parquet",
 }
+_MARKUP = b"<!doctype", b"<html", b"<?xml"
+_BAD_VALUES = ValueError, TypeError, KeyError, OverflowError, RecursionError, MemoryError
+_BAD_BYTES = OSError, EOFError, zlib.error, zipfile.BadZipFile
+_BAD_FOR_POLARS = pl.exceptions.PolarsError, pl.exceptions.PanicException
 
 
 def read_table(source: Any, reading: Reading | None = None, codes: Codes | None = None) -> Table:
@@ -63,7 +68,7 @@ def _turned(cells: Cells, reading: Reading) -> Cells:
 
 
 def format_of(start: bytes, name: str) -> str:
-    """A file's first bytes say more than its ending, which is often wrong."""
+    """Mostly by the first bytes, since many an .xls is text and many a .txt is not."""
     if by_ending := _ENDINGS.get(Path(name.lower().removesuffix(".gz")).suffix):
         return by_ending
     for signature, kind in _SIGNATURES.items():
@@ -84,24 +89,9 @@ def reading_errors(path: Path, kind: str = "a table") -> Iterator[None]:
         raise InputError(f"There is no file {str(path)!r}.{suggest(path.name, beside)}") from error
     except IsADirectoryError as error:
         raise InputError(f"{path} is a folder. Name a file in it.") from error
-    except _DAMAGE as error:
+    except (*_BAD_VALUES, *_BAD_BYTES, *_BAD_FOR_POLARS) as error:
         cause = (str(error) or type(error).__name__).splitlines()[0].rstrip(".")
         raise InputError(f"{path.name} cannot be read as {kind}: {cause}.") from error
-
-
-_DAMAGE = (
-    *(
-        OSError,
-        EOFError,
-        ValueError,
-        TypeError,
-        KeyError,
-        OverflowError,
-        RecursionError,
-        MemoryError,
-    ),
-    *(zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError, pl.exceptions.PanicException),
-)
 
 
 def file_cells(source: str | os.PathLike[str], reading: Reading) -> Cells:
@@ -117,9 +107,7 @@ def file_cells(source: str | os.PathLike[str], reading: Reading) -> Cells:
         raise InputError(f"{path.name} is empty.")
     kind = format_of(data[:1000], path.name)
     check_options(kind, path.name, reading)
-    if kind == "text" and data[:100].lstrip().lower().startswith(
-        (b"<!doctype", b"<html", b"<?xml")
-    ):
+    if kind == "text" and data[:100].lstrip().lower().startswith(_MARKUP):
         raise InputError(f"{path.name} is a web page or XML. Save its table as CSV or XLSX.")
     if kind == "text":
         cells = text_cells(data, path.name, reading)
@@ -173,11 +161,7 @@ def _matrix_market(data: bytes, name: str, reading: Reading) -> Cells:
 
     limits.check_memory(16 * mminfo(io.BytesIO(data))[2], f"Reading {name}", "Use fewer rows.")
     matrix = mmread(io.BytesIO(data), spmatrix=False)
-    return (
-        array_cells(matrix, name)
-        if isinstance(matrix, np.ndarray)
-        else _checked_sparse(matrix, name)
-    )
+    return (_checked_sparse if is_sparse(matrix) else array_cells)(matrix, name)
 
 
 def _checked_sparse(matrix: Any, name: str) -> Cells:

@@ -67,11 +67,16 @@ _DATE_OR_TIME = rf"(?i)^(?:(?:{_DAY})(?:[t ,]+{_TIME})?|{_TIME})$"
 def names_rows(name: str) -> bool:
     """Whether a column of this name would say which row is which."""
     words = _words(name)
-    return words == "name" or bool(_IDENTIFIER.fullmatch(words))
+    return words in ("name", "sample", "gene", "country") or bool(_IDENTIFIER.fullmatch(words))
 
 
 def _words(name: str) -> str:
     return _WORD_BREAK.sub(" ", name).strip().lower()
+
+
+def repeats(levels: int, filled: int) -> bool:
+    """Whether so few different values, in so many cells, name groups rather than rows."""
+    return levels <= max(filled / 2, min(0.8 * filled, 10))
 
 
 def constants(values: Values) -> Iterator[tuple[str, Verdict]]:
@@ -201,7 +206,7 @@ def text_role(column: pl.Series) -> Verdict:
         return DATES
     if filled < len(column) / 4:
         return "unused", "text, mostly empty"
-    if levels <= min(MOST_LEVELS, 0.8 * filled):
+    if levels <= MOST_LEVELS and repeats(levels, filled):
         return "category", f"text with {counted(levels, 'value')}"
     if sample.str.count_matches(r"\S+").sum() > 5 * len(sample):
         return "unused", "free text"

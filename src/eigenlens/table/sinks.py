@@ -1,5 +1,6 @@
 """The output formats, each taking its rows batch by batch."""
 
+import csv
 import datetime
 import math
 import tempfile
@@ -13,7 +14,7 @@ import polars as pl
 
 from eigenlens.errors import InputError
 from eigenlens.notes import Note, counted
-from eigenlens.table.cells import as_text
+from eigenlens.table.cells import as_text, columns_with
 from eigenlens.table.notation import DIGITS, spell
 
 _FORMULA = r"^(?:\s*[-=+@＝]|[\t\r])"
@@ -59,21 +60,20 @@ class _Delimited(Sink):
         self._guarded = 0
 
     def add(self, frame: pl.DataFrame, typed: Mapping[str, pl.Series]) -> None:
-        with self.path.open("ab") as file:
-            if file.tell() == 0:
+        if self.path.stat().st_size == 0:
+            with self.path.open("w", encoding="utf-8", newline="") as header:
                 names = self._guard(pl.Series(frame.columns))
-                self._write(names.to_frame().transpose(), file)
-            self._write(
-                pl.DataFrame([self._guard(_flat(each)) for each in frame.get_columns()]), file
-            )
-
-    def _write(self, frame: pl.DataFrame, file: Any) -> None:
-        frame.write_csv(file, include_header=False, separator=self._separator)
+                csv.writer(header, delimiter=self._separator, lineterminator="\n").writerow(names)
+        columns = list(map(_flat, frame.get_columns()))
+        risky = columns_with([each for each in columns if each.dtype == pl.String], _like_formula)
+        guarded = pl.DataFrame(
+            [self._guard(each) if each.name in risky else each for each in columns]
+        )
+        with self.path.open("ab") as file:
+            guarded.write_csv(file, include_header=False, separator=self._separator)
 
     def _guard(self, column: pl.Series) -> pl.Series:
-        if column.dtype != pl.String or not (risky := column.str.contains(_FORMULA)).any():
-            return column
-        risky = (risky & ~column.str.contains(_HARMLESS)).fill_null(False)
+        risky = _like_formula(column).fill_null(False)
         self._guarded += int(risky.sum())
         return ("'" + column).zip_with(risky, column).alias(column.name)
 
@@ -83,6 +83,11 @@ class _Delimited(Sink):
             "would take for a formula. Parquet and XLSX output keep such text as it is."
         )
         return [Note(text)] if self._guarded else []
+
+
+def _like_formula(text: pl.Series) -> pl.Series:
+    signed = text.str.contains(_FORMULA)
+    return signed & ~text.str.contains(_HARMLESS) if signed.any() else signed
 
 
 class _Parquet(Sink):

@@ -26,24 +26,25 @@ def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
     """None if the column is numbers all the same, and its strays are slips to be named."""
     if form.unit == FEET:
         return None
-    numbers = parsed.values[~np.isnan(parsed.values)]
-    strays = column.gather(parsed.strays)
+    numbers, strays = parsed.values[~np.isnan(parsed.values)], column.gather(parsed.strays)
     share = len(strays) / (len(strays) + len(numbers))
     sample = strays.gather_every(max(len(strays) // _SAMPLE, 1)).to_list()
     written = [number for number in map(split_number, sample) if number]
-    others = [each.unit for each in written if unit_key(each.unit) != unit_key(form.unit)]
-    nearly_all_numbers = share * (1 - len(written) / len(sample)) < 0.1
-    if others and nearly_all_numbers and form.unit != TRUTH and (form.unit or share > 0.1):
-        units = [unit or "none" for unit in dict.fromkeys([form.unit, *others])]
-        return Mixture(f"mixed units ({listed(units, 3)})") if len(units) <= 8 else Mixture()
-    if nearly_all_numbers and len(written) == len(sample):  # with the other decimal mark
-        return None
+    if share * (1 - len(written) / len(sample)) < 0.1 and form.unit != TRUTH:  # few are words
+        others = [each.unit for each in written if unit_key(each.unit) != unit_key(form.unit)]
+        return _mixed_units([form.unit, *others]) if others and (form.unit or share > 0.1) else None
     words = strays.n_unique()
-    if share < 0.5 and (share <= 0.1 or words <= 10):
-        return None
-    if words <= 3 and len(np.unique(numbers)) >= 10:  # such as readings, most of them "<LOD"
+    mostly_numbers = share < 0.5 and (share <= 0.1 or words <= 10)
+    readings = words <= 3 and len(np.unique(numbers)) >= 10  # most of them "<LOD", say
+    if mostly_numbers or readings:
         return None
     return Mixture(f"numbers mixed with text such as {quoted(sample[0])}" if share < 0.5 else None)
+
+
+def _mixed_units(units: list[str]) -> Mixture:
+    units = [unit or "none" for unit in dict.fromkeys(units)]
+    lettered = len(units) > 8 or set(units) <= set("ABCDEFGH")  # seats or wells: 1A, 1B
+    return Mixture(None if lettered else f"mixed units ({listed(units, 3)})")
 
 
 def in_feet_and_inches(column: pl.Series) -> bool:

@@ -14,7 +14,7 @@ from eigenlens.table.values import Values
 _SUMS = r"(?:grand |sub-? ?)?total(?:s|e|es)?|totaal|totaux|sum|summe|gesamt|insgesamt"
 _STATISTICS = r"mean|average|avg|median|overall|mittelwert|moyenne|std\.? ?dev\.?|sd"
 _TITLE = rf"(?i)^\W*(?:{_SUMS}|{_STATISTICS})\s*(?:\(.*\))?\W*$"
-_MENTION = r"(?i)^\W*(?:grand |sub-? ?)?totals?\b|\b(?:sub)?totals?\W*$"
+_MENTION = r"(?i)^\W*(?:(?:grand |sub-? ?)?totals?|sum)\b|\b(?:sub)?totals?\W*$"
 _MOST_CANDIDATES = 1000
 
 
@@ -73,7 +73,7 @@ def _adding_up(numbers: Array, candidates: Sequence[int]) -> set[int]:
 
 
 def _last_row_adds_up(values: Values, height: int) -> bool:
-    last = values.row(height - 1)
+    last = values.rows(height - 1, height)[0]
     with np.errstate(invalid="ignore"):
         others = values.summary.total - last
     # Ones and zeros would often agree by chance.

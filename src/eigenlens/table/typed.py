@@ -1,9 +1,12 @@
 """The numbers and dates that a text file or a sheet spelt out, for outputs that have types."""
 
-import re
+from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
+from eigenlens.arrays import Array
+from eigenlens.table.cells import columns_with
 from eigenlens.table.forms import Form, parse_columns
 from eigenlens.table.notation import TRUTH
 from eigenlens.table.table import Table
@@ -15,15 +18,8 @@ def typed_columns(table: Table, frame: pl.DataFrame) -> dict[str, pl.Series]:
     """Those of `frame`'s columns of text that lose nothing by taking a type."""
     if table.cells.kind not in ("text", "sheet"):
         return {}
-    texts = {each.name: each for each in frame if each.dtype == pl.String}
-    forms = _plain_forms(table)
-    typed = {}
-    for name, parsed in parse_columns(texts, forms, ()).items():
-        numbers = pl.Series(name, parsed.values, nan_to_null=True)
-        if table.cells.partial:  # later batches must have the same type, whatever they hold
-            typed[name] = numbers
-        elif not parsed.strays.size and not texts[name].str.contains(_CHANGED_AS_FLOAT).any():
-            typed[name] = numbers.cast(_type_of(texts[name], numbers, forms[name]))
+    texts = {each.name: each for each in frame.get_columns() if each.dtype == pl.String}
+    typed = _numbers(texts, _plain_forms(table), table.cells.partial)
     if table.cells.kind == "sheet":
         for name in texts.keys() & table.texts.keys():
             typed |= _dates(texts[name])
@@ -41,12 +37,37 @@ def _plain_forms(table: Table) -> dict[str, Form]:
     }
 
 
-def _type_of(text: pl.Series, numbers: pl.Series, form: Form) -> type[pl.DataType]:
-    if form.unit == TRUTH:
-        return pl.Boolean
-    whole = ((numbers % 1 == 0) & (numbers.abs() < 1e15)).all()
-    with_mark = text.str.contains(f"[0-9]{re.escape(form.decimal)}").any()
-    return pl.Int64 if whole and not with_mark else pl.Float64
+def _numbers(
+    texts: Mapping[str, pl.Series], forms: Mapping[str, Form], partial: bool
+) -> dict[str, pl.Series]:
+    parsed = parse_columns(texts, forms, ())
+    numbers = {
+        name: pl.Series(name, each.values, nan_to_null=True) for name, each in parsed.items()
+    }
+    if partial:  # later batches must have the same types, whatever they hold
+        return numbers
+
+    def containing(pattern: str) -> set[str]:
+        return columns_with(
+            [texts[name] for name in parsed], lambda text: text.str.contains(pattern)
+        )
+
+    codes = containing(_CHANGED_AS_FLOAT)
+    marked = {
+        mark: containing(f"[0-9][{mark}]") for mark in {forms[name].decimal for name in parsed}
+    }
+    for name, each in parsed.items():
+        if each.strays.size or name in codes:
+            del numbers[name]
+        elif forms[name].unit == TRUTH:
+            numbers[name] = numbers[name].cast(pl.Boolean)
+        elif name not in marked[forms[name].decimal] and _are_whole(each.values):
+            numbers[name] = numbers[name].cast(pl.Int64)
+    return numbers
+
+
+def _are_whole(values: Array) -> bool:
+    return not np.any((np.abs(values) >= 1e15) | (np.floor(values) < values))
 
 
 def _dates(text: pl.Series) -> dict[str, pl.Series]:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Array, Indices, dense, is_sparse
 from eigenlens.parallel import chunks, map_threads
 from eigenlens.table.cells import Matrix
 
@@ -36,10 +36,6 @@ class Values:
     def positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
 
-    @property
-    def sparse(self) -> bool:
-        return not isinstance(self.data, pl.DataFrame | np.ndarray)
-
     def take(self, names: Sequence[str]) -> Matrix:
         data = self.data
         if list(names) != list(self.names):
@@ -50,11 +46,11 @@ class Values:
         position = self.positions[name]
         if isinstance(self.data, pl.DataFrame):
             return self.data.to_series(position).to_numpy().astype(float, copy=False)
-        column = self.data[:, [position]].toarray() if self.sparse else self.data[:, position]
-        return np.ravel(column)
+        column = self.data[:, position : position + 1]
+        return np.ravel(column.toarray() if is_sparse(column) else column)
 
-    def row(self, position: int) -> Array:
-        return _floats(self.data[position : position + 1]).ravel()
+    def rows(self, start: int, stop: int) -> Array:
+        return _floats(self.data[start:stop])
 
     def without(self, codes: Codes, rows: Sequence[int] = ()) -> "Values":
         """With gaps in place of each column's codes and of these rows."""
@@ -71,7 +67,7 @@ class Values:
     def summary(self) -> Summary:
         if not self.names:
             return Summary(np.zeros(0, int), *np.zeros((3, 0)))
-        if self.sparse:
+        if is_sparse(self.data):
             return _summarise_sparse(self.data)
         # Slicing a frame costs a step for each column, so its blocks are never very short.
         least = 1024 if isinstance(self.data, pl.DataFrame) else 16

@@ -6,7 +6,7 @@ import polars as pl
 
 from eigenlens.table.cells import fold
 from eigenlens.table.notation import is_missing
-from eigenlens.table.roles import MOST_LEVELS
+from eigenlens.table.roles import MOST_LEVELS, repeats
 
 _MOST_SPELLINGS = 100 * MOST_LEVELS
 _COULD_BE_A_WORD = ("na", "none", "nan", "missing", "-", "−", "–")
@@ -26,7 +26,7 @@ def tidy_text(
     tally = column.drop_nulls().rename("text").value_counts()
     spellings = tally.sort("count", "text", descending=[True, False])["text"].to_list()
     usual = {fold(text): " ".join(text.split()) for text in reversed(spellings)}
-    if len(usual) > max(0.8 * column.count(), 2):
+    if len(usual) > 2 and not repeats(len(usual), column.count()):
         return names_of_rows
     gaps = {fold(mark) for mark in marks} | _gaps(spellings, gaps_elsewhere)
     tidy = {text: None if fold(text) in gaps else usual[fold(text)] for text in spellings}

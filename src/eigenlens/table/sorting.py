@@ -1,0 +1,143 @@
+"""Sorting a table's columns into numbers and the rest."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from eigenlens.arrays import Indices
+from eigenlens.errors import InputError, option
+from eigenlens.notes import Note, Weight, listed
+from eigenlens.options import Reading
+from eigenlens.table import strays
+from eigenlens.table.cells import Cells, as_text
+from eigenlens.table.forms import Form, Parsed, decide_forms, parse_columns
+from eigenlens.table.limits import LONGEST_CELL
+from eigenlens.table.notation import is_missing
+from eigenlens.table.table import Decisions
+from eigenlens.table.values import Values
+from eigenlens.table.words import tidy_text
+
+
+@dataclass
+class Sorted:
+    """The columns, sorted into numbers and the rest."""
+
+    values: Values
+    others: dict[str, pl.Series] = field(default_factory=dict)
+    spelt: dict[str, pl.Series] = field(default_factory=dict)  # the text of parsed numbers
+    forms: dict[str, Form] = field(default_factory=dict)
+    parsed: dict[str, Parsed] = field(default_factory=dict)
+    mixtures: dict[str, str] = field(default_factory=dict)
+
+
+def sort_columns(cells: Cells, reading: Reading, like: Decisions | None) -> Sorted:
+    if not isinstance(cells.data, pl.DataFrame):
+        return Sorted(Values(cells.names, cells.data))
+    dtypes = cells.data.dtypes
+    if all(dtype.is_float() for dtype in dtypes):
+        return Sorted(Values(cells.names, cells.data))
+    columns = dict(zip(cells.names, cells.data.get_columns(), strict=True))
+    strings = {name: each for name, each in columns.items() if each.dtype == pl.String}
+    _check_lengths(cells, strings)
+    if like:
+        forms = {
+            each.name: like.forms.get(each.name, Form()) for each in like.columns if each.numeric
+        }
+    else:
+        forms = decide_forms(cells, list(strings.values()), reading)
+    parsed = parse_columns(strings, forms, reading.na)
+    mixtures = {}
+    for name in [] if like else [name for name, each in parsed.items() if each.strays.size]:
+        if mixture := strays.mixture(strings[name], forms[name], parsed[name]):
+            mixtures[name] = mixture.reason
+            del parsed[name]
+    numbers = {
+        name: pl.Series(name, parsed[name].values) if name in parsed else _stored_numbers(column)
+        for name, column in columns.items()
+    }
+    numeric = {name: column for name, column in numbers.items() if column is not None}
+    return Sorted(
+        Values(list(numeric), pl.DataFrame(list(numeric.values()))),
+        others={name: column for name, column in columns.items() if name not in numeric},
+        spelt={name: strings[name] for name in parsed},
+        forms={name: forms[name] for name in parsed},
+        parsed=parsed,
+        mixtures={name: reason for name, reason in mixtures.items() if reason},
+    )
+
+
+def _check_lengths(cells: Cells, strings: Mapping[str, pl.Series]) -> None:
+    for name, column in strings.items():
+        if column.estimated_size() > LONGEST_CELL:
+            for row in (column.str.len_chars() > LONGEST_CELL).arg_true():
+                raise InputError(
+                    f"In {cells.name}, {cells.place(row)}, the cell in column {name!r} is longer "
+                    f"than the limit of {LONGEST_CELL:,} characters."
+                )
+
+
+def _stored_numbers(column: pl.Series) -> pl.Series | None:
+    dtype = column.dtype
+    if dtype.is_float() or dtype.is_integer():
+        return column.cast(pl.Float64) if dtype == pl.Int128 else column
+    if isinstance(dtype, pl.Duration):
+        return column.dt.total_microseconds() / 1e6
+    if isinstance(dtype, pl.Boolean | pl.Decimal | pl.Null):
+        return column.cast(pl.Float64)
+    return None
+
+
+def find_slips(cells: Cells, found: Sorted, totals: Sequence[int]) -> dict[str, Indices]:
+    """The rows of the stray words in each column of numbers."""
+    slips = {
+        name: rows
+        for name, each in found.parsed.items()
+        if each.strays.size and (rows := np.setdiff1d(each.strays, totals)).size
+    }
+    strays.check_rows_of_words(cells, list(slips.values()), len(found.values.names))
+    return slips
+
+
+def tidy_texts(found: Sorted, reading: Reading, totals: Sequence[int]) -> dict[str, pl.Series]:
+    if not found.others:
+        return {}
+    gaps = {
+        text.strip()
+        for name, column in list(found.spelt.items())[:200]
+        for text in column.filter(np.isnan(found.parsed[name].values)).drop_nulls().unique()
+        if is_missing(text)
+    }
+    texts = {}
+    for name, column in found.others.items():
+        if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+            column = as_text(name, column.to_list())
+        texts[name] = tidy_text(column, reading.na, gaps)
+        if totals:
+            texts[name] = texts[name].scatter(totals, None)
+    return texts
+
+
+def form_notes(found: Sorted, texts: Mapping[str, pl.Series]) -> list[Note]:
+    notes = []
+    if any(form.decimal == "," for form in found.forms.values()):
+        notes.append(Note("Commas in numbers were read as decimal marks."))
+    if assumed := next((form.assumed for form in found.forms.values() if form.assumed), None):
+        meaning = "decimals" if "." in assumed else "thousands"
+        advice = f"If the decimal mark is a comma, use {option('decimal', ',')}."
+        notes.append(
+            Note(f"Numbers such as {assumed} were read as {meaning}. {advice}", Weight.MATTERS)
+        )
+    by_unit = defaultdict(list)
+    for name, form in found.forms.items():
+        by_unit[form.unit].append(name)
+    if units := [f"{listed(names)} ({unit})" for unit, names in by_unit.items() if unit]:
+        notes.append(Note(f"Read as plain numbers: {listed(units)}."))
+    for name, reason in found.mixtures.items():
+        notes.append(Note(f"{name} was set aside, since it holds {reason}.", Weight.MATTERS))
+    for name in [name for name, text in texts.items() if strays.in_feet_and_inches(text)]:
+        advice = f"To use it as inches, give {option('feet_inches', name)}."
+        notes.append(Note(f"{name} looks like feet and inches. {advice}", Weight.MATTERS))
+    return notes
