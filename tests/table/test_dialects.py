@@ -11,8 +11,8 @@ from table_files import measured, measures, read_text
 
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
-from eigenlens.table import delimited
 from eigenlens.table.batches import read_batches
+from eigenlens.table.grids import delimited
 
 LABELS = ["José", "Müller, Zoë", "O'Neil", 'The "Rock"', "a;b", "Sample", "Søren Å", "x|y"]
 MARKS = ["", "NA", "N/A", "null", "-", ".", "#N/A", "#DIV/0!"]

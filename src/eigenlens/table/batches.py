@@ -13,7 +13,7 @@ from eigenlens.errors import InputError
 from eigenlens.options import Reading
 from eigenlens.parallel import chunks
 from eigenlens.table.cells import Cells
-from eigenlens.table.delimited import plan_text, split
+from eigenlens.table.grids.delimited import plan_text, split
 from eigenlens.table.interpret import interpret
 from eigenlens.table.limits import LONGEST_CELL
 from eigenlens.table.memory import array_cells, frame_cells

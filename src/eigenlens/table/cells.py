@@ -58,8 +58,7 @@ class Cells:
             "Write only the results.",
         )
         array = self.data.toarray() if is_sparse(self.data) else self.data
-        return pl.DataFrame(array, schema=list(self.names), orient="row", nan_to_null=True
-        )
+        return pl.DataFrame(array, schema=list(self.names), orient="row", nan_to_null=True)
 
 
 def fold(text: str) -> str:
@@ -130,7 +129,9 @@ def distinct_names(written: Sequence[str]) -> tuple[list[str], list[Note]]:
             taken.add(names[-1])
     names = names or wanted
     changed = [name for name, given in zip(names, written, strict=True) if given and name != given]
-    return names, [Note(f"Columns were renamed to tell them apart: {listed(changed)}.")] * bool(changed)
+    return names, [Note(f"Columns were renamed to tell them apart: {listed(changed)}.")] * bool(
+        changed
+    )
 
 
 def _usable(name: str, position: int) -> str:

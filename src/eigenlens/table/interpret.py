@@ -11,16 +11,17 @@ from eigenlens.arrays import Indices, is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note
 from eigenlens.options import Reading
-from eigenlens.table import roles, strays
+from eigenlens.table import roles
 from eigenlens.table.cells import Cells, fold, quoted
-from eigenlens.table.codes import find_codes
-from eigenlens.table.forms import Form
 from eigenlens.table.limits import check_columns
+from eigenlens.table.meaning import strays
+from eigenlens.table.meaning.codes import find_codes
+from eigenlens.table.meaning.forms import Form
+from eigenlens.table.meaning.sorting import Sorted, find_slips, form_notes, sort_columns, tidy_texts
+from eigenlens.table.meaning.totals import find_totals
 from eigenlens.table.notation import FEET, TRUTH, split_number
 from eigenlens.table.roles import Column, Verdict
-from eigenlens.table.sorting import Sorted, find_slips, form_notes, sort_columns, tidy_texts
 from eigenlens.table.table import Decisions, Table
-from eigenlens.table.totals import find_totals
 from eigenlens.table.values import Codes, Values
 
 _MEASURE: Verdict = "measure", "numbers"

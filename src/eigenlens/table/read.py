@@ -20,7 +20,7 @@ from eigenlens.errors import InputError, option, suggest
 from eigenlens.options import Reading
 from eigenlens.table import limits
 from eigenlens.table.cells import Cells
-from eigenlens.table.delimited import decode, text_cells
+from eigenlens.table.grids.delimited import decode, text_cells
 from eigenlens.table.interpret import interpret
 from eigenlens.table.memory import array_cells, frame_cells, memory_cells, sparse_cells
 from eigenlens.table.table import Table
@@ -140,7 +140,7 @@ def _gunzip(data: bytes, name: str) -> bytes:
 
 
 def _workbook(data: bytes, name: str, reading: Reading) -> Cells:
-    from eigenlens.table.workbook import workbook_cells
+    from eigenlens.table.grids.workbook import workbook_cells
 
     return workbook_cells(data, name, reading)
 

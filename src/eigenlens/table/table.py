@@ -14,7 +14,7 @@ from eigenlens.errors import InputError, option
 from eigenlens.notes import Note
 from eigenlens.table.cells import Cells, match_name
 from eigenlens.table.condition import rows_where
-from eigenlens.table.forms import Form
+from eigenlens.table.meaning.forms import Form
 from eigenlens.table.notation import spell
 from eigenlens.table.roles import Column, Role
 from eigenlens.table.values import Codes, Values

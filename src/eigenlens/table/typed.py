@@ -7,7 +7,7 @@ import polars as pl
 
 from eigenlens.arrays import Array
 from eigenlens.table.cells import columns_with
-from eigenlens.table.forms import Form, parse_columns
+from eigenlens.table.meaning.forms import Form, parse_columns
 from eigenlens.table.notation import TRUTH
 from eigenlens.table.table import Table
 

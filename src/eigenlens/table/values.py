@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Array, Indices, dense, is_sparse
+from eigenlens.arrays import Array, Indices, is_sparse
 from eigenlens.parallel import chunks, map_threads
 from eigenlens.table.cells import Matrix
 

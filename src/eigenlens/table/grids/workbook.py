@@ -17,10 +17,10 @@ from python_calamine import (
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, counted, listed
 from eigenlens.options import Reading
-from eigenlens.table.body import body_cells, gather, without_padding
 from eigenlens.table.cells import Cells, distinct_names, fold, match_name, quoted
-from eigenlens.table.head import Row
-from eigenlens.table.layout import HEAD_ROWS, find_layout
+from eigenlens.table.grids.body import body_cells, gather, without_padding
+from eigenlens.table.grids.head import Row
+from eigenlens.table.grids.layout import HEAD_ROWS, find_layout
 from eigenlens.table.limits import MOST_SHEET_CELLS, check_unpacked
 from eigenlens.table.notation import spell, split_number
 

@@ -8,7 +8,7 @@ from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.options import Reading
 from eigenlens.table.cells import quoted
-from eigenlens.table.head import Head, Row
+from eigenlens.table.grids.head import Head, Row
 from eigenlens.table.limits import check_columns
 from eigenlens.table.roles import names_rows
 

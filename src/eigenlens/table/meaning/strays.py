@@ -9,7 +9,7 @@ from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import counted, listed
 from eigenlens.table.cells import Cells, quoted
-from eigenlens.table.forms import Form, Parsed
+from eigenlens.table.meaning.forms import Form, Parsed
 from eigenlens.table.notation import FEET, TRUTH, inches, split_number, unit_key
 
 _SAMPLE = 1000

@@ -11,11 +11,11 @@ import polars as pl
 
 from eigenlens.errors import InputError, option
 from eigenlens.options import Reading
-from eigenlens.table.body import Body, body_cells, gather, without_padding
 from eigenlens.table.cells import Cells, distinct_names
-from eigenlens.table.dialect import Dialect, find_dialect
-from eigenlens.table.head import Row
-from eigenlens.table.layout import HEAD_ROWS, Layout, find_layout
+from eigenlens.table.grids.body import Body, body_cells, gather, without_padding
+from eigenlens.table.grids.dialect import Dialect, find_dialect
+from eigenlens.table.grids.head import Row
+from eigenlens.table.grids.layout import HEAD_ROWS, Layout, find_layout
 
 HEAD_BYTES = 500_000
 _HEAD_LINES = 6

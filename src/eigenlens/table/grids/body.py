@@ -13,8 +13,8 @@ from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, counted, listed
 from eigenlens.table.cells import Cells, distinct_names, quoted
-from eigenlens.table.head import Row
-from eigenlens.table.layout import Layout
+from eigenlens.table.grids.head import Row
+from eigenlens.table.grids.layout import Layout
 from eigenlens.table.notation import is_missing, split_number
 
 _BATCH_CELLS = 500_000

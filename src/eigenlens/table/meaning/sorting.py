@@ -11,14 +11,14 @@ from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Reading
-from eigenlens.table import strays
 from eigenlens.table.cells import Cells, as_text
-from eigenlens.table.forms import Form, Parsed, decide_forms, parse_columns
 from eigenlens.table.limits import LONGEST_CELL
+from eigenlens.table.meaning import strays
+from eigenlens.table.meaning.forms import Form, Parsed, decide_forms, parse_columns
+from eigenlens.table.meaning.words import tidy_text
 from eigenlens.table.notation import is_missing
 from eigenlens.table.table import Decisions
 from eigenlens.table.values import Values
-from eigenlens.table.words import tidy_text
 
 
 @dataclass
