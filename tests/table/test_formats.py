@@ -224,3 +224,8 @@ def test_sparse_columns_are_summarised_like_dense_ones():
 def test_things_that_are_no_table(source):
     with pytest.raises(InputError):
         read_table(source)
+
+
+def test_the_index_that_pandas_appends_to_parquet_is_no_measure(tmp_path):
+    PANDAS.sort_values("a").to_parquet(tmp_path / "t.parquet")
+    assert measures(read_table(tmp_path / "t.parquet")) == ["a", "b", "c"]

@@ -33,8 +33,8 @@ class Column:
 
 
 # These match a name's words, in lower case and joined by single spaces.
-_SAVED_INDEX = re.compile(r"|column 1|unnamed 0|(?:index )?level 0|row ?names?")
-_COUNTER = re.compile(r"index|idx|row|obs|(?:row |s ?|s[lr] )?(?:no|nr|num|number)")
+_SAVED_INDEX = re.compile(r"unnamed 0(?: 1)*|index level 0|row ?names?")
+_COUNTER = re.compile(r"|index|level 0|idx|row|obs|(?:row |s ?|s[lr] )?(?:no|nr|num|number)")
 _IDENTIFIER = re.compile(
     r"id .*|(?:.* )?(?:id|uid|uuid|identifier|code|zip|zipcode|postcode|fips|isbn|ssn|sku|barcode)"
     r"|(?:user|customer|patient|subject|sample|player|record|order|item|product|movie|case)id"
@@ -165,7 +165,7 @@ def _counter(column: _Numbers) -> Verdict | None:
     names = column.source.names
     first = column.name == names[0]
     headless = names[-1].startswith("column_") and names[len(names) // 2].startswith("column_")
-    saved = first and not headless and _SAVED_INDEX.fullmatch(column.words)
+    saved = _SAVED_INDEX.fullmatch(column.words) or (column.name == "column_1" and not headless)
     counter = saved or (first and _COUNTER.fullmatch(column.words))
     run = column.high - column.low + 1 == column.count >= 5 and column.low % 100 <= 1
     if not (counter or (run and not column.named_as_amount)) or not column.whole:
