@@ -66,8 +66,8 @@ def correlate_sample(sample: Sample) -> Correlations:
     sums = values.T @ rooted  # [i, j]: of column i, over the rows that have column j
     squares = (values**2).T @ present
     spread = squares - sums**2 / safe
-    spread = np.where(spread > 1e-12 * squares, spread, np.inf)
-    matrix = np.clip((products - sums * sums.T / safe) / np.sqrt(spread * spread.T), -1, 1)
+    deviations = np.sqrt(np.where(spread > 1e-12 * squares, spread, np.inf))
+    matrix = np.clip((products - sums * sums.T / safe) / (deviations * deviations.T), -1, 1)
     np.fill_diagonal(matrix, 1)
     return Correlations(matrix, sample.columns[order], len(values), shares * evidence)
 

@@ -1,7 +1,6 @@
 """Columns that move together, and an order of the columns that shows it."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -66,10 +65,14 @@ def _linkage(strength: Array, ordered: bool = False) -> Array:
 
 
 def _chance_level(correlations: Correlations) -> Array:
-    """The |r| that no pair of unrelated columns reaches, 19 times in 20, by Fisher's z."""
+    """The |r| that no pair of unrelated columns reaches, 19 times in 20: r² follows a beta law."""
+    from scipy.special import betainccinv
+
     width = len(correlations.columns)
-    reach = -NormalDist().inv_cdf(0.05 / (width * (width - 1)))
-    return np.asarray(np.tanh(reach / np.sqrt(np.maximum(correlations.pairs - 3, 1e-9))))
+    counts = np.maximum(correlations.pairs.round().astype(int), 3)
+    known = np.arange(counts.min(), counts.max() + 1)
+    levels = np.sqrt(betainccinv(0.5, known / 2 - 1, 0.05 / (width * (width - 1) / 2)))
+    return np.asarray(levels[counts - counts.min()])
 
 
 def _groups(correlations: Correlations, labels: Indices) -> tuple[Group, ...]:

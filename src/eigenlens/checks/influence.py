@@ -9,7 +9,7 @@ from eigenlens.checks.outliers import Outliers, find_outliers
 from eigenlens.methods.pca.fit import PCAFit, fit_pca
 from eigenlens.methods.pca.imputation import fit_imputer
 from eigenlens.methods.pca.leading import leading_axes
-from eigenlens.methods.sampling import Rows, take_sample
+from eigenlens.methods.sampling import Rows, Sample, divisors, take_sample
 from eigenlens.parallel import serial_blas
 
 _POWERS = np.array([0.75, 0.5, 0.25, 1e-6, -0.25, -0.5])[:, None, None]  # 1e-6: the logarithm
@@ -49,7 +49,7 @@ def long_tails(
     flagged = outliers.flagged
     if len(flagged) < _FEWEST_FLAGS:
         return None
-    rows = _sample(standardised, weights, seed)
+    rows = _sample(standardised, weights, seed).rows
     before = int(np.isin(rows, flagged).sum())
     if before < _FEWEST_FLAGS:
         return None
@@ -69,6 +69,7 @@ def steering_rows(
     fit: PCAFit,
     outliers: Outliers,
     *,
+    rescale: bool = True,
     weights: Array | None = None,
     seed: int = 0,
 ) -> tuple[Steering, ...]:
@@ -90,15 +91,15 @@ def steering_rows(
             rows = far[np.argsort(-part)[: np.count_nonzero(part)]]
             others = shares.copy()
             others[rows] = 0
-            angle = _turn_without(standardised, fit, component, others, seed)
+            angle = _turn(_sample(standardised, others, seed), fit, component, rescale)
             if angle >= _STEERING_ANGLE:
                 found.append(Steering(component, tuple(rows.tolist()), float(part.sum()), angle))
     return tuple(found)
 
 
-def _sample(standardised: Rows, weights: Array | None, seed: int) -> Indices:
+def _sample(standardised: Rows, weights: Array | None, seed: int) -> Sample:
     most = int(np.clip(_CELLS // standardised.shape[1], 200, 20_000))
-    return take_sample(standardised, rows=most, columns=1, weights=weights, seed=seed).rows
+    return take_sample(standardised, rows=most, weights=weights, seed=seed)
 
 
 def _straighten(values: Array) -> tuple[Indices, Mask]:
@@ -147,13 +148,11 @@ def _count_flags(values: Array, k: int, weights: Array | None, judged: int) -> i
     return len(outliers.flagged)
 
 
-def _turn_without(
-    standardised: Rows, fit: PCAFit, component: int, weights: Array, seed: int
-) -> float:
-    """Degrees from a component to the nearest that ranks about as high under these weights."""
-    most = int(np.clip(_CELLS // standardised.shape[1], 200, 20_000))
-    sample = take_sample(standardised, rows=most, weights=weights, seed=seed)
+def _turn(sample: Sample, fit: PCAFit, component: int, rescale: bool) -> float:
+    """Degrees from a component to the nearest of the sample's that ranks at least as high."""
     table = sample.values * np.sqrt(sample.weights)[:, None]
+    if rescale:
+        table *= np.sqrt(fit.column_variances) / divisors(sample.variances)
     axes = leading_axes(table, component + 2)[1]
     axes = leading_axes(table, component + 2, axes)[1][: component + 1]
     return float(np.degrees(np.arccos(min(np.abs(axes @ fit.axes[component]).max(), 1))))

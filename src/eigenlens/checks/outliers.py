@@ -14,6 +14,7 @@ from eigenlens.parallel import map_threads
 
 FALSE_ALARM = 0.03  # the chance that a clean Gaussian table has any row flagged
 _MOST_BLAMED = 3
+_MOST_PIECES = 5000
 _ROUNDING = 1e-10  # of the total variance: a residual this small is none
 
 
@@ -148,10 +149,13 @@ def find_outliers(
 
 
 def _residual_variances(fit: PCAFit, k: int) -> Array:
-    """Of the components after `k`. What an iterative solver left unfound is spread evenly."""
-    known = fit.variances[k:]
+    """Of the components after `k`.
+
+    What an iterative solver left unfound is taken in the largest pieces possible, those of the
+    last component found, since that gives Q its longest tail and so raises no false alarm.
+    """
     unfound = fit.total - fit.variances.sum()
-    room = min(fit.count - 1, len(fit.center)) - len(fit.variances)
-    if fit.complete or room < 1 or unfound <= _ROUNDING * fit.total:
-        return known
-    return np.concatenate([known, np.full(room, unfound / room)])
+    if fit.complete or unfound <= _ROUNDING * fit.total:
+        return fit.variances[k:]
+    pieces = int(min(np.ceil(unfound / fit.variances[-1]), _MOST_PIECES))
+    return np.concatenate([fit.variances[k:], np.full(pieces, unfound / pieces)])

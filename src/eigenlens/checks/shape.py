@@ -52,15 +52,17 @@ def curvature(
     """
     random = np.random.default_rng(seed)
     with serial_blas:
-        sample = take_sample(standardised, rows=1000, columns=200, weights=weights, seed=seed)
+        sample = take_sample(standardised, rows=1000, columns=100, weights=weights, seed=seed)
         whole = ~sample.missing.any(axis=1)
         used = whole if whole.sum() >= _FEWEST_ROWS else np.ones_like(whole)
         if used.sum() < _FEWEST_ROWS or sample.values.shape[1] < 2:
             return None
         table = _smoothed(sample.values[used], sample.missing[used], random)
-        twins = [_flat_twin(table, random) for _ in range(2)]
         local = _local_dimensions(table)
-        flat = np.mean([_local_dimensions(twin) for twin in twins], axis=0)
+        # A Gaussian twin is wrong for skewed columns, and ranks bend an exact plane, so the
+        # cloud must be thinner than both kinds of twin.
+        twins = [[twin(table, random) for _ in range(2)] for twin in (_gaussian_twin, _rank_twin)]
+        flat = np.min([np.mean(list(map(_local_dimensions, each)), 0) for each in twins], axis=0)
     clearest = (local / flat).argmin()
     curved = bool(local[clearest] < _THINNER * flat[clearest])
     return Curvature(curved, float(local[clearest]), float(flat[clearest]), len(table))
@@ -75,22 +77,25 @@ def _smoothed(values: Array, missing: Mask, random: np.random.Generator) -> Arra
     return np.asarray(smoothed + missing * values.std(axis=0) * random.normal(size=values.shape))
 
 
-def _flat_twin(table: Array, random: np.random.Generator) -> Array:
+def _gaussian_twin(table: Array, random: np.random.Generator) -> Array:
+    """Turning the rows at random keeps the covariance and loses every other pattern."""
+    triangle = np.linalg.qr(table - table.mean(axis=0), mode="r")
+    return np.asarray(np.linalg.qr(random.normal(size=(len(table), len(triangle))))[0] @ triangle)
+
+
+def _rank_twin(table: Array, random: np.random.Generator) -> Array:
     """The same values in each column, tied together by nothing but their rank correlations."""
-    order = table.argsort(axis=0)
-    normal = np.empty_like(table)
-    np.put_along_axis(normal, order, np.sort(random.normal(size=(len(table), 1)), axis=0), axis=0)
-    # Turning the rows at random keeps the covariance exactly and loses every other pattern.
-    triangle = np.linalg.qr(normal - normal.mean(axis=0), mode="r")
-    mixed = np.linalg.qr(random.normal(size=(len(table), len(triangle))))[0] @ triangle
-    twin = np.empty_like(table)
-    np.put_along_axis(twin, mixed.argsort(axis=0), np.sort(table, axis=0), axis=0)
+    normal, twin = np.empty((2, *table.shape))
+    quantiles = np.sort(random.normal(size=(len(table), 1)), axis=0)
+    np.put_along_axis(normal, table.argsort(axis=0), quantiles, axis=0)
+    order = _gaussian_twin(normal, random).argsort(axis=0)
+    np.put_along_axis(twin, order, np.sort(table, axis=0), axis=0)
     return twin
 
 
 def _local_dimensions(table: Array) -> Array:
     """The mean effective dimension of neighbourhoods, at a small size and at a larger one."""
-    centred = table - table.mean(axis=0)
+    centred = (table - table.mean(axis=0)) / (np.ptp(table) or 1)
     points = centred @ leading_axes(centred, _AXES)[1][:_AXES].T
     centres = points[:: max(len(points) // _CENTRES, 1)]
     distances = (points**2).sum(axis=1) - 2 * centres @ points.T

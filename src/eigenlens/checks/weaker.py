@@ -48,8 +48,9 @@ def weaker_structure(
     seed: int = 0,
 ) -> Weaker:
     """Test one further component after another, until one fails."""
+    count, width = standardised.shape
     cells = _CELLS * 10 // int(np.clip(above_chance, 10, 30))  # the cost grows with the rank
-    rows, columns = affordable_shape(*standardised.shape, _SHORT_SIDE, cells)
+    rows, columns = affordable_shape(count, width, _SHORT_SIDE, cells)
     found = 0
     with serial_blas:
         sample = take_sample(

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, Mask, sample_rows, standardise
-from eigenlens.parallel import chunks
+from eigenlens.parallel import chunks, serial_blas
 
 _BLOCK_CELLS = 250_000
 
@@ -79,8 +79,9 @@ def take_sample(
         shares = np.asarray(weights[chosen], dtype=float)
     shares = shares / shares.sum()
     kept = sample_rows(table.shape[1], columns or table.shape[1], seed + 1)
-    values, missing = centred(_gather(table, chosen, kept), shares)
-    down, across = _order_by_content(values, shares)
+    with serial_blas:
+        values, missing = centred(_gather(table, chosen, kept), shares)
+        down, across = _order_by_content(values, shares)
     if columns is not None:
         if blocks is not None:
             across = _blocks_together(across, blocks[kept])

@@ -148,10 +148,11 @@ def cross_validate(
 
 
 def _simplest_of_the_best(errors: Array) -> int:
-    """The first row of (ranks, cells) whose total is within a standard error of the lowest."""
-    excess = errors - errors[errors.sum(axis=1).argmin()]
-    margin = excess.std(axis=1) * np.sqrt(errors.shape[1]) + 1e-4 * errors[0].sum()
-    return int(np.argmax(excess.sum(axis=1) <= margin))
+    """The first row of (ranks, cells) whose total is as low as any, but for chance or a trifle."""
+    best = errors[errors.sum(axis=1).argmin()]
+    trifle = 0.01 * best.sum() + 1e-4 * errors[0].sum()
+    standard_errors = (errors - best).std(axis=1) * np.sqrt(len(best))
+    return int(np.argmax((errors - best).sum(axis=1) <= np.maximum(standard_errors, trifle)))
 
 
 def _means(values: Array, weights: Array | None) -> Array:

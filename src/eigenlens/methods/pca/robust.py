@@ -18,6 +18,7 @@ from eigenlens.parallel import map_threads, serial_blas
 
 _CORE = 0.75  # of the rows
 _FOLDS = 5
+_DIRECTIONS = 100
 _MOST_AXES = 20
 _FEWEST_ROWS = 8  # with fewer there is no telling the core from the rest
 _MAD_TO_SD = 1.4826
@@ -48,7 +49,7 @@ def robust_rows(values: Rows, *, weights: Array | None = None, seed: int = 0) ->
 
     if len(rows) < count:
         map_threads(judge, row_blocks(count, width))
-    kept[rows] = _ordinary(_outlyingness(distances))
+    kept[rows] = _within(_outlyingness(distances), _cutoff(len(rows)))
     return RobustRows(kept, len(rows))
 
 
@@ -89,20 +90,21 @@ def _fit_bulk(table: Array) -> tuple[list[_Plane], Array]:
     fold = np.arange(len(table)) % _FOLDS
     filled = np.nan_to_num(table)
     distances = np.empty((len(table), 2))
-    chosen = _core(_projection_outlyingness(filled))
-    for choose in (_core, _ordinary, _ordinary):
+    chosen = _within(_projection_outlyingness(filled), 0)
+    # The rows that are fitted stay well inside the final cutoff, or a near cluster would creep in.
+    for cutoff in (0, 0, 2, 2):
         planes = [_Plane.through(filled[chosen & (fold != each)]) for each in range(_FOLDS)]
         for each, plane in enumerate(planes):
             distances[fold == each] = plane.distances(table[fold == each])
             filled[fold == each] = plane.filled(table[fold == each])
-        chosen = choose(_outlyingness(distances))
+        chosen = _within(_outlyingness(distances), cutoff)
     return planes, distances
 
 
 def _projection_outlyingness(table: Array) -> Array:
-    """How far out each row lies, at worst, along the axes of the rows' directions.
+    """How far out each row lies, by measures that a minority of rows cannot sway.
 
-    Shrinking every row to unit length bounds its pull on those axes (spherical PCA).
+    Shrinking every row to unit length bounds its pull on the axes (spherical PCA).
     """
     lengths = np.linalg.norm(table, axis=1)
     directions = table / np.where(lengths > 0, lengths, 1)[:, None]
@@ -111,7 +113,12 @@ def _projection_outlyingness(table: Array) -> Array:
     usual, spread = _location_and_spread(scores)
     within = np.linalg.norm((scores - usual) / spread, axis=1)
     off = np.linalg.norm(table - scores @ axes, axis=1)
-    return _outlyingness(np.column_stack([within, off, lengths]) ** (2 / 3))
+    # A tight cluster hides among the axes, but not along the line through one of its own rows.
+    white = np.linalg.qr(scores - scores.mean(axis=0))[0] * np.sqrt(len(table))
+    along = white @ white[:: len(table) // _DIRECTIONS + 1].T
+    usual, spread = _location_and_spread(along)
+    farthest = (np.abs(along - usual) / spread).max(axis=1)
+    return _outlyingness(np.column_stack([within, off, lengths, farthest]) ** (2 / 3))
 
 
 def _robust_scaling(table: Array) -> tuple[Array, Array]:
@@ -145,12 +152,9 @@ def _outlyingness(distances: Array) -> Array:
 
 def _cutoff(count: int) -> float:
     """In robust standard deviations, which are themselves uncertain when rows are few."""
-    return 3.5 + 50 / count
+    return 2.8 + 30 / count
 
 
-def _core(outlyingness: Array) -> Mask:
-    return np.asarray(outlyingness <= np.quantile(outlyingness, _CORE))
-
-
-def _ordinary(outlyingness: Array) -> Mask:
-    return _core(outlyingness) | (outlyingness <= _cutoff(len(outlyingness)))
+def _within(outlyingness: Array, cutoff: float) -> Mask:
+    """The rows up to the cutoff, and never fewer than the core."""
+    return np.asarray(outlyingness <= max(cutoff, np.quantile(outlyingness, _CORE)))
