@@ -20,7 +20,7 @@ from eigenlens.methods.compiled.kernel import helper
 from eigenlens.methods.compiled.lanes import Emitter, operation
 
 # Each counter has cache lines of its own.
-_CLAIMED, _DONE, SPARE = 0, 16, 32
+_CLAIMED, _DONE, _TOTAL, SPARE = 0, 16, 32, 48
 _SPINS = 300_000  # about a tenth of a millisecond
 _NAP = 5e-5
 
@@ -75,24 +75,26 @@ def finish(code: Emitter) -> None:
 
 
 @helper
-def claim(counters: Indices, needs: Indices, rounds: int) -> int:
-    """The number of the next task, or −1 if there is none for now.
-
-    The tasks repeat for `rounds`. Within a round, task t waits for the first needs[t] to be done.
-    """
+def claim(counters: Indices, needs: Indices) -> int:
+    """The number of the next task, or −1 if there is none for now. The tasks repeat in rounds."""
     ready = ticket = -1
     for _ in range(_SPINS):
         latest = _read(counters, _CLAIMED)
         if latest != ticket:
-            ticket = latest
-            task = ticket % len(needs)
-            ready = ticket - task + needs[task] if ticket < rounds * len(needs) else ticket
+            ticket, task = latest, latest % len(needs)
+            ready = ticket - task + needs[task]
         if _read(counters, _DONE) >= ready:
-            if ticket == rounds * len(needs):
+            if ticket >= counters[_TOTAL]:
                 break
             if _increment_if(counters, _CLAIMED, ticket):
                 return ticket
     return -1
+
+
+@helper
+def stop_at(counters: Indices, tasks: int) -> None:
+    """Cut the work short, at the end of the caller's round."""
+    counters[_TOTAL] = tasks
 
 
 class Crew:
@@ -102,14 +104,15 @@ class Crew:
         self._helpers = threads - 1
         self._pool = ThreadPoolExecutor(max(self._helpers, 1))
 
-    def run(self, work: Callable[[Indices], None], tasks: int) -> Indices:
-        """Call `work(counters)`, which runs a kernel, until that many tasks are done."""
+    def run(self, work: Callable[[Indices], None], tasks: int) -> tuple[int, int]:
+        """Call `work(counters)` until the tasks are done. Returns their number, and the spare."""
         counters = np.zeros(SPARE + 1, np.int64)
+        counters[_TOTAL] = tasks
         abandoned = False
 
         def take_part() -> None:
             work(counters)
-            while counters[_DONE] < tasks and not abandoned:
+            while counters[_DONE] < counters[_TOTAL] and not abandoned:
                 time.sleep(_NAP)
                 work(counters)
 
@@ -119,4 +122,4 @@ class Crew:
             take_part()
         finally:
             abandoned = True
-        return counters
+        return int(counters[_DONE]), int(counters[SPARE])

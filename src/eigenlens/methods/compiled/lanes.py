@@ -30,7 +30,7 @@ LANES = 16
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
-_FUSED = ("contract",)
+FUSED = ("contract",)
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -64,6 +64,12 @@ class Emitter:
     def plus(self, offset: Any, amount: int) -> Any:
         return self.builder.add(offset, offset.type(amount))
 
+    def call(self, name: str, *arguments: Any) -> Any:
+        """One of LLVM's functions, whose result is of its first argument's type."""
+        kind = ir.FunctionType(arguments[0].type, [each.type for each in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
+        return self.builder.call(function, arguments)
+
     def shuffle(self, first: Any, second: Any, picks: Sequence[int]) -> Any:
         mask = ir.Constant(ir.VectorType(_INT, len(picks)), list(picks))
         return self.builder.shuffle_vector(first, second, mask)
@@ -88,10 +94,11 @@ class Emitter:
             parts = [self.shuffle(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
         return parts[0]
 
-    def row_addresses(self, depth: int) -> list[Any]:
+    def row_addresses(self, depth: int, mask: Any = None) -> list[Any]:
         """Of the sixteen rows that the arguments (table, indices, at) name."""
         width, at = row_width(depth), self.number(2)
         indices = [self.builder.load(self.address(1, self.plus(at, i))) for i in range(LANES)]
+        indices = [self.builder.and_(i, mask) for i in indices] if mask else indices
         offsets = [self.builder.mul(self.builder.zext(i, at.type), at.type(width)) for i in indices]
         return [self.address(0, offset, ir.VectorType(_FLOAT, width)) for offset in offsets]
 
@@ -144,6 +151,13 @@ def load(code: Emitter) -> Any:
     return [code.builder.load(code.address(0, at, _VECTOR), align=4) for at in offsets]
 
 
+@operation(lambda array, at: Lanes(1))
+def load_whole(code: Emitter) -> Any:
+    """One vector of 32-bit whole numbers below 2³¹."""
+    words = code.builder.load(code.address(0, code.number(1), ir.VectorType(_INT, LANES)), align=4)
+    return [code.builder.sitofp(words, _VECTOR)]
+
+
 @operation(lambda array, at, lanes: types.none)
 def store(code: Emitter) -> None:
     for i, vector in enumerate(code.vectors(2)):
@@ -159,11 +173,12 @@ def repeat_row(code: Emitter) -> Any:
     return [code.splat(code.builder.load(code.address(0, code.plus(at, i)))) for i in range(depth)]
 
 
-@operation(lambda table, indices, at, axes: Lanes(len(axes)))
+@operation(lambda table, indices, at, axes, mask=None: Lanes(len(axes)))
 def take_rows(code: Emitter) -> Any:
-    """The rows indices[at : at + 16], one to a lane. Whole rows load faster than gathers do."""
+    """The rows indices[at : at + 16] & mask, one to a lane. This is faster than gathers are."""
     depth = len(code.kinds[3])
-    rows = code.joined([code.builder.load(row, align=4) for row in code.row_addresses(depth)])
+    addresses = code.row_addresses(depth, code.number(4, types.uint32) if code.kinds[4:] else None)
+    rows = code.joined([code.builder.load(row, align=4) for row in addresses])
     width = row_width(depth)
     return [code.shuffle(rows, rows, range(axis, LANES * width, width)) for axis in range(depth)]
 
@@ -173,7 +188,7 @@ def put_rows(code: Emitter) -> None:
     """The reverse of `take_rows`, for the first `count` lanes."""
     vectors, count, builder = code.vectors(3), code.number(4), code.builder
     width = row_width(len(vectors))
-    columns = code.joined(vectors + vectors[: width - len(vectors)])
+    columns = code.joined(vectors + [ir.Constant(_VECTOR, None)] * (width - len(vectors)))
     nowhere = cgutils.alloca_once(builder, ir.VectorType(_FLOAT, width))
     for lane, address in enumerate(code.row_addresses(len(vectors))):
         row = code.shuffle(columns, columns, range(lane, LANES * width, LANES))
@@ -186,7 +201,7 @@ def add_squares(code: Emitter) -> Any:
     """start + x² + y² + …, in each lane."""
     total, builder = code.vectors(0)[0], code.builder
     for vector in code.vectors(1):
-        total = builder.fadd(total, builder.fmul(vector, vector, flags=_FUSED), flags=_FUSED)
+        total = builder.fadd(total, builder.fmul(vector, vector, flags=FUSED), flags=FUSED)
     return [total]
 
 
@@ -216,11 +231,17 @@ def count_bits(code: Emitter) -> Any:
     return code.builder.ctpop(code.number(0, types.int64))
 
 
-@operation(lambda lanes: lanes)
-def magnitude(code: Emitter) -> Any:
-    signature = ir.FunctionType(_VECTOR, [_VECTOR])
-    fabs = cgutils.get_or_insert_function(code.builder.module, signature, f"llvm.fabs.v{LANES}f32")
-    return [code.builder.call(fabs, [vector]) for vector in code.vectors(0)]
+@operation(lambda lanes: Lanes(1))
+def reciprocal(code: Emitter) -> Any:
+    """1 / x for one vector, to three digits or better. On x86 that is far quicker than dividing."""
+    vector = code.vectors(0)[0]
+    features = code.context.codegen().magic_tuple()[2].split(",")
+    if "+avx512f" in features:
+        return [code.call("llvm.x86.avx512.rcp14.ps.512", vector, vector, ir.IntType(16)(-1))]
+    if "+avx" in features:
+        halves = [code.shuffle(vector, vector, range(at, at + 8)) for at in (0, 8)]
+        return [code.joined([code.call("llvm.x86.avx.rcp.ps.256", half) for half in halves])]
+    return [code.builder.fdiv(code.splat(_FLOAT(1)), vector)]
 
 
 def _broadcast(a: Any, b: Any) -> Lanes | None:
@@ -248,9 +269,9 @@ overload_method(Lanes, "clip", jit_options={"_nrt": False})(
 )
 
 _OPERATORS: dict[tuple[Any, ...], Callable[[Any, Any, Any], Any]] = {
-    (operator.add, operator.iadd): lambda builder, a, b: builder.fadd(a, b, flags=_FUSED),
-    (operator.sub,): lambda builder, a, b: builder.fsub(a, b, flags=_FUSED),
-    (operator.mul,): lambda builder, a, b: builder.fmul(a, b, flags=_FUSED),
+    (operator.add, operator.iadd): lambda builder, a, b: builder.fadd(a, b, flags=FUSED),
+    (operator.sub,): lambda builder, a, b: builder.fsub(a, b, flags=FUSED),
+    (operator.mul,): lambda builder, a, b: builder.fmul(a, b, flags=FUSED),
     (operator.truediv,): lambda builder, a, b: builder.fdiv(a, b),
     (operator.lt,): lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), _VECTOR),
 }

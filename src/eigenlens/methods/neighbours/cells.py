@@ -61,7 +61,7 @@ class Cells:
             askers = np.arange(len(queries), dtype=np.uint32)
         else:
             visits, askers = self._visits(near)
-        scan(self.panels, self.rows, queries, visits, askers, self.absolute, lists)
+        scan(self.panels, self.rows, queries, visits, askers, self.absolute or None, lists)
         rows, sums = sort_neighbours(lists.rows[:, : k + SLACK], lists.sums[:, : k + SLACK], k)
         short = lists.counts < k
         if near is not None and short.any():

@@ -7,17 +7,20 @@ distances within any tight group that lies far from the centre.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.methods.compiled.kernel import helper, kernel
 from eigenlens.methods.compiled.lanes import (
+    FUSED,
     LANES,
+    Emitter,
     bits_below,
     count_bits,
     full,
     load,
-    magnitude,
+    operation,
     store,
 )
 
@@ -53,8 +56,10 @@ class Shortlists(NamedTuple):
 def _trim(lists: Shortlists, query: int) -> None:
     """Keep about the k least, and lower the limit to match."""
     sums, rows, count = lists.sums[query], lists.rows[query], lists.counts[query]
+    if count <= lists.k + SLACK:
+        return
     # Bisect on the bits of the limit, which order as the floats do.
-    low, high = 0, np.int64(np.float32(lists.limits[query]).view(np.int32))
+    low, high = 0, np.int64(np.float32(lists.limits[query]).view(np.int32)) + 1
     under_low, under_high = 0, count
     while under_high > lists.k + SLACK and high - low > 1:
         middle = (low + high) >> 1
@@ -81,9 +86,31 @@ def _trim(lists: Shortlists, query: int) -> None:
     lists.counts[query], lists.limits[query] = kept, limit
 
 
+@operation(lambda sums, differences, absolute: sums)
+def _add_term(code: Emitter) -> Any:
+    """Add |differences| if `absolute` is True, or their squares if it is None."""
+    builder, differences = code.builder, code.vectors(1)
+    if code.kinds[2] == types.none:
+        terms = [builder.fmul(each, each, flags=FUSED) for each in differences]
+    else:
+        terms = [code.call(f"llvm.fabs.v{LANES}f32", each) for each in differences]
+    return [builder.fadd(*pair, flags=FUSED) for pair in zip(code.vectors(0), terms, strict=True)]
+
+
 @helper
-def _term(difference: Any, absolute: bool) -> Any:
-    return magnitude(difference) if absolute else difference * difference
+def _compare(panel: Array, queries: tuple[Array, ...], absolute: bool | None, sums: Array) -> None:
+    """Four queries share each load, and keep enough sums in flight to fill the processor."""
+    a = b = c = d = full(0, _PAIR)
+    for column in range(np.uint64(len(panel))):
+        values = load(panel, column * np.uint64(PANEL), _PAIR)
+        a = _add_term(a, values - queries[0][column], absolute)
+        b = _add_term(b, values - queries[1][column], absolute)
+        c = _add_term(c, values - queries[2][column], absolute)
+        d = _add_term(d, values - queries[3][column], absolute)
+    store(sums, 0, a)
+    store(sums, PANEL, b)
+    store(sums, 2 * PANEL, c)
+    store(sums, 3 * PANEL, d)
 
 
 @kernel
@@ -93,31 +120,22 @@ def scan(
     queries: Array,
     visits: Indices,
     askers: Indices,
-    absolute: bool,
+    absolute: bool | None,
     lists: Shortlists,
 ) -> None:
     """Compare queries with panels (count, columns, PANEL) of points, which `rows` name.
 
-    Each visit is (first panel, end panel, first asker, end asker). Four queries share each load.
+    Each visit is (first panel, end panel, first asker, end asker).
     """
-    width, room = queries.shape[1], lists.sums.shape[1] - PANEL
+    room = lists.sums.shape[1] - PANEL
     for visit in range(len(visits)):
         end = visits[visit, 3]
         for panel in range(visits[visit, 0], visits[visit, 1]):
             for at in range(visits[visit, 2], end, 4):
                 a, b = askers[at], askers[min(at + 1, end - 1)]
                 c, d = askers[min(at + 2, end - 1)], askers[min(at + 3, end - 1)]
-                to_a = to_b = to_c = to_d = full(0, _PAIR)
-                for column in range(width):
-                    values = load(panels, (panel * width + column) * PANEL, _PAIR)
-                    to_a += _term(values - queries[a, column], absolute)
-                    to_b += _term(values - queries[b, column], absolute)
-                    to_c += _term(values - queries[c, column], absolute)
-                    to_d += _term(values - queries[d, column], absolute)
-                store(lists.scratch, 0, to_a)
-                store(lists.scratch, PANEL, to_b)
-                store(lists.scratch, 2 * PANEL, to_c)
-                store(lists.scratch, 3 * PANEL, to_d)
+                four = queries[a], queries[b], queries[c], queries[d]
+                _compare(panels[panel], four, absolute, lists.scratch)
                 for turn in range(min(4, end - at)):
                     query = askers[at + turn]
                     hits = bits_below(load(lists.scratch, turn * PANEL, _PAIR), lists.limits[query])

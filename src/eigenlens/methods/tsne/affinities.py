@@ -34,18 +34,20 @@ def conditional(
     if counts is None:
         shares = sum(gaussian_shares(squares, each) for each in perplexities)
         return np.divide(shares, len(perplexities)), np.zeros(len(squares), np.float32)
-    # A row's own copies are its nearest neighbours. So many that they filled the perplexity would
-    # cut the row off from all others, and the map would say nothing of where it belongs.
     sizes = np.column_stack([counts[rows] - 1, counts[neighbours.indices[rows, :k]]])
     squares = np.column_stack([np.where(sizes[:, 0] > 0, 0, squares[:, 0]), squares])
-    shares = np.mean(
-        [
-            gaussian_shares(squares, each, np.minimum(sizes, max(_MOST_COPIES * each, 1)))
-            for each in perplexities
-        ],
-        axis=0,
-    )
+    shares = sum(gaussian_shares(squares, each, _counted(sizes, each)) for each in perplexities)
+    shares = np.divide(shares, len(perplexities))
     return shares[:, 1:], shares[:, 0]
+
+
+def _counted(sizes: Array, perplexity: float) -> Array:
+    """How many copies of itself, and of each neighbour, a row attends to."""
+    # Copies that filled the whole perplexity would cut the row off from all others, and the map
+    # would say nothing of where it belongs.
+    sizes = np.minimum(sizes, np.float32(max(_MOST_COPIES * perplexity, 1)))
+    room = math.ceil(_NEIGHBOURS_PER_PERPLEXITY * perplexity) - (np.cumsum(sizes, axis=1) - sizes)
+    return np.asarray(np.clip(room, 0, sizes))
 
 
 def gaussian_shares(squares: Array, perplexity: float, sizes: Array | None = None) -> Array:

@@ -1,30 +1,48 @@
-"""Gradient descent with momentum and gains: its schedule, its one step, and its loop."""
+"""Gradient descent with momentum: its schedule, its one step, and its loop.
+
+Each point's step is divided by the stiffness of the springs that hold it, which makes one rate
+stable for every point of every table. That in turn allows a momentum near 1, under which the
+map's slow opening out takes a few hundred steps fewer than with the customary gains.
+"""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
 from eigenlens.arrays import Array
-from eigenlens.parallel import chunks
 from eigenlens.progress import Advance
 
+SPREAD = 0.01  # of the points at the start
+
+_RATE = 2.0
+_SLACK = 0.2  # added to the stiffness, for points that are far from all their neighbours
+_LOOK_AHEAD = 0.15  # a part of Nesterov's correction, which damps the stiffest springs
 _LONGEST_MOVE = 5.0
+_LONGEST_STRETCH = 20
+_OVERSHOOT = 0.02
 _CHECK_EVERY = 50
 
 
 class Layout(Protocol):
-    """Points, and a way to find the forces between them."""
+    """Points, and a way to find the forces between them.
 
-    def advance(self, steps: Array) -> None:
-        """Take one step for each row of (exaggeration, rate, momentum)."""
+    The arrays have one shape, with the points in an order of the layout's own. The forces are
+    those of the last step on one row at each point, times the number of rows.
+    """
 
-    def coordinates(self) -> Array: ...
+    points: Array
+    velocity: Array
+    masses: Array
+
+    def advance(self, steps: Array) -> int:
+        """Take the first few steps, and say how many."""
 
     def forces(self) -> tuple[Array, Array]:
-        """The attraction and the repulsion on one row at each point, times the number of rows."""
+        """The attraction and the repulsion."""
+
+    def in_given_order(self, values: Array) -> Array: ...
 
     def divergence(self) -> float: ...
 
@@ -42,45 +60,76 @@ class Tuning:
     least_gradient: float | None = None
 
 
+def by_size(points: int, small: float, large: float) -> float:
+    """A setting for small maps, where care costs little, that eases to one for large maps."""
+    return float(np.interp(math.log(points), np.log([3000, 20_000]), [small, large]))
+
+
 def schedule(rows: int, exaggeration: float, tuning: Tuning) -> Array:
     """One row of (exaggeration, rate, momentum) for each step.
 
-    Exaggerated attraction first gathers the groups; then it eases, and the map opens out.
+    Exaggerated attraction first gathers the groups. It eases, the map opens out, and at the end
+    the momentum falls so that the points come to rest.
     """
-    length = tuning.length or 500
-    early = length // 5
-    eased = np.clip((np.arange(length) - early) / max(0.06 * length, 1), 0, 1)
+    length = tuning.length or round(by_size(rows, 350, 260))
+    time = np.arange(length) / length
+    # It eases slowly through its last values, at which a table without groups takes its shape.
+    remaining = np.clip((0.45 - time) / 0.25, 0, 1) ** 3
     first = tuning.early_exaggeration or max(12, exaggeration)
-    exaggerations = first * (exaggeration / first) ** eased
+    exaggerations = exaggeration * (first / exaggeration) ** remaining
     # Forces are kept per row, which makes them `rows` times the gradient.
-    rates = 1 / exaggerations if tuning.rate is None else np.full(length, tuning.rate / rows)
-    momenta = np.where(eased > 0, 0.9, 0.8)
+    rates = np.minimum(_RATE / exaggerations, (tuning.rate or math.inf) / rows)
+    momenta = np.where(time > 0.2, np.interp(time, [0.9, 1], [0.985, 0.6]), 0.83)
     return np.column_stack([exaggerations, rates, momenta]).astype(np.float32)
 
 
-def step(gradient: Any, velocity: Any, gains: Any, rate: Any, momentum: Any) -> tuple[Any, Any]:
-    """The next velocity and gains, for NumPy's arrays and for the kernels' lanes alike."""
-    downhill = gradient * velocity < 0
-    gains = (0.8 * gains + downhill * (0.2 * gains + 0.2)).clip(0.01, 1e3)
-    velocity = momentum * velocity - rate * gains * gradient
-    return velocity.clip(-_LONGEST_MOVE, _LONGEST_MOVE), gains
+def step(pull: Any, push: Any, stiffness: Any, velocity: Any, settings: Any) -> tuple[Any, Any]:
+    """The move and the next velocity, for NumPy's arrays and for the kernels' lanes alike."""
+    exaggeration, rate, momentum = settings[0], settings[1], settings[2]
+    kick = rate * (push - exaggeration * pull) / (stiffness + _SLACK)
+    # A hard kick brakes a point. Without that, one that swings past its neighbours gains speed.
+    velocity = (momentum / (1 + kick * kick) * velocity + kick).clip(-_LONGEST_MOVE, _LONGEST_MOVE)
+    return velocity + _LOOK_AHEAD * kick, velocity
 
 
 def descend(layout: Layout, steps: Array, tuning: Tuning, advance: Advance) -> int:
     """Take the steps, unless a stopping rule that was asked for ends them. Returns their number."""
     stopping = _Stopping(layout, tuning)
-    for stretch in _stretches(len(steps)):
-        layout.advance(steps[stretch])
-        advance((stretch.stop - stretch.start) / len(steps))
-        has_eased = steps[stretch.start, 0] == steps[-1, 0]
-        if has_eased and stopping.is_due(stretch.stop):
-            return stretch.stop
-    return len(steps)
+    taken = 0
+    while taken < len(steps):
+        has_eased = steps[taken, 0] == steps[-1, 0]
+        _keep_apart(layout)
+        stretch = layout.advance(steps[taken : taken + _LONGEST_STRETCH])
+        taken += stretch
+        advance(stretch / len(steps))
+        if has_eased and _has_overshot(layout, steps[-1, 0]):
+            layout.velocity[:] = 0
+        if has_eased and stopping.is_due(taken):
+            break
+    return taken
 
 
-def _stretches(length: int) -> Iterator[slice]:
-    """Runs of steps over which the points move little enough to share one tree."""
-    yield from chunks(length, 10)
+def _keep_apart(layout: Layout) -> None:
+    """Exaggeration shrinks a table without groups until rounding would merge its points.
+
+    The forces in so small a map are linear, so enlarging it changes nothing else.
+    """
+    if np.ptp(layout.points[:, 0]) < SPREAD:
+        layout.points -= layout.points.mean(axis=0, dtype=np.float64)
+        factor = max(SPREAD / (np.abs(layout.points).max() or SPREAD), 1)
+        layout.points *= factor
+        layout.velocity -= layout.velocity.mean(axis=0, dtype=np.float64)
+        layout.velocity *= factor
+
+
+def _has_overshot(layout: Layout, exaggeration: float) -> bool:
+    """Momentum is carrying the map past its best size, from where it would be slow to return."""
+    pull, push = layout.forces()
+    radii = layout.points * layout.masses
+    inward, outward = exaggeration * np.vdot(radii, pull), np.vdot(radii, push)
+    is_growing = np.vdot(radii, layout.velocity) > 0
+    excess = inward - outward if is_growing else outward - inward
+    return bool(excess > _OVERSHOOT * inward)
 
 
 class _Stopping:

@@ -7,12 +7,15 @@ from eigenlens.methods.neighbours import Neighbours
 from eigenlens.methods.tsne.affinities import conditional
 from eigenlens.methods.tsne.descent import step
 
+_PAIRS_AT_ONCE = 100_000_000  # half a second of work
+
 
 def joint_affinities(
     neighbours: Neighbours, k: int, perplexities: tuple[float, ...], counts: Array
 ) -> Array:
     """The symmetric matrix P, times the number of rows. Its diagonal is between copies."""
-    shares, own = conditional(neighbours, slice(None), k, perplexities, counts)
+    weighted = counts if counts.max() > 1 else None
+    shares, own = conditional(neighbours, slice(None), k, perplexities, weighted)
     given = np.diag(own).astype(np.float64)
     np.put_along_axis(given, neighbours.indices[:, :k], shares, axis=1)
     given *= counts[:, None]
@@ -21,49 +24,48 @@ def joint_affinities(
 
 class ExactLayout:
     def __init__(self, start: Array, affinities: Array, counts: Array) -> None:
-        self._points = start.astype(np.float64)
-        self._affinities = affinities
-        self._counts = counts.astype(np.float64)
-        self._velocity = np.zeros_like(self._points)
-        self._gains = np.ones_like(self._points)
-        self._kernel = np.empty_like(affinities)
-        self._weights = np.empty_like(affinities)
+        self.points: Array = start.astype(np.float64)
+        self.velocity: Array = np.zeros_like(self.points)
+        self.masses: Array = counts.astype(np.float64)[:, None]
+        self._rows = float(self.masses.sum())
+        self._pull = self._push = np.zeros_like(self.points)
+        self._own = affinities.diagonal().copy()
+        self._springs = (affinities - np.diag(self._own)) / self.masses
+        self._kernel, self._weights = np.empty((2, *affinities.shape))
 
-    def advance(self, steps: Array) -> None:
-        for exaggeration, rate, momentum in steps:
-            pull, push = self.forces()
-            self._velocity, self._gains = step(
-                exaggeration * pull - push, self._velocity, self._gains, rate, momentum
-            )
-            self._points += self._velocity
-
-    def coordinates(self) -> Array:
-        return self._points.copy()
+    def advance(self, steps: Array) -> int:
+        steps = steps[: max(_PAIRS_AT_ONCE // self._kernel.size, 1)]
+        for settings in steps:
+            kernel, total = self._similarities()
+            springs = np.multiply(kernel, self._springs, out=self._weights)
+            self._pull, stiffness = self._offsets(springs, 1.0)
+            self._push, _ = self._offsets(np.square(kernel, out=kernel), self.masses)
+            self._push *= self._rows / total
+            move, self.velocity = step(self._pull, self._push, stiffness, self.velocity, settings)
+            self.points += move
+        return len(steps)
 
     def forces(self) -> tuple[Array, Array]:
-        """The attraction and the repulsion on one row at each point, times the number of rows."""
-        kernel, total = self._similarities()
-        pull = self._offsets(np.multiply(kernel, self._affinities, out=self._weights), 1.0)
-        push = self._offsets(np.square(kernel, out=kernel), self._counts[:, None])
-        return pull / self._counts[:, None], push * (self._counts.sum() / total)
+        return self._pull, self._push
+
+    def in_given_order(self, values: Array) -> Array:
+        return values
 
     def divergence(self) -> float:
         kernel, total = self._similarities()
-        pairs = np.outer(self._counts, self._counts) - np.diag(self._counts)
-        linked = self._affinities > 0
-        p = self._affinities[linked] / self._counts.sum()
-        return float(p @ np.log(p * total / (kernel * pairs)[linked]))
+        p = (self._springs * self.masses + np.diag(self._own)) / self._rows
+        pairs = self.masses * self.masses.T - np.diagflat(self.masses)
+        return float(p[p > 0] @ np.log(p[p > 0] * total / (kernel * pairs)[p > 0]))
 
     def _similarities(self) -> tuple[Array, float]:
         """1 / (1 + |a − b|²) by one matrix product, and its sum over pairs of rows."""
-        points = self._points - self._points.mean(axis=0)
-        sizes, ones = np.square(points).sum(axis=1), np.ones(len(points))
-        left = np.column_stack([points, sizes + 1, ones])
-        right = np.column_stack([-2 * points, ones, sizes])
+        sizes, ones = np.square(self.points).sum(axis=1), np.ones(len(self.points))
+        left = np.column_stack([self.points, sizes + 1, ones])
+        right = np.column_stack([-2 * self.points, ones, sizes])
         kernel = np.divide(1, np.matmul(left, right.T, out=self._kernel), out=self._kernel)
-        return kernel, float(self._counts @ kernel @ self._counts - self._counts.sum())
+        return kernel, float(np.vdot(self.masses, kernel @ self.masses)) - self._rows
 
-    def _offsets(self, weights: Array, masses: Array | float) -> Array:
-        """Σⱼ weightᵢⱼ · massⱼ · (yᵢ − yⱼ)."""
-        sums = weights @ (masses * np.column_stack([self._points, np.ones(len(weights))]))
-        return np.asarray(sums[:, -1:] * self._points - sums[:, :-1])
+    def _offsets(self, weights: Array, masses: Array | float) -> tuple[Array, Array]:
+        """Σⱼ wᵢⱼ · mⱼ · (yᵢ − yⱼ), and Σⱼ wᵢⱼ · mⱼ."""
+        sums = weights @ (masses * np.column_stack([self.points, np.ones(len(weights))]))
+        return sums[:, -1:] * self.points - sums[:, :-1], sums[:, -1:]

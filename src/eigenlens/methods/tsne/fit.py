@@ -15,7 +15,7 @@ from eigenlens.methods.neighbours.search import FEW_ROWS
 from eigenlens.methods.neighbours.space import check_metric
 from eigenlens.methods.tsne.affinities import neighbours_needed
 from eigenlens.methods.tsne.copies import Copies, distinct_rows, find_copies
-from eigenlens.methods.tsne.descent import Layout, Tuning, descend, schedule
+from eigenlens.methods.tsne.descent import Layout, Tuning, by_size, descend, schedule
 from eigenlens.methods.tsne.exact import ExactLayout, joint_affinities
 from eigenlens.methods.tsne.start import Start, check_start, starting_points
 from eigenlens.notes import Note, Weight, listed, percent
@@ -74,7 +74,7 @@ def fit_maps(
         for each in scales:
             layout = prepared.pop(0)(places)
             taken = descend(layout, steps, tuning, advance)
-            coordinates = layout.coordinates()[copies.inverse]
+            coordinates = layout.in_given_order(layout.points)[copies.inverse]
             maps.append(
                 Map(
                     coordinates=coordinates - coordinates.mean(axis=0),
@@ -145,8 +145,9 @@ def _prepare(
     from eigenlens.methods.tsne.fast import TreeLayout
     from eigenlens.methods.tsne.graph import lay_out, strong_shares
 
-    shares = strong_shares(neighbours, k, perplexities, counts)
-    return lambda places: TreeLayout(places, lay_out(shares, counts), counts, tuning.tolerance)
+    shares = strong_shares(neighbours, k, perplexities, counts, by_size(len(counts), 0.05, 0.12))
+    tolerance = by_size(len(counts), 0.22, 0.28) if tuning.tolerance is None else tuning.tolerance
+    return lambda places: TreeLayout(places, lay_out(shares, counts), counts, tolerance)
 
 
 def _notes(

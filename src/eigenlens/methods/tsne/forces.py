@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.methods.compiled.crew import Tasks, claim, finish
+from eigenlens.methods.compiled.crew import Tasks, claim, finish, stop_at
 from eigenlens.methods.compiled.kernel import helper, kernel
 from eigenlens.methods.compiled.lanes import (
     LANES,
@@ -13,52 +13,63 @@ from eigenlens.methods.compiled.lanes import (
     at_least,
     full,
     load,
+    load_whole,
     put_rows,
+    reciprocal,
     repeat_row,
     store,
     take_rows,
     total,
 )
 from eigenlens.methods.tsne import descent
-from eigenlens.methods.tsne.tree import Sources, Tree
+from eigenlens.methods.tsne.graph import Graph
+from eigenlens.methods.tsne.tree import Sources, Tree, refit_node
 
 REFIT, ATTRACT, REPEL, MOVE = range(4)
 
+_TASKS_AT_ONCE = 2000  # then back to Python, which hears Ctrl-C
+_MOST_BROKEN = 0.02  # nodes for each point, before the tree is built again
 _SINGLE = (0,)
 _step = helper(descent.step)
 
 
 class State(NamedTuple):
-    starts: Indices  # these three are the graph's
-    ends: Indices
-    weights: Array
     everyone: Indices  # 0, 1, 2…, to a multiple of 16
-    pull: Array  # (blocks, dimensions, 16), as are the next two
+    pull: Array  # (as many as `everyone`, row width), as are the next three
+    push: Array  # not yet divided by the kernel's sum
+    stiffness: Array  # the sum of each point's springs, once for each axis
     velocity: Array
-    gains: Array
-    push: Array  # (points, row width), not yet divided by the kernel's sum
     sums: Array  # of the kernel, for each task; they count each row with itself too
     rows: float
 
 
 @helper
-def _refit(tree: Tree, axes: tuple[int, ...]) -> None:
-    """Move each node to its children's centre of mass."""
+def _refit(tree: Tree, axes: tuple[int, ...]) -> int:
+    """Move each node to its children's centre of mass. Returns how many have come apart."""
+    broken = 0
     for node in range(np.uint64(len(tree.groups) - 1), np.uint64(len(tree.masses))):
-        left, right, share = tree.children[node, 0], tree.children[node, 1], tree.shares[node]
-        for axis in range(len(axes)):
-            place = tree.places[left, axis]
-            tree.places[node, axis] = place + share * (tree.places[right, axis] - place)
+        refit_node(tree, node, axes)
+        broken += tree.variances[node] > tree.limits[node]
+    return broken
 
 
 @helper
-def _attract(state: State, places: Array, first: int, end: int, axes: tuple[int, ...]) -> None:
+def _attract(
+    graph: Graph, state: State, places: Array, first: int, end: int, axes: tuple[int, ...]
+) -> None:
     for block in range(first, end):
-        own, pull = take_rows(places, state.everyone, block * LANES, axes), full(0, axes)
-        for at in range(state.starts[block] * LANES, state.starts[block + 1] * LANES, LANES):
-            offset = own - take_rows(places, state.ends, at, axes)
-            pull += load(state.weights, at, _SINGLE) / add_squares(1, offset) * offset
-        store(state.pull, block * LANES * len(axes), pull)
+        point = block * LANES
+        own = take_rows(places, state.everyone, point, axes)
+        pull, stiffness = full(0, axes), full(0, _SINGLE)
+        for at in range(graph.starts[block] * LANES, graph.starts[block + 1] * LANES, LANES):
+            offset = own - take_rows(places, graph.edges, at, axes, graph.mask)
+            word = load_whole(graph.edges, at)
+            spring = word * word * reciprocal(add_squares(1, offset))
+            stiffness += spring
+            pull += spring * offset
+        scale, count = load(graph.scales, point, _SINGLE), len(graph.order) - point
+        put_rows(state.pull, state.everyone, point, scale * pull, count)
+        put_rows(state.stiffness, state.everyone, point, full(scale * stiffness, axes), count)
 
 
 @helper
@@ -75,7 +86,7 @@ def _repel(
                 node = sources.nodes[entry]
                 offset = own - repeat_row(tree.places, node, axes)
                 # A point may have come close to a node whose softening is negative.
-                similarity = 1 / at_least(add_squares(sources.softenings[entry], offset), 1)
+                similarity = reciprocal(at_least(add_squares(sources.softenings[entry], offset), 1))
                 weight = similarity * tree.masses[node]
                 sums += weight
                 force += weight * similarity * offset
@@ -85,23 +96,22 @@ def _repel(
 
 
 @helper
-def _move(
-    state: State, places: Array, step: Array, first: int, end: int, axes: tuple[int, ...]
-) -> None:
+def _move(state: State, places: Array, settings: Array, first: int, end: int) -> None:
+    """Numbers past the last point have no force on them, and are written back unchanged."""
     kernel_sum = -state.rows
     for task in range(len(state.sums)):
         kernel_sum += state.sums[task]
-    for block in range(first, end):
-        point, at = block * LANES, block * LANES * len(axes)
-        push = take_rows(state.push, state.everyone, point, axes) * (state.rows / kernel_sum)
-        gradient = step[0] * load(state.pull, at, axes) - push
-        velocity, gains = _step(
-            gradient, load(state.velocity, at, axes), load(state.gains, at, axes), step[1], step[2]
+    width = LANES * places.shape[1]
+    for at in range(first * width, end * width, LANES):
+        move, velocity = _step(
+            load(state.pull, at, _SINGLE),
+            load(state.push, at, _SINGLE) * (state.rows / kernel_sum),
+            load(state.stiffness, at, _SINGLE),
+            load(state.velocity, at, _SINGLE),
+            settings,
         )
         store(state.velocity, at, velocity)
-        store(state.gains, at, gains)
-        moved = take_rows(places, state.everyone, point, axes) + velocity
-        put_rows(places, state.everyone, point, moved, len(state.push) - point)
+        store(places, at, load(places, at, _SINGLE) + move)
 
 
 @kernel
@@ -109,23 +119,25 @@ def take_steps(
     counters: Indices,
     tasks: Tasks,
     steps: Array,
+    graph: Graph,
     state: State,
     tree: Tree,
     sources: Sources,
     axes: tuple[int, ...],
 ) -> None:
-    while True:
-        ticket = claim(counters, tasks.needs, len(steps))
+    for _ in range(_TASKS_AT_ONCE):
+        ticket = claim(counters, tasks.needs)
         if ticket < 0:
             return
         step, task = ticket // len(tasks.needs), ticket % len(tasks.needs)
         kind, first, end = tasks.kinds[task], tasks.firsts[task], tasks.ends[task]
         if kind == REFIT:
-            _refit(tree, axes)
+            if _refit(tree, axes) > _MOST_BROKEN * len(graph.order):
+                stop_at(counters, (step + 1) * len(tasks.needs))
         elif kind == ATTRACT:
-            _attract(state, tree.places, first, end, axes)
+            _attract(graph, state, tree.places, first, end, axes)
         elif kind == REPEL:
             state.sums[task] = _repel(tree, sources, state.push, first, end, axes)
         else:
-            _move(state, tree.places, steps[step], first, end, axes)
+            _move(state, tree.places, steps[step], first, end)
         finish(counters)

@@ -1,7 +1,8 @@
 """The affinities as a sparse graph, laid out so that sixteen points are pulled at a time."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,22 +14,24 @@ from eigenlens.methods.neighbours import Neighbours
 from eigenlens.methods.tsne.affinities import conditional
 from eigenlens.parallel import chunks, map_threads
 
-PRUNE = 0.12
 _BLOCK_EDGES = 1 << 16
 _WINDOW = 2048
+_FULL_WORD = 2.0**31 - 2**25  # leaves room to round up
 
 
-@dataclass(frozen=True)
-class Graph:
+class Graph(NamedTuple):
     """Points are numbered anew: neighbours together, and within that by their number of edges.
 
     Each block of 16 points then has about equally many, and takes a run of rows of 16 edges.
+    Reading the edges is most of the cost of attraction, so each is one word. Its low bits number
+    the other end, and the whole word, squared and times the point's scale, is its weight.
     """
 
     order: Indices  # the point that has each new number
     starts: Indices  # each block's first row of edges, and the end
-    ends: Indices  # (rows, 16), the other end of each edge
-    weights: Array  # (rows, 16), P times the number of rows, for one copy; 0 fills a row
+    edges: Indices  # (rows, 16); 0 fills a row
+    mask: int  # the low bits
+    scales: Array  # (blocks · 16,), to give P times the number of rows, for one copy
     own: Array  # for each point, the same between its copies
 
 
@@ -36,59 +39,83 @@ class Graph:
 class Shares:
     """The conditional affinities that are large enough to matter."""
 
-    matrix: Any
+    matrix: Any  # CSR: half of what all the copies of a point give to another
     own: Array
     order: Indices  # the points, with those that are close kept together
 
 
 def strong_shares(
-    neighbours: Neighbours, k: int, perplexities: tuple[float, ...], counts: Array
+    neighbours: Neighbours, k: int, perplexities: tuple[float, ...], counts: Array, least: float
 ) -> Shares:
-    """Half of the edges hold next to nothing. The others take over their weight."""
-    least = PRUNE / max(perplexities) / len(perplexities)
+    """Drop shares below `least` / perplexity. The others take over their weight."""
+    least /= max(perplexities) * len(perplexities)
     weighted = counts if counts.max() > 1 else None
 
     def prune(rows: slice) -> tuple[Array, Indices, Indices, Array]:
         shares, own = conditional(neighbours, rows, k, perplexities, weighted)
-        kept = shares >= least * (1 - own[:, None])
-        shares *= (
-            counts[rows] * (1 - own) / np.maximum(2 * np.einsum("ij,ij->i", shares, kept), 1e-30)
-        )[:, None]
-        return shares[kept], neighbours.indices[rows, :k][kept], kept.sum(axis=1), own
+        given = np.einsum("ij->i", shares)
+        kept = shares >= least * given[:, None]
+        shares *= (counts[rows] * given / (2 * np.einsum("ij,ij->i", shares, kept)))[:, None]
+        ends = neighbours.indices[rows, :k]
+        return shares[kept], ends[kept], np.count_nonzero(kept, axis=1), own
 
     parts = map_threads(prune, chunks(len(counts), max(_BLOCK_EDGES // k, 1)))
     shares, ends, degrees, own = map(np.concatenate, zip(*parts, strict=True))
-    starts = np.concatenate([[0], np.cumsum(degrees)])
-    starts = starts.astype(np.int32 if starts[-1] < 2**30 else np.int64)
+    starts = np.concatenate([[0], np.cumsum(degrees)]).astype(np.int32)
     matrix = csr_array((shares, ends, starts), shape=(len(counts),) * 2)
     order = np.arange(len(counts)) if neighbours.order is None else neighbours.order
     return Shares(matrix, own, order)
 
 
 def lay_out(shares: Shares, counts: Array) -> Graph:
-    joint = shares.matrix + shares.matrix.T
+    joint, count = shares.matrix + shares.matrix.T, len(counts)
     degrees = np.diff(joint.indptr)
-    windows = np.arange(len(counts)) // _WINDOW
-    order = shares.order[np.lexsort((-degrees[shares.order], windows))]
-    numbers = np.empty(len(order), np.uint32)
-    numbers[order] = np.arange(len(order))
+    order = shares.order[np.lexsort((-degrees[shares.order], np.arange(count) // _WINDOW))]
+    numbers = np.empty(count, np.uint32)
+    numbers[order] = np.arange(count)
     starts = np.concatenate([[0], np.cumsum(degrees[order[::LANES]], dtype=np.int64)])
-    ends, weights = aligned((starts[-1], LANES), np.uint32), aligned((starts[-1], LANES))
-    edges = joint.indptr.astype(np.int64), joint.indices.astype(np.int32, copy=False), joint.data
-
-    def fill(part: slice) -> None:
-        _interleave(part.start, part.stop, order, numbers, counts, *edges, starts, ends, weights)
-
-    map_threads(fill, chunks(len(order), 4 * _WINDOW))
-    return Graph(order, starts, ends, weights, shares.own[order])
+    edges, scales = aligned((starts[-1], LANES), np.uint32), aligned((LANES * (len(starts) - 1),))
+    graph = Graph(order, starts, edges, (1 << count.bit_length()) - 1, scales, shares.own[order])
+    rows = joint.indptr.view(np.uint32), joint.indices.view(np.uint32), joint.data
+    parts = chunks(count, 4 * _WINDOW)
+    map_threads(lambda part: _encode(graph, part.start, part.stop, numbers, *rows), parts)
+    scales[:count] /= counts[order]
+    return graph
 
 
 @kernel
-def _interleave(first, end, order, numbers, counts, offsets, others, values, starts, ends, weights):
+def _encode(
+    graph: Graph,
+    first: int,
+    end: int,
+    numbers: Indices,
+    offsets: Indices,
+    others: Indices,
+    weights: Array,
+) -> None:
     for number in range(first, end):
-        point = order[number]
-        row, lane = starts[number // LANES], number % LANES
-        for edge in range(offsets[point], offsets[point + 1]):
-            ends[row, lane] = numbers[others[edge]]
-            weights[row, lane] = values[edge] / counts[point]
+        point, largest = graph.order[number], np.float32(1e-15)
+        for at in range(offsets[point], offsets[point + 1]):
+            largest = max(largest, weights[at])
+        graph.scales[number] = largest / _FULL_WORD**2
+        row, to_word = graph.starts[number // LANES], _FULL_WORD / math.sqrt(largest)
+        for at in range(offsets[point], offsets[point + 1]):
+            other = np.int64(numbers[others[at]])
+            high = max(np.int64(math.sqrt(weights[at]) * to_word) - other + graph.mask // 2, 0)
+            graph.edges[row, number % LANES] = high & ~graph.mask | other
             row += 1
+
+
+def log_ratio(graph: Graph, blocks: slice, places: Array, masses: Array | None) -> float:
+    """Σ P · log(P / kernel) over the edges of these blocks, with P times the number of rows."""
+    starts = graph.starts[blocks.start : blocks.stop + 1]
+    edges, degrees = graph.edges[starts[0] : starts[-1]], np.diff(starts)
+    own = np.arange(blocks.start * LANES, blocks.stop * LANES).reshape(-1, LANES)
+    others = edges & graph.mask
+    weights = np.square(edges.astype(np.float32)) * np.repeat(graph.scales[own], degrees, axis=0)
+    squares = np.square(places.take(others, axis=0) - np.repeat(places[own], degrees, axis=0))
+    ratios = weights * sum((squares[..., axis] for axis in range(places.shape[1])), start=1)
+    if masses is not None:
+        ratios /= masses[others]
+        weights *= np.repeat(masses[own], degrees, axis=0)
+    return float((weights * np.log(ratios + 1e-30)).sum())

@@ -8,11 +8,11 @@ from eigenlens.arrays import Array, Indices, sample_rows
 from eigenlens.errors import InputError, option
 from eigenlens.methods.neighbours.space import FARTHEST, Space, typical_size
 from eigenlens.methods.pca.fit import fit_pca
+from eigenlens.methods.tsne.descent import SPREAD
 from eigenlens.parallel import serial_blas
 
 Start: TypeAlias = Literal["pca", "random"] | Array
 
-_SPREAD = 0.01
 _JITTER = 1e-3  # of the spread: points that begin on one spot or one line could never leave it
 _SAMPLE = 5000
 _PIVOTS = 100
@@ -41,7 +41,7 @@ def starting_points(
         places = noise
     places = places - places.mean(axis=0)
     places /= np.abs(places).max() or 1
-    return np.asarray(_SPREAD * (places / (places.std(axis=0).max() or 1) + _JITTER * noise))
+    return np.asarray(SPREAD * (places / (places.std(axis=0).max() or 1) + _JITTER * noise))
 
 
 def _principal_scores(points: Array, n_components: int, metric: str, seed: int) -> Array:

@@ -13,8 +13,10 @@ from eigenlens.methods.compiled.crew import SPARE, Tasks, claim, fetch_add, fini
 from eigenlens.methods.compiled.kernel import helper, kernel
 from eigenlens.methods.compiled.lanes import LANES
 
-_GROUP = 32
+_GROUP = 48
 _BITS = 16
+_FLAT = 0.03  # the square of a distance within which the kernel hardly bends
+_WATCHED = 6  # nodes of more points are watched for coming apart
 _ONE = np.float32(1)
 
 
@@ -22,6 +24,8 @@ class Tree(NamedTuple):
     places: Array  # (nodes, row width): of the points, then the centres of mass
     masses: Array  # (nodes,)
     variances: Array  # (nodes,), the mean square distance from the centre
+    spreads: Array  # the same with no regard to mass, so that a heavy point hides no light ones
+    limits: Array  # (nodes,), a variance beyond which the node has come apart
     children: Indices  # (nodes, 2)
     shares: Array  # (nodes,), of a node's mass that its second child holds
     members: Indices  # the points along the curve, then 16 more to read past the end
@@ -30,14 +34,17 @@ class Tree(NamedTuple):
     @classmethod
     def over(cls, places: Array, masses: Array) -> "Tree":
         count, nodes = len(masses), 2 * len(masses) - 1
+        variances, spreads, limits, shares = np.zeros((4, nodes), np.float32)
         return cls(
-            places,
-            np.concatenate([masses, np.zeros(count - 1, np.float32)]),
-            np.zeros(nodes, np.float32),
-            np.zeros((nodes, 2), np.uint32),
-            np.zeros(nodes, np.float32),
-            np.zeros(count + LANES, np.uint32),
-            np.zeros(count + 1, np.int64),
+            places=places,
+            masses=np.concatenate([masses, np.zeros(count - 1, np.float32)]),
+            variances=variances,
+            spreads=spreads,
+            limits=limits,
+            children=np.zeros((nodes, 2), np.uint32),
+            shares=shares,
+            members=np.zeros(count + LANES, np.uint32),
+            groups=np.zeros(count + 1, np.int64),
         )
 
 
@@ -84,6 +91,21 @@ def rebuild(tree: Tree, axes: tuple[int, ...]) -> int:
     return _join(tree, keys, np.empty((65, 3), np.int64), axes)
 
 
+@helper
+def refit_node(tree: Tree, node: Any, axes: tuple[int, ...]) -> Any:
+    """Take a node's centre and variance from its children. Returns their square distance."""
+    left, right, share = tree.children[node, 0], tree.children[node, 1], tree.shares[node]
+    apart = np.float32(0)
+    for axis in range(len(axes)):
+        place = tree.places[left, axis]
+        offset = tree.places[right, axis] - place
+        tree.places[node, axis] = place + share * offset
+        apart += offset * offset
+    variance = tree.variances[left] + share * apart
+    tree.variances[node] = variance + share * (tree.variances[right] - variance)
+    return apart
+
+
 @kernel
 def _join(tree: Tree, keys: Indices, stack: Indices, axes: tuple[int, ...]) -> int:
     """Join neighbours on the curve, those whose keys differ least first.
@@ -99,17 +121,16 @@ def _join(tree: Tree, keys: Indices, stack: Indices, axes: tuple[int, ...]) -> i
         while depth > 0 and stack[depth - 1, 2] < gap:
             depth -= 1
             left, middle, first = stack[depth, 0], first, stack[depth, 1]
-            tree.groups[middle] = at + 1 - first > _GROUP
-            mass = tree.masses[left] + tree.masses[node]
-            share, apart = tree.masses[node] / mass, np.float32(0)
-            for axis in range(len(axes)):
-                offset = tree.places[node, axis] - tree.places[left, axis]
-                tree.places[parent, axis] = tree.places[left, axis] + share * offset
-                apart += offset * offset
-            variance = tree.variances[left] + share * apart
-            tree.variances[parent] = (_ONE - share) * variance + share * tree.variances[node]
-            tree.masses[parent], tree.shares[parent] = mass, share
+            size = at + 1 - first
+            tree.groups[middle] = size > _GROUP
             tree.children[parent, 0], tree.children[parent, 1] = left, node
+            tree.masses[parent] = tree.masses[left] + tree.masses[node]
+            share = tree.shares[parent] = tree.masses[node] / tree.masses[parent]
+            apart = refit_node(tree, np.uint64(parent), axes)
+            of_left = tree.spreads[left] + share * share * apart
+            of_right = tree.spreads[node] + (_ONE - share) * (_ONE - share) * apart
+            tree.spreads[parent] = of_right + (of_left - of_right) * (middle - first) / size
+            tree.limits[parent] = 2 * tree.variances[parent] + 0.004 if size > _WATCHED else np.inf
             node, parent = parent, parent + 1
         stack[depth, 0], stack[depth, 1], stack[depth, 2] = node, first, gap
         depth += 1
@@ -128,19 +149,17 @@ def list_sources(
     tasks: Tasks,
     tree: Tree,
     sources: Sources,
-    tolerance: Any,
+    tolerance: float,
     walk: Walk,
     axes: tuple[int, ...],
 ) -> None:
     """Walk the tree once for each group. Afterwards counters[SPARE] is the room that was needed."""
     while True:
-        task = claim(counters, tasks.needs, np.int64(1))
+        task = claim(counters, tasks.needs)
         if task < 0:
             return
         for group in range(tasks.firsts[task], tasks.ends[task]):
-            found = _walk(
-                tree, group, np.float32(tolerance[0] ** 2), np.float32(tolerance[1]), walk, axes
-            )
+            found = _walk(tree, group, np.float32(tolerance * tolerance), walk, axes)
             first = fetch_add(counters, SPARE, found)
             sources.spans[group, 0], sources.spans[group, 1] = first, first + found
             if first + found > len(sources.nodes):
@@ -151,18 +170,16 @@ def list_sources(
                 node, entry = walk.accepted[at], np.uint64(first) + at
                 bend = np.float32(1 - 4 / len(axes)) + np.float32(6 / len(axes)) / walk.reaches[at]
                 sources.nodes[entry] = node
-                sources.softenings[entry] = _ONE + tree.variances[node] * bend * np.float32(
-                    tolerance[2]
-                )
+                sources.softenings[entry] = _ONE + tree.variances[node] * bend
         finish(counters)
 
 
 @helper
-def _walk(tree: Tree, group: int, ratio: Any, flat: Any, walk: Walk, axes: tuple[int, ...]) -> int:
+def _walk(tree: Tree, group: int, ratio: Any, walk: Walk, axes: tuple[int, ...]) -> int:
     """Breadth first, so that no branch depends on the data. Returns how many were accepted.
 
-    The kernel is flat within a distance of 1, so a node stands for its points when
-    variance ≤ ratio · (1 + gap²), the gap being from its centre to the group's box.
+    A node stands for its points when spread ≤ ratio · (flat + gap²), the
+    gap being from its centre to the group's box.
     """
     for axis in range(len(axes)):
         low = high = tree.places[tree.members[tree.groups[group]], axis]
@@ -185,7 +202,7 @@ def _walk(tree: Tree, group: int, ratio: Any, flat: Any, walk: Walk, axes: tuple
         if len(axes) > 2:
             gap = max(abs(tree.places[node, 2] - z) - dz, np.float32(0))
             reach += gap * gap
-        opened = np.uint64(tree.variances[node] > ratio * (reach + flat - _ONE))
+        opened = np.uint64(tree.spreads[node] > ratio * (reach + np.float32(_FLAT - 1)))
         walk.accepted[found], walk.reaches[found] = node, reach
         walk.queue[tail] = tree.children[node, 0]
         walk.queue[tail + np.uint64(1)] = tree.children[node, 1]
