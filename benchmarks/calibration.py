@@ -16,14 +16,15 @@ from tests.simulations import CLAIMS, Design
 missed = []
 
 
-def trials_for(case):
+def trials_for(claim, case):
     cells = case.count * case.width if isinstance(case, Design) else 0
-    return 1000 if cells <= 5000 else 400 if cells <= 100_000 else 200
+    trials = 400 if cells <= 5000 else 200 if cells <= 100_000 else 100
+    return trials * claim.effort
 
 
 def calibrate(claim):
     for position, case in enumerate(claim.cases):
-        trials = trials_for(case)
+        trials = trials_for(claim, case)
         rate = np.mean(map_threads(partial(claim.outcome, case), range(trials)))
         statement = "" if position else claim.statement
         print(f"| {statement} | {case} | {rate:.1%} | {trials:,} |", flush=True)

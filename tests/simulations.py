@@ -218,6 +218,7 @@ class Claim:
     cases: tuple
     least: float = 0.9
     most: float = 1.0
+    effort: int = 1  # multiplies the trials, where they are cheap and the margin is narrow
 
     def outcome(self, case, seed):
         return float(self.trial(case, np.random.default_rng(seed)))
@@ -241,7 +242,7 @@ NOISE = (
     Design(100, 12, missing=0.25),
     Design(300, 10, margin="unscaled"),
     Design(300, 10, margin="skewed", weighted=True),
-    Design(2000, 400),
+    Design(1000, 700),
 )
 PLANTED = (
     *(Design(400, 18, THREE, margin) for margin in ("Gaussian", "skewed", "binary")),
@@ -322,8 +323,8 @@ CLAIMS = {
         ),
     ),
     "distinct": Claim("Distinct ones are not", pairs_equal_components, (Design(300, 12, TWO),)),
-    "outliers": Claim("A clean table has no outlier", has_no_outlier, CLEAN, 0.95),
-    "new-rows": Claim("Nor have as many new rows", has_no_new_outlier, CLEAN, 0.95),
+    "outliers": Claim("A clean table has no outlier", has_no_outlier, CLEAN, 0.95, effort=5),
+    "new-rows": Claim("Nor have as many new rows", has_no_new_outlier, CLEAN, 0.95, effort=5),
     **{
         f"robust-{name}": Claim(
             f"With 10% outliers ({kind}), the robust plane moves by under half its sampling error",

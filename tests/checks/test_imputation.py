@@ -1,14 +1,17 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from simulations import THREE, TWO, Design
+from simulations import THREE, TWO, Design, categories
 
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.imputation import cross_validate, fit_imputer
 
 
-def gappy(design=Design(120, 12, TWO, missing=0.2), seed=0):  # noqa: B008
-    return design.draw(np.random.default_rng(seed))
+SMALL = Design(120, 12, TWO, missing=0.2)
+
+
+def gappy(design=SMALL):
+    return design.draw(np.random.default_rng(0))
 
 
 def by_substitution(table, rank, scale):
@@ -87,6 +90,13 @@ def test_a_large_table_is_filled_from_a_sample_nearly_as_well_as_can_be():
     assert imputer.rows < len(truth)
     best = np.mean(1 / np.diag(np.linalg.inv(np.cov(truth.T))))
     assert np.mean((filled - truth)[missing] ** 2) < 1.05 * best
+
+
+def test_a_categorys_indicators_do_not_predict_one_another():
+    table, blocks = categories(Design(300, 6), np.random.default_rng(0))
+    assert cross_validate(table, scale=False, blocks=blocks).best == 0
+    table, blocks = categories(Design(300, 10, ((4, 0.6), (4, 0.5))), np.random.default_rng(0))
+    assert cross_validate(table, scale=False, blocks=blocks).best == 2
 
 
 def test_too_high_a_rank_names_the_limit():

@@ -21,6 +21,7 @@ from eigenlens.parallel import map_threads, serial_blas
 
 _FIT_CELLS = 2_000_000  # the model is fitted to a sample of rows beyond this
 _EXACT_CELLS = 100_000  # smaller tables are iterated until the fill stops changing
+_FOLDS = 8  # a large table has enough hidden cells in the first few
 _WILD = 4  # standard deviations
 _RANKS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30)
 
@@ -69,6 +70,7 @@ def fit_imputer(
     *,
     rank: int | None,
     scale: bool | Array = True,
+    blocks: Indices | None = None,
     weights: Array | None = None,
     seed: int = 0,
 ) -> tuple[Imputer, Array]:
@@ -79,7 +81,7 @@ def fit_imputer(
     count, width = values.shape
     usable = np.arange(count) if weights is None else np.flatnonzero(weights > 0)
     if rank is None:
-        rank = cross_validate(values, scale=scale, weights=weights, seed=seed).best
+        rank = cross_validate(values, scale=scale, blocks=blocks, weights=weights, seed=seed).best
     elif rank > (most := largest_rank(len(usable), width)):
         raise InputError(
             f"{counted(len(usable), 'row')} of {counted(width, 'column')} can be filled from at"
@@ -117,11 +119,22 @@ def largest_rank(count: int, width: int) -> int:
 
 
 def cross_validate(
-    values: Rows, *, scale: bool | Array = True, weights: Array | None = None, seed: int = 0
+    values: Rows,
+    *,
+    scale: bool | Array = True,
+    blocks: Indices | None = None,
+    weights: Array | None = None,
+    seed: int = 0,
 ) -> CrossValidation:
-    """Hide cells, fill them at each rank in turn, and stop once the error has stopped falling."""
+    """Hide cells, fill them at each rank in turn, and stop once the error has stopped falling.
+
+    Columns that share a number in `blocks` are hidden together, since a category's other
+    indicators would give a hidden one away.
+    """
     width = min(values.shape[1], max(200, 150_000 // values.shape[0]))
-    sample = take_sample(values, rows=150_000 // width, columns=width, weights=weights, seed=seed)
+    sample = take_sample(
+        values, rows=150_000 // width, columns=width, blocks=blocks, weights=weights, seed=seed
+    )
     deviations = divisors(sample.variances)
     # Unclipped, the few wildest cells would settle the choice.
     table = np.clip(sample.values, -_WILD * deviations, _WILD * deviations)
@@ -129,10 +142,11 @@ def cross_validate(
         table /= scale[sample.columns]
     else:
         table /= deviations if scale else deviations.max()
-    fold = np.random.default_rng(seed).permutation(table.size).reshape(table.shape) % 8
+    cells = np.random.default_rng(seed).permutation(len(table) * (sample.blocks[-1] + 1))
+    fold = (cells % _FOLDS).reshape(len(table), -1)[:, sample.blocks]
     trials = [
         _Trial(table, sample.missing, (fold == each) & ~sample.missing, sample.weights)
-        for each in range(np.clip(40_000 // table.size, 1, 8))
+        for each in range(np.clip(40_000 // table.size, 1, _FOLDS))
     ]
     ranks, errors = [0], [np.concatenate([trial.errors() for trial in trials])]
     with serial_blas:
@@ -150,7 +164,8 @@ def cross_validate(
 def _simplest_of_the_best(errors: Array) -> int:
     """The first row of (ranks, cells) whose total is as low as any, but for chance or a trifle."""
     best = errors[errors.sum(axis=1).argmin()]
-    trifle = 0.01 * best.sum() + 1e-4 * errors[0].sum()
+    gain = errors[0].sum() - best.sum()
+    trifle = min(0.01 * best.sum(), 0.03 * gain) + 1e-4 * gain
     standard_errors = (errors - best).std(axis=1) * np.sqrt(len(best))
     return int(np.argmax((errors - best).sum(axis=1) <= np.maximum(standard_errors, trifle)))
 
