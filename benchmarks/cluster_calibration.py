@@ -9,7 +9,7 @@ from benchmarks.harness import run
 from eigenlens.checks.clusters.choice import weigh_clusters
 from tests.cluster_tables import CLOUDS, HARD, PLANTED, standardised
 
-SEEDS = range(1000, 1040)
+SEEDS = range(2000, 2040)
 
 
 def tally(families, draw):

@@ -58,7 +58,7 @@ def copied(random, table):
 
 
 def around(random, centres, sizes=None, spreads=1.0):
-    """Gaussian blobs at these centres, turned at random, with their count."""
+    """Gaussian blobs at these centres, with their count."""
     sizes = random.choice([30, 80, 250]) if sizes is None else sizes
     which = np.repeat(np.arange(len(centres)), sizes)
     noise = random.normal(size=(len(which), centres.shape[1]))
@@ -98,6 +98,11 @@ def ring(random):
 def ring_with_noise(random):
     table, count = ring(random)
     return np.hstack([table, random.normal(size=(len(table), 2))]), count
+
+
+def turned(random, table, count):
+    """Mixed so that no single column shows the clusters."""
+    return standardised(table) @ np.linalg.qr(random.normal(size=[table.shape[1]] * 2))[0], count
 
 
 def many(random):
@@ -194,6 +199,7 @@ PLANTED = {
     "in a line": line,
     "in a line along one column": line_along_a_column,
     "in a ring": ring,
+    "a ring and two noise columns": ring_with_noise,
     "11 to 20 blobs": many,
     "unequal sizes": unequal_sizes,
     "unequal spreads": unequal_spreads,
@@ -212,5 +218,5 @@ PLANTED = {
 # Beyond the rule's reach, to show where it ends.
 HARD = {
     "blobs 3.5 sd apart": lambda random: blobs(random, 3.5),
-    "a ring and two noise columns": ring_with_noise,
+    "a ring and noise, turned": lambda random: turned(random, *ring_with_noise(random)),
 }

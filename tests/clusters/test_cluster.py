@@ -108,7 +108,7 @@ def test_blobs_along_one_column_are_found_by_that_column():
     result = el.cluster(table)
     assert adjusted_rand_score(result.labels, np.arange(250) % 5) == 1
     assert result.split.apart.all()
-    assert "empty stretches of x2" in said(result)
+    assert "clearly apart in x2 but" in said(result)
 
 
 def test_a_wild_row_takes_no_cluster(blobs):

@@ -53,7 +53,7 @@ def tsne(
         metric=metric,
         multiscale=multiscale,
         exaggeration=exaggeration,
-        start=start,
+        start=start if isinstance(start, str) else dense(start),
     )
 
 
@@ -61,26 +61,13 @@ def map_dataset(
     dataset: Dataset,
     n_components: int = 2,
     perplexity: float | Sequence[float] = 30,
-    *,
     metric: str = "euclidean",
-    multiscale: bool = False,
-    exaggeration: float = 1.0,
-    start: Any = "pca",
+    **settings: Any,
 ) -> TSNEResult:
-    asked = _perplexities(perplexity)
+    """`settings` go to `fit_maps`."""
+    asked, seed = _perplexities(perplexity), dataset.options.seed
     space, points, notes = _points(dataset, metric)
-    if not isinstance(start, str):
-        start = dense(start)
-    maps = fit_maps(
-        points,
-        asked,
-        n_components=n_components,
-        metric=metric,
-        multiscale=multiscale,
-        exaggeration=exaggeration,
-        start=start,
-        seed=dataset.options.seed,
-    )
+    maps = fit_maps(points, asked, n_components=n_components, metric=metric, seed=seed, **settings)
     notes += dict.fromkeys(note for each in maps for note in each.notes)
     return TSNEResult(dataset, space, points, maps, asked, notes)
 

@@ -15,7 +15,7 @@ from eigenlens.notes import counted, listed, percent
 
 STABLE = 0.75  # mean Jaccard under resampling
 FEWEST_ROWS = 20  # below this, even two clear clusters cannot show a valley
-_NOTABLE = 0.4  # standard deviations from the overall mean
+_NOTABLE = 0.5  # standard deviations
 _RELATED = 0.1  # adjusted Rand index
 _MOST_TRAITS = 3
 _MOST_DESCRIBED = 30
@@ -26,6 +26,7 @@ class ClusterFacts:
     """A split in the table's own names, units and directions."""
 
     columns: Sequence[str]
+    axes: Sequence[str]  # what k-means saw: the columns, or a wide table's components
     sources: Sequence[str]  # the table's column behind each of those
     measures: int  # the columns after these are the indicators of categories
     evidence: ClusterEvidence
@@ -41,7 +42,9 @@ class ClusterFacts:
 
     def traits(self, part: int) -> list[int]:
         """The columns that set a part furthest apart, if any do."""
-        sizes = np.nan_to_num(np.abs(self.deviations[part]))
+        # Measured from the other rows, since a large part is most of the overall mean itself.
+        rest = 1 - self.split.sizes[part] / len(self.split.labels)
+        sizes = np.nan_to_num(np.abs(self.deviations[part])) / (rest or 1)
         order = np.argsort(-sizes, kind="stable")[:_MOST_TRAITS]
         return [int(each) for each in order if sizes[each] >= max(_NOTABLE, sizes.max() / 3)]
 
@@ -91,8 +94,9 @@ def _one_cloud(facts: ClusterFacts) -> str:
 def _found(facts: ClusterFacts) -> str:
     grouping = facts.evidence.grouping
     opening = f"The rows form {_sized(facts)}"
-    if grouping and grouping.column is not None:
-        return f"{opening}, parted by nearly empty stretches of {facts.columns[grouping.column]}."
+    if grouping and grouping.columns:
+        names = listed([facts.axes[each] for each in grouping.columns])
+        return f"{opening}, which are clearly apart in {names} but blurred by the other columns."
     if grouping and grouping.touching:
         return f"{opening}. They touch, but the rows thin out between every two of them."
     return f"{opening}, with clearly fewer rows between them than within them."
@@ -154,7 +158,7 @@ def _finer(facts: ClusterFacts) -> Finding | None:
         "but some of those run into one another. "
         f"{option('n_clusters', k)} gives that finer split."
     )
-    return Finding("clusters", text, 0.5, {"k": k})
+    return Finding("clusters", text, 0.75 if k >= 2 * evidence.n_clusters else 0.5, {"k": k})
 
 
 def _mirror(facts: ClusterFacts) -> Finding | None:
@@ -191,13 +195,14 @@ def _match(facts: ClusterFacts, match: Match) -> Finding | None:
     if min(usual, whole) >= 0.8 and agreement >= 0.5:
         text = (
             f"The {plural} closely follow {name}, which took no part in finding them: "
-            f"{percent(usual)} of rows have the usual {name} of their {facts.noun}"
+            f"{percent(usual)} of rows have the usual {name} of their {facts.noun}."
         )
-    elif agreement >= _RELATED:
-        text = f"The {plural} partly follow {name}"
     else:
-        text = f"The {plural} say little about {name}"
-    text += f" (adjusted Rand index {agreement:z.2f}, where chance gives 0 and a full match 1)."
+        verb = "partly follow" if agreement >= _RELATED else "say little about"
+        text = (
+            f"The {plural} {verb} {name} (agreement {agreement:z.2f}, where chance gives 0 and a "
+            "full match 1)."
+        )
     importance = 0.7 if agreement >= 0.5 and facts.noun == "cluster" else 0.44
     return Finding("clusters", text, importance, {"column": name, "adjusted_rand": agreement})
 

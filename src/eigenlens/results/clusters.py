@@ -117,6 +117,7 @@ class ClusterResult(Result):
         signs = np.where(np.isin(dataset.columns, recipe.negated), -1, 1)
         return ClusterFacts(
             columns=dataset.columns,
+            axes=self._axis_names(),
             sources=np.take(recipe.inputs, recipe.sources).tolist(),
             measures=len(recipe.measures),
             evidence=self.evidence,
@@ -173,6 +174,11 @@ class ClusterResult(Result):
     def _by_part(self, values: Any) -> Frame:
         named = {f"{self.noun} {number}": row for number, row in enumerate(values, start=1)}
         return self.dataset.column_frame(named)
+
+    def _axis_names(self) -> Sequence[str]:
+        if self._space.axes is None:
+            return self.dataset.columns
+        return [f"PC{number + 1}" for number in range(len(self._space.axes))]
 
     def _in_own_units(self, mirror: Mirror) -> Mirror:
         rows = np.zeros((len(mirror.values), len(self.dataset.columns)))

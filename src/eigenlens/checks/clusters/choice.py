@@ -5,14 +5,15 @@ with no valley between them are joined, so a long or large cluster is not counte
 answer is the most groups that come back when the rows are resampled.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.checks.clusters.gap import Gap, gap_statistic
+from eigenlens.checks.clusters.lumps import banded_columns, lumpy_columns
 from eigenlens.checks.clusters.overlap import cross_counts
-from eigenlens.checks.clusters.points import FEW_VALUES, Points, evidence_points
+from eigenlens.checks.clusters.points import MOST_DIMENSIONS, Points, evidence_points
 from eigenlens.checks.clusters.stability import stability
 from eigenlens.checks.clusters.valleys import APART, DIP, EMPTY, Valleys, find_valleys
 from eigenlens.methods.kmeans import best_centres, nearest_centre
@@ -40,7 +41,7 @@ class Grouping:
     pieces: Indices  # (m,) the piece of each evidence row
     owners: Indices  # the cluster of each piece
     touching: bool = False  # some are parted only by a dip
-    column: int | None = None  # the one column that parts them, if k-means was given only that
+    columns: tuple[int, ...] = ()  # the columns that k-means was given, if not all
 
     @property
     def count(self) -> int:
@@ -65,15 +66,23 @@ class ClusterEvidence:
 def weigh_clusters(data: Array, seed: int = 0) -> ClusterEvidence:
     with serial_blas:
         points = evidence_points(data, seed)
-        for limit in (FIRST_LIMIT, LAST_LIMIT):
-            most = int(np.clip(len(points.rows) // 4, 2, limit))
-            gap = gap_statistic(points.values, most, seed)
-            counts = [k for k in range(2, most + 1) if gap.beats_chance(k)]
-            grouping = _best_grouping(points.values, _cuts(points.values, counts, seed), gap, seed)
-            if most < limit or not _may_be_more(grouping, gap):
-                break
-        bands = _bands(points, seed)
-        return ClusterEvidence(points, gap, bands if _refines(bands, grouping) else grouping)
+        gap, grouping = _search(points.values, seed)
+        # Standardising swells a column of mere noise and squeezes one that holds clusters, until
+        # k-means would rather cut the noise. So look again in the columns that have lumps.
+        for closer in (_in_lumpy_columns(points, seed), _in_one_column(points, seed)):
+            grouping = closer if _refines(closer, grouping) else grouping
+        return ClusterEvidence(points, gap, grouping)
+
+
+def _search(points: Array, seed: int) -> tuple[Gap, Grouping | None]:
+    for limit in (FIRST_LIMIT, LAST_LIMIT):
+        most = int(np.clip(len(points) // 4, 2, limit))
+        gap = gap_statistic(points, most, seed)
+        counts = [k for k in range(2, most + 1) if gap.beats_chance(k)]
+        grouping = _best_grouping(points, _cuts(points, counts, seed), gap, seed)
+        if most < limit or not _may_be_more(grouping, gap):
+            break
+    return gap, grouping
 
 
 def _cuts(points: Array, counts: list[int], seed: int) -> list[Cut]:
@@ -120,37 +129,33 @@ def _may_be_more(grouping: Grouping | None, gap: Gap) -> bool:
     return near_limit or bool(gap.gap[-1] - gap.gap[-4] > 0.1 and gap.rises_to(len(gap.gap)))
 
 
-def _bands(points: Points, seed: int) -> Grouping | None:
-    """Clusters that differ in one column only.
-
-    Standardising squeezes such a column until k-means would rather cut across its bands.
-    """
-    varied = np.flatnonzero(points.levels > 2 * FEW_VALUES)
-    if not len(varied):
+def _in_lumpy_columns(points: Points, seed: int) -> Grouping | None:
+    columns = lumpy_columns(points)
+    if not 1 < len(columns) <= min(MOST_DIMENSIONS, len(points.levels) - 1):
         return None
-    contrast = _sparsest_stretch(points.columns[:, varied])
-    if contrast.max() < 1 / EMPTY[0]:
-        return None
-    column = int(varied[contrast.argmax()])
-    cuts = _cuts(points.columns[:, [column]], list(range(2, FIRST_LIMIT + 1)), seed)
-    clear = [cut for cut in cuts if cut.valleys.everywhere(EMPTY).all()]
-    if not clear:
-        return None
-    return Grouping(clear[-1].pieces, np.arange(clear[-1].size), column=column)
+    found = _search(points.columns[:, columns], seed)[1]
+    # The columns were picked for their looks, so a mere dip is not enough.
+    return replace(found, columns=columns) if found and not found.touching else None
 
 
-def _sparsest_stretch(columns: Array) -> Array:
-    """For each column, how many times denser it is on both sides than somewhere in between."""
-    run = max(5, len(columns) // 100)
-    ordered = np.sort(columns, axis=0)
-    widths = ordered[run:] - ordered[:-run]  # each holds the same number of rows
-    below, above = np.minimum.accumulate(widths), np.minimum.accumulate(widths[::-1])[::-1]
-    return np.asarray((widths / np.maximum(below, above)).max(axis=0))
+def _in_one_column(points: Points, seed: int) -> Grouping | None:
+    """Bands with nearly nothing between them."""
+    for column in banded_columns(points)[:1]:
+        cuts = _cuts(points.columns[:, [column]], list(range(2, FIRST_LIMIT + 1)), seed)
+        for cut in reversed(cuts):
+            if cut.valleys.everywhere(EMPTY).all():
+                return Grouping(cut.pieces, np.arange(cut.size), columns=(column,))
+    return None
 
 
-def _refines(bands: Grouping | None, grouping: Grouping | None) -> bool:
-    """Whether the bands tell apart all that the grouping does, and more."""
-    if bands is None or grouping is None:
-        return bands is not None
-    shared = cross_counts(bands.labels, grouping.labels)
-    return bands.count > grouping.count and shared.max(axis=1).sum() >= 0.95 * shared.sum()
+def _refines(finer: Grouping | None, grouping: Grouping | None) -> bool:
+    """Whether the first tells apart most of what the second does, and more."""
+    if finer is None or grouping is None:
+        return finer is not None
+    shared = cross_counts(finer.labels, grouping.labels)
+    # The rows whose cluster would be guessed wrongly, knowing the finer one and knowing nothing.
+    knowing, blind = (
+        shared.sum() - shared.max(axis=1).sum(),
+        shared.sum() - shared.sum(axis=0).max(),
+    )
+    return finer.count > grouping.count and bool(knowing <= blind / 3)

@@ -51,8 +51,8 @@ def split_rows(data: Array, evidence: ClusterEvidence, k: int | None, seed: int 
         partition, labels, grouping = _assign(data, evidence, k, seed)
         partition, labels = _largest_first(partition, labels)
         rows = sample_rows(len(data), RESAMPLED_ROWS, seed)
-        column = grouping.column if grouping else None
-        space = points.values if column is None else points.columns[:, [column]]
+        columns = grouping.columns if grouping else ()
+        space = points.columns[:, columns] if columns else points.values
         judged = space, labels[points.rows]
         resampled = judged if grouping else (leading_components(data[rows], seed), labels[rows])
         valleys = find_valleys(*judged, partition.count)
@@ -100,8 +100,8 @@ def _assign(
     if grouping:
         judged = data[points.rows]
         centres = group_means(judged, grouping.pieces, len(grouping.owners))
-        if grouping.column is not None:  # centres that differ in one column ignore the others
-            centres[:, np.arange(judged.shape[1]) != grouping.column] = 0
+        if grouping.columns:  # centres that are equal in a column ignore it
+            centres[:, np.delete(np.arange(judged.shape[1]), grouping.columns)] = 0
         found = Partition(centres, grouping.owners)
         if best_jaccard(found.assign(judged), fit.labels[points.rows]).min() < _SAME_CLUSTER:
             return found, found.assign(data), grouping
