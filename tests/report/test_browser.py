@@ -94,7 +94,7 @@ class Reader:
     def download(self):
         with self.page.expect_download() as download:
             self.page.click("#download")
-        return pd.read_csv(download.value.path(), float_precision="round_trip")
+        return pd.read_csv(download.value.path())
 
     def search(self, text):
         self.page.fill("#search", text)
@@ -174,7 +174,7 @@ def test_a_row_is_found_by_search_or_by_click_and_explained(read, wine):
         reader.chart("map")
         .locator(".plot")
         .evaluate(
-            "plot => plot.data.find(each => each.name === 'neighbours').x.filter((_, at) => at % 3 === 1)"
+            "plot => plot.data.find(t => t.name === 'neighbours').x.filter((_, i) => i % 3 === 1)"
         )
     )
     assert_allclose(ends, reader.dots("map").x[nearest])
@@ -274,6 +274,24 @@ def test_many_rows_and_three_dimensions_are_drawn_and_selected(read):
     assert reader.chart("geometry").locator(".gl-container canvas").first.is_visible()
 
 
+def test_printing_draws_every_chart_to_fit_the_paper_and_opens_the_tables(read, wine):
+    page = read(wine.pca).page
+    page.wait_for_selector("#chart-scree[aria-busy]")
+    seen = page.evaluate(
+        """() => {
+            dispatchEvent(new Event("beforeprint"));
+            const widths = [...document.querySelectorAll(".exhibit")].map(
+                figure => figure.querySelector(".main-svg").getBoundingClientRect().width);
+            const folded = document.querySelectorAll(".listing:not([open])").length;
+            dispatchEvent(new Event("afterprint"));
+            return {widths, folded, after: document.querySelectorAll(".listing[open]").length};
+        }"""
+    )
+    assert len(seen["widths"]) >= 6
+    assert max(seen["widths"]) <= 178 / 25.4 * 96  # A4, less its margins
+    assert (seen["folded"], seen["after"]) == (0, 0)
+
+
 def test_findings_and_tables_need_no_javascript(read, wine):
     page = read(wine, java_script_enabled=False).page
     for finding in wine.opening:
@@ -289,5 +307,5 @@ def test_a_notebook_shows_the_same_report_in_its_frame(browser, wine, tmp_path):
     frame = reader.page.frame_locator("iframe")
     frame.locator("#chart-scree[aria-busy=false] .point").first.wait_for()
     frame.locator(".findings a").first.click()
-    assert frame.locator("h1").inner_text() == "wine"
+    assert frame.locator("h1").inner_text() == "Wine"
     reader.close()

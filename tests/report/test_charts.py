@@ -145,6 +145,16 @@ def test_of_forty_groups_the_largest_keep_their_colours_and_the_rest_are_grey():
     ]
 
 
+def test_a_close_up_says_how_many_rows_it_leaves_out_and_keeps_the_highlighted():
+    values = np.random.default_rng(0).uniform(size=(2000, 3))
+    values[:3] = [[90, 90, 90], [-80, -80, -80], [2, 2, 2]]
+    plots = el.pca(values).plot
+    assert len(marks(plots.biplot(), Points)[0].rows) == 2000
+    close = plots.biplot(close_up=True, highlight=3)
+    assert marks(close, Points)[0].rows.tolist() == list(range(2, 2000))
+    assert "leaves out 2 far rows" in close.chart.note
+
+
 def test_a_sample_of_many_rows_is_stated_and_keeps_those_that_matter():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(300_000, 1)) + random.normal(size=(300_000, 3)))

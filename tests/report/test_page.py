@@ -110,7 +110,7 @@ def categories(count):
 
 AWKWARD = {
     "three rows": lambda: el.explore(IRIS.iloc[[0, 60, 120]]),
-    "one column": lambda: el.explore(IRIS.iloc[:, :1]),
+    "one column": lambda: el.cluster(IRIS.iloc[:, :1]),
     "a straight line": lambda: el.explore(np.outer(RANDOM.normal(size=30), [1, 2, -1])),
     "an exact sum": lambda: el.pca(IRIS.assign(total=IRIS.iloc[:, 0] + IRIS.iloc[:, 1])),
     "every component": lambda: el.pca(IRIS.mask(IRIS > 7.8, 90), 4),

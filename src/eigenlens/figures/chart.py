@@ -22,7 +22,9 @@ def shorten(text: str) -> str:
 
 
 def number(value: float, decimals: int = 2, sign: str = "-") -> str:
-    """A number with a true minus sign, and none on zero."""
+    """A number with a true minus sign, and none on zero. A dash stands for NaN."""
+    if math.isnan(value):
+        return "–"
     return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
 
 

@@ -62,7 +62,8 @@ def loadings(
             else []
         )
         marks.append(_signed_bars(weight[chosen]) + bounds)
-    reach = 1.08 * float(max(np.abs(each).max() for each in (weights, *filter(None, intervals))))
+    ends = [end for interval in intervals for end in interval or ()]
+    reach = 1.08 * float(np.abs([*weights, *ends]).max())
     panels = _in_a_row(marks, titles, Axis("Loading", (-reach, reach)), _name_axis(names, chosen))
     note = _selection_note(len(chosen), len(names), "with the largest loadings")
     return Chart("How much each column weighs in each component", panels, len(panels), note)
@@ -129,7 +130,7 @@ def vif(factors: Array, after: Array, names: Sequence[str]) -> Chart:
     places = np.arange(float(len(chosen)))
     worst_after = np.array([[np.log10(after.max()), len(chosen)]])
     texts = [number(each, 1) if np.isfinite(each) else "infinite" for each in factors[chosen]]
-    marks = [
+    marks: list[Mark] = [
         Bars(places, ends, horizontal=True, label="Before PCA"),
         Points(worst_after, colour=RUST, label="After PCA"),
         upright_line(float(np.log10(_HIGH_VIF)), len(chosen) + 1, f"{_HIGH_VIF}, the usual limit"),
@@ -170,13 +171,13 @@ def waterfall(row: str, component: str, terms: Array, names: Sequence[str]) -> C
 
 def profiles(means: Array, groups: Sequence[str], names: Sequence[str], kind: str) -> Chart:
     """`means` is (groups, columns), in standard deviations from the mean of all rows."""
-    chosen = strongest(np.ptp(means, axis=0), _MOST_NAMES)
-    widest = means[:, chosen[0]]
-    high, low = (groups[at] for at in (widest.argmax(), widest.argmin()))
-    high, low = (f"{kind} {each}" if each[:1].isdigit() else each for each in (high, low))
-    gist = f"The widest gap is in {names[chosen[0]]}: highest for {high}, and lowest for {low}."
-    chosen = chosen[np.argsort(means[:, chosen].argmax(axis=0), kind="stable")]
-    reach = float(np.clip(np.ceil(2 * np.abs(means[:, chosen]).max()) / 2, 1, 3))
+    known = np.nan_to_num(means)  # a group may have no value at all in some column
+    chosen = strongest(np.ptp(known, axis=0), _MOST_NAMES)
+    ranked = [f"{kind} {name}" if name[:1].isdigit() else name for name in groups]
+    ranked = [ranked[at] for at in np.argsort(known[:, chosen[0]])]
+    gist = f"The widest gap is in {names[chosen[0]]}, from {ranked[0]} up to {ranked[-1]}."
+    chosen = chosen[np.argsort(known[:, chosen].argmax(axis=0), kind="stable")]
+    reach = float(np.clip(np.ceil(2 * np.abs(known[:, chosen]).max()) / 2, 1, 3))
     cells = Cells(means[:, chosen].T, reach, "Standard deviations from the average")
     panel = Panel([cells], Axis.named(groups, kind), _name_axis(names, chosen))
     note = _selection_note(len(chosen), len(names), "that differ most")

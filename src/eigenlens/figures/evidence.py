@@ -2,25 +2,24 @@
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Array
+from eigenlens.checks.outliers import Outliers
 from eigenlens.figures.chart import Axis, Chart, Panel, sentences
 from eigenlens.figures.looks import Looks
 from eigenlens.figures.marks import Labels, Line, Mark, Points
 from eigenlens.figures.palette import BLUE, MUTED, RUST
 from eigenlens.figures.shapes import highlight_names, level_line, whiskers
 
-_MOST_NAMED = 8
+_MOST_NAMED = 5
 _WIDEST_LINEAR = 8  # times the limit; beyond it a linear axis would crush the ordinary rows
 _DECADES_BELOW_LIMIT = 3
 
 
-def outliers(distances: Array, limits: tuple[float, float], worst: Indices, looks: Looks) -> Chart:
-    """`distances` has each row's T² and Q."""
-    t2, q = distances.T
-    xs, x_limit, x = _distance_axis("T²: far out along the components", t2, limits[0])
-    ys, y_limit, y = _distance_axis("Q: far off the components", q, limits[1])
+def outliers(found: Outliers, looks: Looks) -> Chart:
+    xs, x_limit, x = _distance_axis("T²: far out along the components", found.t2, found.t2_limit)
+    ys, y_limit, y = _distance_axis("Q: far off the components", found.q, found.q_limit)
     places = np.column_stack([xs, ys])
-    named = np.setdiff1d(worst[:_MOST_NAMED], looks.highlighted, assume_unique=True)
+    named = np.setdiff1d(found.flagged[:_MOST_NAMED], looks.highlighted, assume_unique=True)
     marks: list[Mark] = [
         level_line(y_limit, x.limits, "Limit"),
         Line(np.column_stack([[x_limit] * 2, y.limits]), MUTED, 1, dashed=True),
@@ -28,15 +27,18 @@ def outliers(distances: Array, limits: tuple[float, float], worst: Indices, look
         *highlight_names(looks, places),
         Labels(places[named], looks.names(named)),
     ]
-    logs = "An axis marked in powers of ten is logarithmic." if x.ticks or y.ticks else ""
+    logs = (
+        "On a logarithmic axis, the smallest values lie at its foot." if x.ticks or y.ticks else ""
+    )
     panel = Panel(marks, x, y, aspect=0.58)
     return Chart("How unusual each row is", [panel], 1, sentences(logs, looks.note), looks)
 
 
 def _distance_axis(title: str, values: Array, limit: float) -> tuple[Array, float, Axis]:
     """The values and their limit as drawn, and the axis for them."""
-    top = max(float(np.nanmax(values)), limit) or 1.0
-    if limit <= 0 or top <= _WIDEST_LINEAR * limit:
+    limit = limit if np.isfinite(limit) else np.nan  # too few rows have no limit, so no line
+    top = float(np.fmax(values.max(), limit)) or 1.0
+    if not limit > 0 or top <= _WIDEST_LINEAR * limit:
         return values, limit, Axis(title, (-0.02 * top, 1.1 * top))
     logs = np.log10(np.maximum(values, limit / 10**_DECADES_BELOW_LIMIT))
     return logs, float(np.log10(limit)), Axis.logarithmic(title, Axis.over("", logs).limits)

@@ -32,7 +32,7 @@ class Cloud:
 
     @property
     def shares(self) -> Array:
-        return self.variances / self.variances.sum()
+        return self.variances / float(self.variances.sum())
 
     @property
     def radii(self) -> Array:
@@ -49,7 +49,8 @@ def rotation(
     cloud: Cloud, titles: Sequence[str], looks: Looks, row: int, regression: bool
 ) -> Chart:
     """The cloud as measured, and turned onto its axes, with one row traced through."""
-    looks = looks.at_most(_MOST_DOTS).including(np.array([row]))
+    looks = replace(looks, highlighted=np.union1d(looks.highlighted, [row]))
+    looks = looks.including(looks.highlighted).close_up(cloud.places).at_most(_MOST_DOTS)
     reach = max(np.linalg.norm(cloud.scores[looks.shown], axis=1).max(), cloud.radii[0])
     frame = reach * circle()
 
@@ -93,11 +94,11 @@ def by_group(
 
 def solid(cloud: Cloud, titles: Sequence[str], looks: Looks) -> Chart:
     """Three columns, with the plane of their first two components."""
-    looks = looks.at_most(_MOST_DOTS_IN_3D)
+    looks = looks.close_up(cloud.places).at_most(_MOST_DOTS_IN_3D)
     corners = cloud.at(np.array([[1, 1, 0], [1, -1, 0], [-1, -1, 0], [-1, 1, 0]]) * cloud.radii)
     dots = looks.points(cloud.places)
     plane = Area(corners, MUTED, 0.14, "The plane of PC1 and PC2")
-    marks = [plane, *_axis_lines(cloud), dots]
+    marks: list[Mark] = [plane, *_axis_lines(cloud), dots]
     panel = equal_panel(marks, titles, np.concatenate([dots.at, corners]))
     title = f"A plane holds {percent(cloud.shares[:2].sum())} of the variance of three columns"
     return Chart(title, [panel], note=looks.note, looks=looks)

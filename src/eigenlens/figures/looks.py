@@ -9,9 +9,11 @@ import numpy as np
 from eigenlens.arrays import Array, Indices, sample_rows
 from eigenlens.figures.marks import Points
 from eigenlens.figures.palette import GROUP_COLOURS, QUIET, SYMBOLS
+from eigenlens.notes import counted
 
 MOST_GROUPS = 2 * len(GROUP_COLOURS)  # each colour twice, with two shapes
 _FEWEST_OF_A_GROUP = 30
+_FAR_SHARE = 0.002  # at each end of an axis
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,7 @@ class Looks:
     colouring: Groups | Gradient | None = None
     shaping: Groups | None = None
     seed: int = 0
+    far: int = 0  # rows left outside a close-up
     complete: bool = True  # `shown` has every row that a sample should keep
 
     def at_most(self, most: int, others: Sequence[Groups] = ()) -> "Looks":
@@ -116,10 +119,27 @@ class Looks:
         drawn = rest[sample_rows(len(rest), max(most - len(needed), 0), self.seed)]
         return replace(self, shown=np.union1d(needed, drawn))
 
+    def close_up(self, places: Array) -> "Looks":
+        """Without the few far rows, if they would shrink all the others to a blot."""
+        own = places[self.shown]
+        low, high = np.quantile(own, [_FAR_SHARE, 1 - _FAR_SHARE], axis=0)
+        room = 0.2 * (high - low).max()
+        near = ((low - room <= own) & (own <= high + room)).all(axis=1)
+        near |= np.isin(self.shown, self.highlighted)
+        if (
+            len(own) * _FAR_SHARE < 1
+            or np.ptp(own[near], axis=0).max() > 0.55 * np.ptp(own, axis=0).max()
+        ):
+            return self
+        return replace(self, shown=self.shown[near], far=int((~near).sum()))
+
     @property
     def note(self) -> str:
-        if len(self.shown) == self.count:
-            return ""
+        close_up = f"This close-up leaves out {counted(self.far, 'far row')}."
+        if len(self.shown) + self.far == self.count:
+            return close_up if self.far else ""
+        if self.far:
+            return f"A random {len(self.shown):,} of {self.count:,} rows. {close_up}"
         keeps = ", which keeps highlighted rows, the worst outliers and small groups"
         return f"A random {len(self.shown):,} of {self.count:,} rows{keeps * self.complete}."
 

@@ -8,17 +8,17 @@ BLUE = "#2a6fb0"
 RUST = "#c4561d"
 PLUM = "#7a3fa0"
 
-# Okabe and Ito's six hues, then darker ones that colour-blind readers can still tell from them.
+# Six of Okabe and Ito's colours, three of Paul Tol's and a near black: safe for the colour-blind.
 GROUP_COLOURS = (
     "#0072b2",
     "#e69f00",
     "#009e73",
     "#cc79a7",
+    "#332288",
     "#56b4e9",
     "#d55e00",
-    "#332288",
-    "#882255",
     "#ddcc77",
+    "#882255",
     "#3a3a3a",
 )
 SYMBOLS = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "x", "star")

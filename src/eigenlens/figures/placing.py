@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array, sample_rows
+from eigenlens.arrays import Array, Mask, sample_rows
 from eigenlens.figures.chart import Panel, shorten
 from eigenlens.figures.marks import Arrows, Labels, Points
 
@@ -48,27 +48,44 @@ def place_labels(panel: Panel, width: float, height: float) -> list[Placed]:
     frame = np.array([width, height])
     start, end = np.array([panel.x.limits, panel.y.limits]).T
     scale = frame / (end - start)
-    obstacles = (_obstacles(panel) - start) * scale
-    taken = np.empty((0, 4))  # the middle and half-size of each label so far
-    placed = []
+    board, placed = _Board(frame, (_obstacles(panel) - start) * scale), []
     for mark in wanted:
         for at, text in zip(mark.at, map(shorten, mark.texts), strict=True):
-            anchor, half = (at - start) * scale, np.array([text_width(text), _HEIGHT]) / 2
             outward = np.array(mark.toward) if mark.toward else at * scale
-            offsets, costs = _candidates(half, outward, mark.centred)
-            middles = anchor + offsets
-            free = ((middles >= half) & (middles <= frame - half)).all(axis=1)
-            free &= ~_overlaps(middles, taken[:, :2], taken[:, 2:] + half).any(axis=1)
-            if not free.any() or (anchor < 0).any() or (anchor > frame).any():
-                continue
-            if not (mark.centred or mark.toward):
-                costs += 7 * np.sqrt(_overlaps(middles, obstacles, half + 2).sum(axis=1))
-            best = int(np.argmin(np.where(free, costs, np.inf)))
-            taken = np.vstack([taken, [*middles[best], *half]])
-            far = bool(_DISTANCES[best] > _GAPS[0]) and not mark.centred
-            right, up = offsets[best].round(1).tolist()
-            placed.append(Placed(text, (float(at[0]), float(at[1])), (right, up), far, mark))
+            if spot := board.claim((at - start) * scale, text_width(text), outward, mark):
+                placed.append(Placed(text, (float(at[0]), float(at[1])), *spot, mark))
     return placed
+
+
+class _Board:
+    """A plotting area in pixels, filling up with labels."""
+
+    def __init__(self, frame: Array, obstacles: Array) -> None:
+        self._frame, self._obstacles = frame, obstacles
+        self._middles, self._halves = np.empty((0, 2)), np.empty((0, 2))
+
+    def claim(
+        self, anchor: Array, width: float, outward: Array, mark: Labels
+    ) -> tuple[tuple[float, float], bool] | None:
+        """The offset of a label for this place, and whether it needs a tether."""
+        half = np.array([width, _HEIGHT]) / 2
+        offsets, costs = _candidates(half, outward, mark.centred)
+        middles = anchor + offsets
+        free = ((middles >= half) & (middles <= self._frame - half)).all(axis=1)
+        free &= ~_overlaps(middles, self._middles, self._halves + half).any(axis=1)
+        if not (free.any() and ((anchor >= 0) & (anchor <= self._frame)).all()):
+            return None
+        tethers = anchor + np.multiply.outer([0.4, 0.8], _DIRECTIONS * _DISTANCES[:, None])
+        if not (mark.centred or mark.toward):
+            costs += 7 * np.sqrt(_overlaps(middles, self._obstacles, half + 2).sum(axis=1))
+            for along in tethers:
+                costs += 15 * _overlaps(along, self._middles, self._halves).any(axis=1)
+        best = int(np.argmin(np.where(free, costs, np.inf)))
+        self._middles = np.vstack([self._middles, middles[best]])
+        self._halves = np.vstack([self._halves, half])
+        self._obstacles = np.vstack([self._obstacles, tethers[:, best].repeat(3, axis=0)])
+        right, up = offsets[best].round(1).tolist()
+        return (right, up), bool(_DISTANCES[best] > _GAPS[0]) and not mark.centred
 
 
 def _candidates(half: Array, outward: Array, centred: bool) -> tuple[Array, Array]:
@@ -79,15 +96,15 @@ def _candidates(half: Array, outward: Array, centred: bool) -> tuple[Array, Arra
     return offsets, 0.6 * _DISTANCES - 4 * _DIRECTIONS @ outward / (np.hypot(*outward) or 1.0)
 
 
-def _overlaps(middles: Array, others: Array, reach: Array) -> Array:
+def _overlaps(middles: Array, others: Array, reach: Array) -> Mask:
     across = np.abs(middles[:, :1] - others[:, 0]) < reach[..., 0]
-    overlapping: Array = across & (np.abs(middles[:, 1:] - others[:, 1]) < reach[..., 1])
+    overlapping: Mask = across & (np.abs(middles[:, 1:] - others[:, 1]) < reach[..., 1])
     return overlapping
 
 
 def _obstacles(panel: Panel) -> Array:
     """Places that a label should not cover: dots, arrows, and above all what others name."""
-    places = [np.empty((0, 2))]
+    places: list[Array] = [np.empty((0, 2))]
     for mark in panel.marks:
         if isinstance(mark, Points):
             places.append(mark.at[sample_rows(len(mark.at), _MOST_OBSTACLES, seed=0)])

@@ -10,8 +10,9 @@ from eigenlens.arrays import Array
 from eigenlens.errors import InputError, option
 from eigenlens.figures.chart import Axis, Chart, Panel, equal_panel, sentences, shorten
 from eigenlens.figures.looks import MOST_GROUPS, Looks
-from eigenlens.figures.marks import Arrows, Labels, Mark, Points
-from eigenlens.figures.palette import GROUP_COLOURS, INK, MUTED
+from eigenlens.figures.marks import Area, Arrows, Labels, Mark, Points
+from eigenlens.figures.palette import GROUP_COLOURS, MUTED
+from eigenlens.figures.placing import text_width
 from eigenlens.figures.shapes import group_ellipses, group_names, highlight_names, row_names
 
 Scaling = Literal["distance", "correlation"]
@@ -19,6 +20,7 @@ Scaling = Literal["distance", "correlation"]
 MOST_ARROWS = 13
 _MOST_IN_A_SMALL_PANEL = 600
 _MOST_SIDE_BY_SIDE = 3000
+_USUAL_WIDTH = 500  # pixels
 _ELLIPSE_NOTE = "An ellipse holds about 95% of its group."
 
 
@@ -42,9 +44,21 @@ class Plane:
             groups = group_names(looks, self.places, len(GROUP_COLOURS) if side else MOST_GROUPS)
             rows = row_names(looks, self.places, extremes=not side)
             drawn = [*highlight_names(looks, self.places), *drawn, *groups, *rows]
-        held = np.concatenate([mark.at for mark in drawn if hasattr(mark, "at")])
+        framed = Points | Arrows if looks.far else Points | Arrows | Area
+        held = np.concatenate([mark.at for mark in drawn if isinstance(mark, framed)])
+        held = np.concatenate(
+            [held, *(_far_ends(mark, held) for mark in marks if isinstance(mark, Labels))]
+        )
         title, ticks = (self.name, False) if side else ("", self.measured)
         return equal_panel(drawn, self.titles, held, title=title, square=side, ticks=ticks)
+
+
+def _far_ends(labels: Labels, held: Array) -> Array:
+    """About where the names of arrows will end, so that the frame can leave them room."""
+    per_pixel = float(np.ptp(held, axis=0).max()) / _USUAL_WIDTH
+    widths = np.array([text_width(shorten(text)) for text in labels.texts])
+    sideways = np.cos(np.arctan2(labels.at[:, 1], labels.at[:, 0]))
+    return labels.at + np.column_stack([0.8 * per_pixel * widths * sideways, 0 * widths])
 
 
 def scatter(title: str, plane: Plane, looks: Looks, ellipses: bool | None = False) -> Chart:
@@ -54,7 +68,7 @@ def scatter(title: str, plane: Plane, looks: Looks, ellipses: bool | None = Fals
 
 
 def side_by_side(title: str, planes: Sequence[Plane], looks: Looks) -> Chart:
-    looks = looks.at_most(_MOST_SIDE_BY_SIDE)
+    looks = looks.close_up(planes[0].places).at_most(_MOST_SIDE_BY_SIDE)
     panels = [plane.panel(looks, side=True) for plane in planes]
     across = 3 if len(panels) % 3 == 0 else min(len(panels), 2)
     return Chart(title, panels, across, looks.note, looks)
@@ -82,7 +96,7 @@ def biplot(
     stretch = float(f"{max(np.quantile(reach, 0.97), 0.45 * reach.max()) / lengths.max():.2g}")
     tips = stretch * directions[longest]
     outlines = group_ellipses(looks, plane.places, ellipses)
-    marks = [*outlines, Arrows(tips), Labels(tips, [columns[each] for each in longest], INK)]
+    marks: list[Mark] = [*outlines, Arrows(tips), Labels(tips, [columns[at] for at in longest])]
     meaning = {
         "distance": "dots are scores, and arrows are loadings",
         "correlation": "dots are standardised scores, and arrows are correlations",

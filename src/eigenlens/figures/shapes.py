@@ -50,12 +50,14 @@ def group_names(looks: Looks, places: Array, most: int = MOST_GROUPS) -> list[Ma
     if not _FEWEST_NAMED_GROUPS <= len(groups) <= most:
         return []
     names: list[Mark] = []
+    tight = 0.025 * np.ptp(places[looks.shown], axis=0).max()
     for level, rows in groups:
         own = places[np.intersect1d(rows, looks.shown, assume_unique=True)]
         if len(own) >= _FEWEST_FOR_AN_ELLIPSE:
             middle = own[[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()]]
             ink = darker(level.colour)
-            names.append(Labels(middle, [level.name], ink, bold=True, centred=True, of_group=True))
+            roomy = bool(own.std(axis=0).max() > tight)  # else its name would hide it
+            names.append(Labels(middle, [level.name], ink, bold=True, centred=roomy, of_group=True))
     return names
 
 

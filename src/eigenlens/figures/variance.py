@@ -20,7 +20,7 @@ def scree(
 ) -> Chart:
     shown = shares[:_MOST_BARS]
     places, tops = np.arange(1.0, len(shown) + 1), shown.copy()
-    marks = _against_chance(places, shown, chance) if chance else [Bars(places, shown)]
+    marks: list[Mark] = _against_chance(places, shown, chance) if chance else [Bars(places, shown)]
     if intervals:
         low, high = (each[: len(shown)] for each in intervals)
         marks.append(whiskers(places[: len(low)], low, high, "95% interval"))
@@ -47,7 +47,8 @@ def _against_chance(places: Array, shares: Array, chance: ShuffleTest) -> list[M
     marks.append(band(places[:count], chance.low[:count], chance.high[:count], RUST, "Shuffled"))
     marks.append(Line(np.column_stack([places[:count], chance.high[:count]]), RUST))
     # Empty cells, or a sample, make the shares that were tested differ from the bars.
-    if np.abs(chance.observed[:count] - shares[:count]).max() > 0.02 * shares[0]:
+    gaps, margins = (chance.observed - chance.high)[:count], shares[:count] - chance.high[:count]
+    if np.abs(gaps - margins).max() > 0.02 * shares[0] or (gaps * margins < 0).any():
         tested = np.column_stack([places[:count], chance.observed[:count]])
         marks.append(Points(tested, label="As tested"))
     return marks

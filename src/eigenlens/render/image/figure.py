@@ -74,9 +74,10 @@ def new_figure(chart: Chart) -> Figure:
         figure = Figure((width / PIXELS_PER_INCH, height / PIXELS_PER_INCH), facecolor="white")
         FigureCanvasAgg(figure)
         figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - top / height), w_pad=0.1)
-        heading = functools.partial(figure.text, 10 / width, va="top", **LITERAL)
-        heading(1 - 10 / height, "\n".join(title), size=11.5, weight="bold")
-        heading(1 - (12 + 20 * len(title)) / height, "\n".join(note), size=8.5, color=palette.MUTED)
+        corner = {"x": 10 / width, "va": "top", **LITERAL}
+        figure.text(y=1 - 10 / height, s="\n".join(title), size=11.5, weight="bold", **corner)
+        below = 1 - (12 + 20 * len(title)) / height
+        figure.text(y=below, s="\n".join(note), size=8.5, color=palette.MUTED, **corner)
         axes = _add_axes(figure, chart)
         if beside:
             add_legend(figure, entries, loc="outside right center")
@@ -148,10 +149,7 @@ def _frame(axes: Any, panel: Panel) -> None:
     axes.tick_params(length=0)
     axes.tick_params("y", labelleft=not panel.y.shared)
     if panel.z:
-        axes.set_box_aspect((1, 1, 1), zoom=0.92)
-        for each in (axes.xaxis, axes.yaxis, axes.zaxis):
-            each.set_pane_color((0.97, 0.975, 0.98))
-            each.line.set_color(palette.QUIET)
+        _frame_in_depth(axes, numbered=panel.x.ticks is None)
         return
     if _slanted(panel.x, 0.8 * _pixel_size(axes)[0]):
         for text in axes.get_xticklabels():
@@ -161,6 +159,18 @@ def _frame(axes: Any, panel: Panel) -> None:
     axes.spines[:].set_color(palette.GRID)
     if panel.equal:
         axes.set_aspect("equal")
+
+
+def _frame_in_depth(axes: Any, numbered: bool) -> None:
+    axes.set_box_aspect((1, 1, 1), zoom=0.92 if numbered else 1.02)
+    axes.view_init(elev=20)
+    axes.grid(True)
+    for each in (axes.xaxis, axes.yaxis, axes.zaxis):
+        each.set_pane_color((0.98, 0.984, 0.988))
+        each.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))  # the grid gives depth
+        if not numbered:
+            each.set_tick_params(color="none", label1On=False)
+            each.labelpad = -12
 
 
 def _mark_axis(painted: Any, axis: Axis) -> None:

@@ -61,6 +61,7 @@ def line_style(line: Line) -> dict[str, Any]:
 
 def paint_label(axes: Any, label: Placed) -> None:
     tether = {"arrowstyle": "-", "color": palette.MUTED, "linewidth": 0.5, "shrinkA": 0}
+    plate = {"boxstyle": "round,pad=0.12", "color": "white", "alpha": 0.9, "linewidth": 0}
     axes.annotate(
         label.text,
         label.at,
@@ -73,6 +74,7 @@ def paint_label(axes: Any, label: Placed) -> None:
         fontweight="bold" if label.mark.bold else "normal",
         arrowprops=tether if label.tethered else None,
         path_effects=[withStroke(linewidth=2.2, foreground="white", alpha=0.85)],
+        bbox=plate if label.mark.centred else None,
         zorder=6,
         **LITERAL,
     ).set_in_layout(False)
@@ -146,4 +148,4 @@ def _paint_cells(axes: Any, mark: Cells) -> None:
         return
     for (row, column), value in np.ndenumerate(mark.values):
         if np.isfinite(value):
-            axes.text(column, row, number(value), ha="center", va="center", size=7.5)
+            axes.text(column, row, number(float(value)), ha="center", va="center", size=7.5)

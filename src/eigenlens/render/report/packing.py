@@ -18,7 +18,7 @@ from eigenlens.figures.placing import FONT_SIZE, place_labels
 from eigenlens.render.report.page import Exhibit, Rows, Section, View
 
 # Labels are placed for each of these widths of plotting area. The page takes the widest that fits.
-_WIDTHS = (240, 290, 440, 600)
+_WIDTHS = (240, 290, 440, 590, 650)
 
 
 class Packer:
@@ -90,11 +90,13 @@ class Packer:
         }
 
     def _colouring(self, colouring: Groups | Gradient | None) -> dict[str, Any] | None:
+        if colouring is None:
+            return None
         if isinstance(colouring, Groups):
             codes = self._store(colouring.codes[self._shown], "u1")
             levels = list(map(vars, colouring.levels))
             return {"name": colouring.name, "levels": levels, "codes": codes}
-        return colouring and {
+        return {
             "name": colouring.name,
             "limits": colouring.limits,
             "values": self._store(colouring.values[self._shown], "f8"),
@@ -102,15 +104,15 @@ class Packer:
 
     def _view(self, view: View) -> dict[str, Any]:
         chart = view.chart
-        kept = chart.looks.colouring if chart.looks and view.keeps_colours else None
         return {
             "shows": view.shows,
             "title": chart.title,
             "reading": sentences(view.reading, chart.note),
             "across": chart.across,
             "hasRows": chart.looks is not None,
-            "ownColouring": self._colouring(view.own_colouring),
-            "keptColouring": self._colouring(kept),
+            "colouring": self._colouring(view.colouring),
+            "replaces": view.replaces,
+            "describedWith": chart.looks and chart.looks.colouring and chart.looks.colouring.name,
             "keys": list(map(self._mark, chart.keys)),
             "panels": [panel and self._panel(panel) for panel in chart.panels],
         }
@@ -152,6 +154,7 @@ def _labels(panel: Panel, width: float) -> list[dict[str, Any]]:
             "tethered": each.tethered,
             "colour": each.mark.colour,
             "bold": each.mark.bold,
+            "centred": each.mark.centred,
             "of_group": each.mark.of_group,
         }
         for each in place_labels(panel, width, panel.height(width))

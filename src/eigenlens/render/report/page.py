@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.figures.chart import Chart
@@ -16,8 +17,9 @@ class View:
     reading: str  # how to read any chart of this kind
     shows: str  # what this chart says of this table
     label: str = ""
-    own_colouring: Gradient | None = None  # stands in for the page's colouring of the same name
-    keeps_colours: bool = False  # ignores the page's colour switch
+    colouring: Groups | Gradient | None = None  # the view's own
+    # Which positions of the page's colour switch it replaces.
+    replaces: Literal["all", "none", "its namesake"] = "all"
 
 
 @dataclass(frozen=True)
@@ -94,5 +96,5 @@ class Page:
     record: Sequence[tuple[str, str]]  # what was done, by heading
     notes: Sequence[str]
     command: str
-    holds: str
+    holds: tuple[str, Listing | None]
     rows: Rows

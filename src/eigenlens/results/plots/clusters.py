@@ -21,7 +21,8 @@ class ClusterPlots(Plots):
         """The clusters, or else the best split, on the first two principal components."""
         looks = replace(self.styles.looks(None, shape, highlight), colouring=self.styles.clusters)
         title = f"The {self._cluster.noun}s, seen on the first two components"
-        return self._plot(scores.scatter(title, self._pca_plane(2), looks, ellipses=None))
+        plane = self._pca_plane(2)
+        return self._plot(scores.scatter(title, plane, looks.close_up(plane.places), ellipses=None))
 
     def profiles(self) -> Plot:
         """How each cluster differs from the average row."""

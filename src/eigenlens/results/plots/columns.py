@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, dense, standardise
+from eigenlens.checks.clusters.profiles import profile
 from eigenlens.errors import InputError, option
 from eigenlens.figures import columns, geometry, scores
 from eigenlens.figures.chart import shorten
 from eigenlens.figures.geometry import Cloud
-from eigenlens.methods.kmeans import group_means
 from eigenlens.methods.pca.fit import fix_signs
 from eigenlens.results.pca_evidence import PCAEvidence
 from eigenlens.results.plots.base import Plots, needed
@@ -72,14 +72,14 @@ class ColumnPlots(Plots):
         if name is None:
             raise InputError(f"Name the column of groups with {option('by')}.")
         groups = self.styles.grouping(name)
-        shown = self.styles.looks().shown
-        values = self._evidence.standardise(self._dataset.filled[shown])
-        means = group_means(values, groups.codes[shown], len(groups.levels))
-        many = len(means) > _MOST_IN_MATRIX  # then like stands beside like, in the order of PC1
-        order = np.argsort(means @ self._evidence.fit.axes[0]) if many else np.arange(len(means))
-        means = means[order] / np.sqrt(self._evidence.fit.column_variances)
+        means = profile(self._dataset.values, self._evidence.fit.center, groups.codes).deviations
+        order = np.arange(len(means))
+        if len(order) > _MOST_IN_MATRIX:  # then like stands beside like, in the order of PC1
+            order = np.argsort(np.nan_to_num(means) @ self._evidence.fit.axes[0])
         names, kind = [groups.levels[at].name for at in order], shorten(groups.name)
-        return self._plot(columns.profiles(means, names, self._dataset.recipe.descriptions, kind))
+        return self._plot(
+            columns.profiles(means[order], names, self._dataset.recipe.descriptions, kind)
+        )
 
     def geometry(
         self,
@@ -101,7 +101,9 @@ class ColumnPlots(Plots):
         if by is None:
             cloud, looks = self._cloud(places), self.styles.looks(color)
             wanted = looks.highlighted if row is None else self.styles.find(row)
-            clearest = looks.shown[np.abs(cloud.scores[looks.shown]).prod(axis=1).argmax()]
+            # A row well off both axes, but no outlier, shows the turn best.
+            offsets = np.abs(cloud.scores[looks.shown]).prod(axis=1)
+            clearest = looks.shown[np.argsort(offsets)[int(0.98 * len(offsets))]]
             traced = int(wanted[0] if len(wanted) else clearest)
             return self._plot(geometry.rotation(cloud, titles, looks, traced, regression))
         clouds = {
@@ -154,6 +156,11 @@ class ColumnPlots(Plots):
         values = dense(self._dataset.filled[self.styles.looks().shown][:, pool])
         with np.errstate(invalid="ignore", divide="ignore"):  # a column may be flat in a sample
             strength = np.nan_to_num(np.abs(np.corrcoef(values.T))) - 9 * np.eye(len(pool))
+        # A column of a few values makes stripes, not a cloud, so it is the last resort.
+        stripy = np.array(
+            [len(np.unique(column)) < min(8, len(column)) for column in values[:500].T]
+        )
+        strength -= stripy * 1.0 + stripy[:, None]
         chosen = chosen or [pool[strength.max(axis=1).round(9).argmax()]]
         while len(chosen) < len(names):
             chosen.append(pool[strength[np.isin(pool, chosen)].sum(axis=0).argmax()])

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenlens.arrays import Array
 from eigenlens.errors import InputError
 from eigenlens.figures import scores, variance
+from eigenlens.figures.looks import Gradient
 from eigenlens.figures.scores import Plane
 from eigenlens.notes import listed, percent
 from eigenlens.results.kernel_pca import KernelPCAResult
@@ -103,15 +105,26 @@ class KernelPlots(Plots):
         self, *, color: Color = None, shape: str | None = None, highlight: RowNames = None
     ) -> Plot:
         """The rows on the first two kernel components, beside plain PCA."""
-        result, rows = self._kernel, self.styles.kernel_rows
-        places = np.full((len(self._dataset.rows), result.n_components), np.nan)
-        places[rows] = result.score_matrix
-        plane = component_plane("KPC", places, result.shares, f"Kernel PCA ({result.kernel.name})")
-        looks = self.styles.looks(color, shape, highlight).within(rows)
+        result, name = self._kernel, f"Kernel PCA ({self._kernel.kernel.name})"
+        plane = component_plane("KPC", self._kernel_scores, result.shares, name)
+        looks = self.styles.looks(color, shape, highlight).within(self.styles.kernel_rows)
+        if color is None and looks.colouring is None:  # so that the eye can match the two panels
+            looks = replace(looks, colouring=self.first_kernel_component)
         if result.kernel.name == "precomputed":
             return self._plot(scores.scatter("Kernel PCA", plane, looks))
         planes = [self._pca_plane(2), plane]
         return self._plot(scores.side_by_side("PCA beside kernel PCA", planes, looks))
+
+    @property
+    def first_kernel_component(self) -> Gradient:
+        return Gradient.of("KPC1", self._kernel_scores[:, 0])
+
+    @property
+    def _kernel_scores(self) -> Array:
+        """For every row, with NaN for those outside kernel PCA's sample."""
+        scores = np.full((len(self._dataset.rows), self._kernel.n_components), np.nan)
+        scores[self.styles.kernel_rows] = self._kernel.score_matrix
+        return scores
 
     def kernel_scree(self) -> Plot:
         """Each kernel component's share of the variance in the kernel's space."""

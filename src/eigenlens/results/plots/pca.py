@@ -43,11 +43,13 @@ class PCAPlots(ColumnPlots):
         ellipses: bool | None = None,
         scaling: Scaling = "distance",
         arrows: int = MOST_ARROWS,
+        close_up: bool = False,
     ) -> Plot:
         """Rows as dots and columns as arrows, on components `x` and `y`.
 
         "distance" scaling keeps the distances between rows, and "correlation" scaling the angles
-        between columns. Ellipses are drawn by default for up to eight groups.
+        between columns. Ellipses are drawn by default for up to eight groups. `close_up` leaves
+        out a few far rows, if they would shrink the rest.
         """
         chosen = self._components([x, y])
         plane, directions = self._plane(chosen), self._evidence.fit.axes[chosen].T
@@ -56,12 +58,13 @@ class PCAPlots(ColumnPlots):
             extra = None if plane.extra is None else plane.extra / spreads
             plane = replace(plane, places=plane.places / spreads, extra=extra)
             directions = self._correlations(chosen)
+        looks = self.styles.looks(color, shape, highlight)
         chart = scores.biplot(
             self._title(chosen),
             plane,
             directions,
             self._dataset.recipe.descriptions,
-            self.styles.looks(color, shape, highlight),
+            looks.close_up(plane.places) if close_up else looks,
             scaling=scaling,
             ellipses=ellipses,
             arrows=arrows,
@@ -150,12 +153,8 @@ class PCAPlots(ColumnPlots):
         self, *, color: Color = None, shape: str | None = None, highlight: RowNames = None
     ) -> Plot:
         """Hotelling's T² against the residual Q, with their limits."""
-        found, checked = self._evidence.outliers, self._evidence.checked
-        distances = np.full((len(self._dataset.rows), 2), np.nan)
-        distances[checked] = np.column_stack([found.t2, found.q])
-        looks = self.styles.looks(color, shape, highlight).within(checked)
-        limits = found.t2_limit, found.q_limit
-        return self._plot(evidence.outliers(distances, limits, checked[found.flagged], looks))
+        looks = self.styles.looks(color, shape, highlight)
+        return self._plot(evidence.outliers(self._evidence.outliers, looks))
 
     def target(self) -> Plot:
         """How much of the target each component predicts."""
@@ -195,7 +194,7 @@ class PCAPlots(ColumnPlots):
                 raise InputError(f"There is no component {number!r}: this PCA has {known}, from 1.")
         if len(set(numbers)) < len(numbers):
             raise InputError("A chart cannot show the same component twice.")
-        return np.array(numbers) - 1
+        return np.array([number - 1 for number in numbers])
 
     def _some(self, numbers: Sequence[int] | None) -> Indices:
         return self._components(numbers or range(1, min(self._evidence.drawn, _MOST_PANELS) + 1))
@@ -216,5 +215,6 @@ class PCAPlots(ColumnPlots):
 
     def _correlations(self, chosen: Indices) -> Array:
         fit = self._evidence.fit
-        lengths = np.sqrt(fit.variances[chosen] / fit.column_variances[:, None])
+        variances = np.where(fit.column_variances > 0, fit.column_variances, np.inf)
+        lengths = np.sqrt(fit.variances[chosen] / variances[:, None])
         return np.asarray(fit.axes[chosen].T * lengths)

@@ -17,7 +17,7 @@ Color: TypeAlias = str | Literal[False] | None  # None is the result's own, and 
 RowNames: TypeAlias = str | int | Sequence[str | int] | None
 
 RELIABILITY = "reliability"
-_FIRST_CLUSTER_COLOUR = 3  # so that cluster 1 is not taken for the first group
+_FIRST_CLUSTER_COLOUR = 4  # so that cluster 1 is not taken for the first group
 
 
 class Styles:
@@ -88,8 +88,8 @@ class Styles:
     @cached_property
     def kernel_rows(self) -> Indices:
         """Kernel PCA may have seen only a sample."""
-        rows = self._parts.kernel.dataset.rows if self._parts.kernel else []
-        return np.searchsorted(self._dataset.rows, rows)
+        kernel = self._parts.kernel
+        return np.searchsorted(self._dataset.rows, kernel.dataset.rows) if kernel else np.arange(0)
 
     @cached_property
     def _usual(self) -> Looks:
@@ -104,17 +104,18 @@ class Styles:
         self, colouring: Groups | Gradient | None, shaping: Groups | None, highlighted: Indices
     ) -> Looks:
         dataset, count = self._dataset, len(self._dataset.rows)
-        named, seed = bool(dataset.parts.label), dataset.options.seed
+        total = max(self._parts.whole.row_count, count)  # a streamed table is held as a sample
         looks = Looks(
-            count,
-            np.arange(count),
-            dataset.names,
-            named,
-            highlighted,
-            self._outliers,
-            colouring,
-            shaping,
-            seed,
+            count=total,
+            shown=np.arange(count),
+            names=dataset.names,
+            named=bool(dataset.parts.label),
+            highlighted=highlighted,
+            notable=self._outliers,
+            colouring=colouring,
+            shaping=shaping,
+            seed=dataset.options.seed,
+            complete=total == count,
         )
         others = [*self.groups.values(), *filter(None, [self.clusters])]
         looks = looks.at_most(self._most_rows, others)
@@ -123,9 +124,8 @@ class Styles:
     @cached_property
     def _outliers(self) -> Indices:
         if not self._parts.pca:
-            return np.array([], dtype=int)
-        evidence = self._parts.pca.evidence
-        return evidence.checked[evidence.outliers.flagged]
+            return np.arange(0)
+        return self._parts.pca.evidence.outliers.flagged
 
     def _shaping(self, name: str) -> Groups:
         groups = self.grouping(name)

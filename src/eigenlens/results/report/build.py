@@ -23,7 +23,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Chapter:
-    """A section that a report may have. It is left out if it has no findings and no blocks."""
+    """A section that a report may have. It is left out if it has no evidence to show."""
 
     title: str
     topics: Sequence[Topic]  # of the findings whose evidence is here
@@ -50,22 +50,25 @@ def build_report(result: Result) -> Report:
     source = Source(Parts.of(result), affordable_rows(result.dataset))
     rows = page_rows(source)
     packer, opening = Packer(rows), result.opening
-    sections, homes = [], {}
+    sections: list[Section] = []
+    homes: dict[Topic, Section] = {}
+    leftovers: list[str] = []
     for anchor, chapter in CHAPTERS.items():
         section = _section(anchor, chapter, source, packer)
-        is_cited = any(each.topic in chapter.topics for each in opening)
-        if section.blocks or section.findings or section.failure or is_cited:
+        if section.blocks or section.failure:
             sections.append(section)
             homes |= dict.fromkeys(chapter.topics, section)
+        else:
+            leftovers += section.findings
     page = Page(
-        title=result.dataset.table.name,
+        title=record.title(source),
         standfirst=record.standfirst(source),
         findings=[(each.text, homes.get(each.topic)) for each in opening],
         sections=sections,
-        record=record.what_was_done(source),
+        record=record.what_was_done(source, leftovers),
         notes=list(map(str, result.notes)),
         command=result.command,
-        holds=record.what_it_holds(source, rows),
+        holds=record.what_it_holds(rows),
         rows=rows,
     )
     return Report(render_page(page, packer), [each.failure for each in sections if each.failure])

@@ -1,7 +1,5 @@
 """The sections on clusters, on t-SNE and on kernel PCA."""
 
-import numpy as np
-
 from eigenlens.checks.map_quality import MapQuality
 from eigenlens.figures.chart import number
 from eigenlens.notes import counted, percent
@@ -18,7 +16,11 @@ def clusters(source: Source) -> Blocks:
     plots, chart = source.plots, source.plots.profiles().chart
     views = [
         View(
-            plots.clusters().chart, READINGS["clusters"], _apart(result), "Rows", keeps_colours=True
+            plots.clusters().chart,
+            READINGS["clusters"],
+            _apart(result),
+            "Rows",
+            colouring=plots.styles.clusters,
         ),
         View(chart, READINGS["profiles"], chart.gist, "Profiles"),
         View(plots.gap().chart, READINGS["gap"], _verdict(result), "How many"),
@@ -32,8 +34,10 @@ def _apart(result: ClusterResult) -> str:
             "There is no evidence of clusters. The colours are only the best way to cut the cloud."
         )
     apart, count = int(result.split.apart.sum()), result.split.count
-    which = {0: "none", count: "each"}.get(apart, str(apart))
-    return f"The rows thin out round {which} of the {count} clusters."
+    if apart in (0, count):
+        return f"Each cluster {'stands clear of all the others' if apart else 'runs into another'}."
+    verb = "stand" if apart > 1 else "stands"
+    return f"Of the {count} clusters, {apart} {verb} clear of all the others."
 
 
 def _verdict(result: ClusterResult) -> str:
@@ -56,8 +60,7 @@ def _parts(result: ClusterResult) -> Listing:
             f"{'high' if deviations[column] > 0 else 'low'} {facts.columns[column]}"
             for column in facts.traits(at)
         )
-        stability = "" if np.isnan(split.stability[at]) else number(split.stability[at])
-        lines.append([str(at + 1), traits, f"{split.sizes[at]:,}", stability])
+        lines.append([str(at + 1), traits, f"{split.sizes[at]:,}", number(split.stability[at])])
     headings = [result.noun.capitalize(), "Marked by", "Rows", "Stability (0 to 1)"]
     return Listing(f"Table of the {result.noun}s", headings, lines, words=2)
 
@@ -89,7 +92,8 @@ def tsne(source: Source) -> Blocks:
             f"It keeps {percent(quality.neighbours_kept)} of each row's "
             f"{counted(quality.neighbours, 'nearest neighbour')}, on average.",
             f"{each.perplexity:.3g} ({percent(quality.neighbours_kept)} kept)",
-            own_colouring=plots.styles.reliability(which),
+            colouring=plots.styles.reliability(which),
+            replaces="its namesake",
         )
         for which, (each, quality) in enumerate(zip(result.maps, result.qualities, strict=True))
     ]
@@ -135,8 +139,9 @@ def kernel(source: Source) -> Blocks:
     count = min(result.n_components, 2)
     drawn = "KPC1 and KPC2 hold" if count == 2 else "KPC1 holds"
     shows = f"{drawn} {percent(result.shares[:count].sum())} of the variance as the kernel sees it."
+    chart = source.plots.kernel().chart
     views = [
-        View(source.plots.kernel().chart, READINGS["kernel"], shows, "Rows"),
+        View(chart, READINGS["kernel"], shows, "Rows", source.plots.first_kernel_component, "none"),
         View(source.plots.kernel_scree().chart, READINGS["kernel_scree"], shows, "Shares"),
     ]
     return [Exhibit("kernel", views, "Show")]

@@ -1,5 +1,6 @@
 """The sections that rest on the components."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +15,7 @@ from eigenlens.results.report.readings import READINGS
 from eigenlens.results.report.source import Blocks, Source
 
 _MOST_LINES = 40
+_WIDEST_WATERFALL = 100  # columns; with more, no single step can be seen
 _RULES = {
     "kaiser": "Kaiser: more variance than the average column",
     "elbow": "The elbow of the chart",
@@ -72,7 +74,10 @@ def components(source: Source) -> Blocks:
     if not (found := source.evidence):
         return []
     blocks: Blocks = [_biplots(source, found)] if len(source.components) > 1 else []
-    blocks += [_weights(source, found), _waterfall(source), _loadings(source, found)]
+    blocks.append(_weights(source, found))
+    if len(source.dataset.columns) <= _WIDEST_WATERFALL:
+        blocks.append(_waterfall(source))
+    blocks.append(_loadings(source, found))
     if source.parts.pca and (method := source.parts.pca.rotation):
         turned = found.rotation(method).loadings
         blocks.append(_by_column(source, f"Table of the {method} loadings", "RC", turned))
@@ -89,6 +94,9 @@ def _biplots(source: Source, found: PCAEvidence) -> Exhibit:
         )
         for x, y in combinations(source.components.tolist(), 2)
     ]
+    close = source.plots.biplot(close_up=True).chart
+    if close.looks and close.looks.far:
+        views.insert(1, replace(views[0], chart=close, label="Close-up"))
     if len(source.components) > 2:
         pairs = source.plots.score_pairs().chart
         held = percent(found.shares[: pairs.across + 1].sum())
@@ -185,25 +193,26 @@ def target(source: Source) -> Blocks:
 
 def outliers(source: Source) -> Blocks:
     found = source.evidence
-    if not found or source.dataset.recipe.categories or not len(found.outliers.flagged):
+    if not found or source.dataset.recipe.categories:
         return []
-    check, names = found.outliers, source.dataset.recipe.descriptions
-    beyond = f"{len(check.flagged):,} of {counted(len(found.checked), 'row')}"
-    shows = f"{beyond} {'lies' if len(check.flagged) == 1 else 'lie'} beyond a limit."
+    matters = any(each.importance >= 0.5 for each in source.findings("outliers"))
+    if not (matters or len(found.outliers.flagged)):
+        return []
+    check = found.outliers
+    beyond = f"{len(check.flagged):,}" if len(check.flagged) else "None"
+    beyond += f" of the {counted(len(check.t2), 'row')}"
+    shows = f"{beyond} {'lies' if len(check.flagged) < 2 else 'lie'} beyond a limit."
     worst = check.flagged[:_MOST_LINES]
-    lines = []
-    for row, name in zip(worst, source.dataset.names(found.checked[worst]), strict=True):
-        blame = check.blame(found.observed, row)
-        pairs = zip(blame.columns, blame.high, strict=True)
-        why = ", ".join(f"{'high' if high else 'low'} {names[at]}" for at, high in pairs)
-        lines.append([name, why, number(check.t2[row], 1), number(check.q[row], 1)])
+    lines = [
+        [name, ", ".join(found.blame(row)), number(check.t2[row], 1), number(check.q[row], 1)]
+        for row, name in zip(worst, source.dataset.names(worst), strict=True)
+    ]
     headings = [
         "Row",
         "Why",
         f"T² (limit {check.t2_limit:,.1f})",
         f"Q (limit {check.q_limit:,.1f})",
     ]
-    return [
-        Exhibit("outliers", [View(source.plots.outliers().chart, READINGS["outliers"], shows)]),
-        Listing("Table of the most unusual rows", headings, lines, words=2),
-    ]
+    view = View(source.plots.outliers().chart, READINGS["outliers"], shows)
+    listing = Listing("Table of the most unusual rows", headings, lines, words=2)
+    return [Exhibit("outliers", [view]), listing] if lines else [Exhibit("outliers", [view])]

@@ -1,16 +1,23 @@
 """A report's first lines, and its last: what was done, and which data the file holds."""
 
 import platform
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from eigenlens import __version__
 from eigenlens.notes import counted, listed
-from eigenlens.render.report.page import Rows
+from eigenlens.render.report.page import Listing, Rows
 from eigenlens.results.report.source import Source
 
-_MOST_NAMES = 60
+_MOST_NAMES = 30
+
+
+def title(source: Source) -> str:
+    """A file's name is kept as it is spelt."""
+    table = source.dataset.table
+    return table.name if table.path else table.name[:1].upper() + table.name[1:]
 
 
 def standfirst(source: Source) -> str:
@@ -22,7 +29,8 @@ def standfirst(source: Source) -> str:
     return text
 
 
-def what_was_done(source: Source) -> list[tuple[str, str]]:
+def what_was_done(source: Source, leftovers: Sequence[str]) -> list[tuple[str, str]]:
+    """`leftovers` are findings that have no section, such as that no row stands out."""
     parts, dataset = source.parts, source.dataset
     methods = []
     if source.evidence:
@@ -42,16 +50,21 @@ def what_was_done(source: Source) -> list[tuple[str, str]]:
     return [
         ("Columns", listed(dataset.recipe.inputs, _MOST_NAMES)),
         ("Methods", f"{listed(methods)}, with seed {dataset.options.seed}"),
+        *([("Also found", " ".join(leftovers))] if leftovers else []),
         ("Versions", versions),
     ]
 
 
-def what_it_holds(source: Source, rows: Rows) -> str:
+def what_it_holds(rows: Rows) -> tuple[str, Listing | None]:
+    """A statement of the data in the file, and the names of its columns if they are many."""
     count, shown = rows.looks.count, len(rows.looks.shown)
     which = f"all {count:,}" if shown == count else f"a sample of {shown:,} of the {count:,}"
     names = [*filter(None, [rows.label]), *(each.name for each in rows.fields if not each.found)]
-    text = f"Anyone with this file can read {which} analysed rows in these columns: "
-    text += f"{listed(names, len(names))}."
+    rest = "It holds no values from any other column."
     if rows.space is not None:
-        return f"{text} The other analysed columns appear only through scores and summaries."
-    return f"{text} It holds no values from any other column."
+        rest = "The other analysed columns appear only through scores and summaries."
+    text = f"Anyone with this file can read {which} analysed rows in"
+    if len(names) <= _MOST_NAMES:
+        return f"{text} these columns: {listed(names, len(names))}. {rest}", None
+    listing = Listing("The columns in this file", ["Column"], [[name] for name in names])
+    return f"{text} the {len(names):,} columns below. {rest}", listing

@@ -40,7 +40,7 @@ def page_rows(source: Source) -> Rows:
     colourings = _colourings(source, fields)
     return Rows(
         looks=looks,
-        numbers=dataset.rows[shown] + 1,
+        numbers=dataset.numbers[shown],
         label=dataset.parts.label,
         fields=fields,
         features=list(zip(np.array(recipe.descriptions, dtype=object)[held], origins, strict=True)),

@@ -10,7 +10,7 @@ from eigenlens.results.pca_evidence import PCAEvidence
 from eigenlens.results.report.readings import READINGS
 from eigenlens.results.report.source import Blocks, Source
 
-_MOST_LINES = 20
+_MOST_LINES = 10
 
 
 def columns(source: Source) -> Blocks:

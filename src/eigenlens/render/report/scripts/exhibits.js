@@ -16,7 +16,11 @@ function configFor(panel, view, name) {
     showTips: false,
     scrollZoom: false,
     displayModeBar: tools && (TOUCH || "hover"),
-    modeBarButtons: [panel.axes.length === 3 ? ["zoom3d", "tableRotation", "resetCameraDefault3d", "toImage"] : flat],
+    modeBarButtons: [
+      panel.axes.length === 3
+        ? ["zoom3d", "tableRotation", "resetCameraDefault3d", "toImage"]
+        : flat,
+    ],
     toImageButtonOptions: { filename: name, scale: 2 },
   };
 }
@@ -32,7 +36,9 @@ class Exhibit {
     this.figure = figure;
     this.views = descriptions[figure.dataset.name];
     this.show(Number(figure.dataset.first));
-    this.part(".switch")?.addEventListener("change", ({ target }) => this.show(Number(target.value)));
+    this.part(".switch")?.addEventListener("change", ({ target }) =>
+      this.show(Number(target.value)),
+    );
     this.part(".turn").addEventListener("input", ({ target }) => {
       this.turn = Number(target.value);
       this.refresh();
@@ -73,7 +79,8 @@ class Exhibit {
     });
     this.sizes = panels.map((panel, at) => {
       const plot = this.plots[at];
-      const size = panel && measure(panel, plot.clientWidth, columns === 1 || !panel.axes[1].shared);
+      const size =
+        panel && measure(panel, plot.clientWidth, columns === 1 || !panel.axes[1].shared);
       plot.previousSibling.textContent = panel?.title ?? "";
       plot.previousSibling.hidden = !panel?.title;
       plot.previousSibling.style.marginLeft = `${size?.margin.l ?? 0}px`;
@@ -114,8 +121,11 @@ class Exhibit {
   }
 
   listen(plot, at) {
-    const rowsOf = (event) => event.points.map((point) => point.customdata).filter((row) => row !== undefined);
-    plot.on("plotly_hover", ({ points }) => showTooltip(points[0], this.view.panels[at], this.view));
+    const rowsOf = (event) =>
+      event.points.map((point) => point.customdata).filter((row) => row !== undefined);
+    plot.on("plotly_hover", ({ points }) =>
+      showTooltip(points[0], this.view.panels[at], this.view),
+    );
     plot.on("plotly_unhover", hideTooltip);
     plot.on("plotly_selected", (event) => event?.lassoPoints && select(rowsOf(event)));
     plot.on("plotly_doubleclick", () => select([]));
@@ -155,5 +165,7 @@ function startExhibits() {
   }
   const ofRows = exhibits.filter((each) => each.views.some((view) => view.hasRows));
   watch(["colouring", "shaping"], () => ofRows.forEach((each) => each.writeLegend()));
-  watch(["colouring", "shaping", "selected", "focus"], () => ofRows.forEach((each) => each.refresh()));
+  watch(["colouring", "shaping", "selected", "focus"], () =>
+    ofRows.forEach((each) => each.refresh()),
+  );
 }

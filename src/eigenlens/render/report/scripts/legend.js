@@ -16,13 +16,19 @@ function rampKey(name, colours, [low, high]) {
 function groupKeys({ name, levels, codes }, swatchOf) {
   const buttons = levels.map((level, code) => {
     const onclick = () => select(everyRow.filter((row) => codes[row] === code));
-    return element("button", { className: "key", title: "Select these rows", onclick }, swatchOf(level), level.name);
+    return element(
+      "button",
+      { className: "key", title: "Select these rows", onclick },
+      swatchOf(level),
+      level.name,
+    );
   });
   return [element("b", {}, name), ...buttons];
 }
 
 function rowKeys(colouring) {
-  const colourSwatch = (level) => swatch(state.shaping ? "circle" : level.symbol, { color: level.colour });
+  const colourSwatch = (level) =>
+    swatch(state.shaping ? "circle" : level.symbol, { color: level.colour });
   const shapeSwatch = (level) => swatch(level.symbol, { color: palette.MUTED });
   return [
     ...(colouring?.levels ? groupKeys(colouring, colourSwatch) : []),
@@ -32,7 +38,8 @@ function rowKeys(colouring) {
 }
 
 function markKeys(mark) {
-  if (mark.kind === "Cells") return rampKey(mark.label, palette.DIVERGING, [-mark.reach, mark.reach]);
+  if (mark.kind === "Cells")
+    return rampKey(mark.label, palette.DIVERGING, [-mark.reach, mark.reach]);
   const shape = { Line: mark.dashed ? "line dashed" : "line", Points: "circle" }[mark.kind] ?? "";
   const color = mark.kind === "Area" ? translucent(mark.colour, mark.opacity + 0.15) : mark.colour;
   return [key(swatch(shape, { color }), mark.label)];

@@ -14,7 +14,8 @@ function followLinks() {
 
 function markCurrentSection() {
   const links = [...document.querySelectorAll("nav a")];
-  const reached = (link) => byId(link.getAttribute("href").slice(1)).getBoundingClientRect().top < innerHeight / 3;
+  const reached = (link) =>
+    byId(link.getAttribute("href").slice(1)).getBoundingClientRect().top < innerHeight / 3;
   const current = links.findLast(reached);
   for (const link of links) link.ariaCurrent = link === current ? "true" : null;
 }
@@ -28,7 +29,12 @@ function followWidth() {
   }).observe(main);
 }
 
+let unfolded = [];
+
+/** Paper has no switches, so folded findings and tables are opened for it. Theory stays away. */
 function redrawForPaper(printing) {
+  if (printing) unfolded = document.querySelectorAll(":is(.listing, .more):not([open])");
+  for (const details of unfolded) details.open = printing;
   document.documentElement.classList.toggle("printing", printing);
   for (const exhibit of exhibits) {
     exhibit.arrange();
@@ -45,6 +51,9 @@ followLinks();
 followWidth();
 markCurrentSection();
 addEventListener("scroll", markCurrentSection);
-addEventListener("keydown", (event) => event.key === "Escape" && change({ selected: null, focus: null }));
+addEventListener(
+  "keydown",
+  (event) => event.key === "Escape" && change({ selected: null, focus: null }),
+);
 addEventListener("beforeprint", () => redrawForPaper(true));
 addEventListener("afterprint", () => redrawForPaper(false));

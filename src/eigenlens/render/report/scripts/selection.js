@@ -4,7 +4,10 @@ const MOST_RANKED = 10;
 
 /** The means of the selection and of the rest, and their gap in standard deviations. */
 function contrast(valueOf, inside) {
-  const [counts, sums] = [[0, 0], [0, 0]];
+  const [counts, sums] = [
+    [0, 0],
+    [0, 0],
+  ];
   let [origin, squares] = [NaN, 0];
   for (const row of everyRow) {
     const value = valueOf(row);
@@ -39,11 +42,18 @@ function ranking() {
     .slice(0, MOST_RANKED);
   if (!ranked.length) return [aside("There are no other rows to compare them with.")];
   const reach = Math.max(1, Math.abs(ranked[0].gap));
-  const body = ranked.map(({ name, format, own, rest, gap }) => [name, balance(gap, reach), format(own), format(rest)]);
+  const body = ranked.map(({ name, format, own, rest, gap }) => [
+    name,
+    balance(gap, reach),
+    format(own),
+    format(rest),
+  ]);
   return [
     element("h3", {}, "What sets them apart"),
     table(["", "", "These", "The rest"], body),
-    aside("Averages, ranked by their gap in standard deviations. Rows picked from a chart always differ in something."),
+    aside(
+      "Averages, ranked by their gap in standard deviations. Rows picked from a chart always differ in something.",
+    ),
   ];
 }
 
@@ -67,10 +77,16 @@ function selectionCsv() {
   const columns = [
     ["row", (row) => rows.numbers[row]],
     ...(rows.labels ? [[rows.label, rowName]] : []),
-    ...rows.fields.map(({ name, levels, values }) => [name, (row) => (levels ? levels[values[row]] : values[row])]),
+    ...rows.fields.map(({ name, levels, values }) => [
+      name,
+      (row) => (levels ? levels[values[row]] : values[row]),
+    ]),
   ];
   const chosen = [...state.selected].sort((a, b) => a - b);
-  const lines = [columns.map(([name]) => name), ...chosen.map((row) => columns.map(([, cell]) => cell(row)))];
+  const lines = [
+    columns.map(([name]) => name),
+    ...chosen.map((row) => columns.map(([, cell]) => cell(row))),
+  ];
   return lines.map((cells) => `${cells.map(csvCell).join(",")}\r\n`).join("");
 }
 

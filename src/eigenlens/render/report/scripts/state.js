@@ -23,12 +23,16 @@ function select(chosen) {
   change({ selected: chosen.length ? new Set(chosen) : null });
 }
 
-function colouringOf(view) {
-  const own = view.ownColouring?.name === state.colouring?.name && view.ownColouring;
-  return view.keptColouring ?? (own || state.colouring);
+function colouringOf({ colouring, replaces }) {
+  const replaced = {
+    all: true,
+    none: !state.colouring,
+    "its namesake": colouring?.name === state.colouring?.name,
+  };
+  return colouring && replaced[replaces] ? colouring : state.colouring;
 }
 
 /** Ellipses and group names belong to the colouring that the chart was described with. */
 function applies(mark, view) {
-  return !mark.of_group || Boolean(view.keptColouring) || state.colouring?.name === rows.colouring;
+  return !mark.of_group || colouringOf(view)?.name === view.describedWith;
 }

@@ -9,7 +9,8 @@ function matchingRows(query) {
   const wanted = folded(query);
   if (!wanted) return [];
   foldedLabels ??= rows.labels?.map(folded) ?? [];
-  const where = (test) => everyRow.filter((row) => row < foldedLabels.length && test(foldedLabels[row]));
+  const where = (test) =>
+    everyRow.filter((row) => row < foldedLabels.length && test(foldedLabels[row]));
   const number = /(?:^|^row |· row )([\d,]+)$/.exec(wanted)?.[1].replaceAll(",", "");
   const numbered = rows.numbers.indexOf(Number(number));
   const found = [
@@ -27,7 +28,9 @@ function startSearch() {
   const find = () => {
     const [row] = matchingRows(search.value);
     if (row !== undefined) return focusOn(row);
-    search.setCustomValidity(search.value ? `No row ${rows.sampled ? "of the sample " : ""}matches.` : "");
+    search.setCustomValidity(
+      search.value ? `No row ${rows.sampled ? "of the sample " : ""}matches.` : "",
+    );
     search.reportValidity();
   };
   search.oninput = () => {
@@ -35,13 +38,17 @@ function startSearch() {
     if (!rows.labels) return;
     const suggestions = matchingRows(search.value).map(suggestion);
     if (suggestions.includes(search.value)) find();
-    else byId("matches").replaceChildren(...suggestions.map((value) => element("option", { value })));
+    else
+      byId("matches").replaceChildren(...suggestions.map((value) => element("option", { value })));
   };
   search.onkeydown = (event) => event.key === "Enter" && find();
 }
 
 function startToolbar() {
-  byId("colour").onchange = ({ target }) => change({ colouring: rows.colourings[target.value] ?? null });
-  byId("shape")?.addEventListener("change", ({ target }) => change({ shaping: rows.shapings[target.value] ?? null }));
+  byId("colour").onchange = ({ target }) =>
+    change({ colouring: rows.colourings[target.value] ?? null });
+  byId("shape")?.addEventListener("change", ({ target }) =>
+    change({ shaping: rows.shapings[target.value] ?? null }),
+  );
   startSearch();
 }

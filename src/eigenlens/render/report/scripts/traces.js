@@ -26,18 +26,25 @@ function scatter(type, [x, y, z], rest) {
 }
 
 /** Plain dots must not fade when the lasso passes over other traces. */
-const steadyDots = (type) => (type === "scatter3d" ? {} : { unselected: { marker: { opacity: 1 } } });
+const steadyDots = (type) =>
+  type === "scatter3d" ? {} : { unselected: { marker: { opacity: 1 } } };
 
 const PAINTERS = {
   Points(mark, context) {
     if (mark.rows) return batches(mark, context).map((batch) => rowTrace(mark, batch, context));
     const marker = { color: mark.colour, size: 8 };
-    return [scatter(context.type, mark.at, { mode: "markers", marker, ...steadyDots(context.type) })];
+    return [
+      scatter(context.type, mark.at, { mode: "markers", marker, ...steadyDots(context.type) }),
+    ];
   },
 
   Line(mark, { type }) {
     const width = mark.width * (type === "scatter3d" ? 2.5 : 1);
-    const line = { color: mark.colour, width, dash: mark.dashed ? (type === "scatter" ? "5px,4px" : "dash") : "solid" };
+    const line = {
+      color: mark.colour,
+      width,
+      dash: mark.dashed ? (type === "scatter" ? "5px,4px" : "dash") : "solid",
+    };
     const dots = mark.dots && { mode: "lines+markers", marker: { size: 6 }, hoverinfo: "none" };
     return [scatter(type, mark.at, { mode: "lines", line, ...dots })];
   },
@@ -70,7 +77,9 @@ const PAINTERS = {
     const written = columns <= MOST_WRITTEN_COLUMNS && width / columns > 40;
     const gap = columns > 40 ? 0 : 1;
     const z = values.map((row) => Array.from(row));
-    const text = z.map((row) => row.map((value) => (Number.isNaN(value) ? "" : twoDecimals(value))));
+    const text = z.map((row) =>
+      row.map((value) => (Number.isNaN(value) ? "" : twoDecimals(value))),
+    );
     return [
       {
         type: "heatmap",
@@ -83,7 +92,11 @@ const PAINTERS = {
         ygap: gap,
         hoverinfo: "none",
         hoverongaps: false,
-        ...(written && { text, texttemplate: "%{text}", textfont: { size: 11, color: palette.INK } }),
+        ...(written && {
+          text,
+          texttemplate: "%{text}",
+          textfont: { size: 11, color: palette.INK },
+        }),
       },
     ];
   },
@@ -112,7 +125,10 @@ function rowTrace(mark, { level, shape, missing, faded, positions }, { type, col
   const group = colouring?.levels?.[level];
   const symbol = state.shaping?.levels[shape].symbol ?? group?.symbol ?? "circle";
   const marker = {
-    size: mark.size * (type === "scatter3d" ? 0.6 : 1) * (symbol === "circle" ? 1 : palette.SYMBOL_GROWTH),
+    size:
+      mark.size *
+      (type === "scatter3d" ? 0.6 : 1) *
+      (symbol === "circle" ? 1 : palette.SYMBOL_GROWTH),
     opacity: faded ? 0.08 : mark.opacity,
     color: missing ? palette.QUIET : (group?.colour ?? palette.BLUE),
     symbol,
@@ -124,7 +140,12 @@ function rowTrace(mark, { level, shape, missing, faded, positions }, { type, col
     Object.assign(marker, { color: pick(colouring.values, own), cmin, cmax, colorscale });
   }
   const places = mark.at.map((values) => pick(values, positions));
-  const trace = scatter(type, places, { mode: "markers", marker, hoverinfo: "none", customdata: own });
+  const trace = scatter(type, places, {
+    mode: "markers",
+    marker,
+    hoverinfo: "none",
+    customdata: own,
+  });
   if (type === "scatter3d") {
     marker.symbol = SOLID_SYMBOLS[marker.symbol] ?? marker.symbol;
     return trace;
@@ -138,22 +159,30 @@ function rowTrace(mark, { level, shape, missing, faded, positions }, { type, col
 }
 
 // The 3-D painter lacks these symbols.
-const SOLID_SYMBOLS = { "triangle-up": "diamond-open", "triangle-down": "square-open", star: "circle-open" };
+const SOLID_SYMBOLS = {
+  "triangle-up": "diamond-open",
+  "triangle-down": "square-open",
+  star: "circle-open",
+};
 
 /** Rings round highlighted rows, and lines from the chosen row to its true neighbours. */
 function emphasis(mark, type) {
   const find = (wanted) => wanted.map((row) => mark.rows.indexOf(row)).filter((at) => at >= 0);
   const rings = (positions, size, width) =>
-    scatter(type, mark.at.map((values) => pick(values, positions)), {
-      mode: "markers",
-      marker: {
-        symbol: "circle-open",
-        color: palette.INK,
-        size: size * (type === "scatter3d" ? 0.6 : 1),
-        line: { width, color: palette.INK },
+    scatter(
+      type,
+      mark.at.map((values) => pick(values, positions)),
+      {
+        mode: "markers",
+        marker: {
+          symbol: "circle-open",
+          color: palette.INK,
+          size: size * (type === "scatter3d" ? 0.6 : 1),
+          line: { width, color: palette.INK },
+        },
+        ...steadyDots(type),
       },
-      ...steadyDots(type),
-    });
+    );
   const traces = rows.highlighted.length ? [rings(find(rows.highlighted), mark.size + 5, 1.3)] : [];
   const [centre] = find(state.focus ? [state.focus.row] : []);
   if (centre === undefined) return traces;
