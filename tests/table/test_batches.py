@@ -56,3 +56,15 @@ def test_a_fault_in_a_later_batch_names_its_line_in_the_file(tmp_path, row, mess
             each.numbers(["x1", "x2"])
             for each in read_batches(tmp_path / "t.csv", Reading(), size=700)
         ]
+
+
+def test_batches_follow_row_groups(tmp_path):
+    FRAME.write_parquet(tmp_path / "t.parquet", row_group_size=20)
+    batches = read_batches(tmp_path / "t.parquet", Reading(), size=8 * 3 * 45)
+    assert [batch.height for batch in batches] == [40, 40, 40]
+
+
+def test_a_parquet_file_with_no_rows(tmp_path):
+    FRAME.clear().write_parquet(tmp_path / "t.parquet")
+    with pytest.raises(InputError, match="no rows"):
+        list(read_batches(tmp_path / "t.parquet", Reading()))

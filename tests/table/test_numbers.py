@@ -186,6 +186,6 @@ def test_feet_and_inches_leave_a_column_of_inches_alone(tmp_path):
 
 
 def test_a_reading_with_no_evidence_is_stated(tmp_path):
-    assert "1,234 were read as thousands" in said(with_column(tmp_path, ["1,234", "950"]))
-    assert "1.234 were read as decimals" in said(with_column(tmp_path, ["1.234", "5"], "\t"))
+    assert "1,234 in x were read as thousands" in said(with_column(tmp_path, ["1,234", "950"]))
+    assert "1.234 in x were read as decimals" in said(with_column(tmp_path, ["1.234", "5"], "\t"))
     assert said(with_column(tmp_path, ["1.234", "5"])) == ""

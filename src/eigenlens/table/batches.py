@@ -1,7 +1,7 @@
 """A file too large to hold, as a series of tables that are all read like the first."""
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
+from eigenlens.arrays import Array
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
 from eigenlens.parallel import chunks
@@ -21,6 +22,7 @@ from eigenlens.table.read import GZIP, check_options, file_cells, format_of, rea
 from eigenlens.table.table import Decisions, Table
 
 BATCH_BYTES = 32_000_000
+_SCANS: dict[str, Callable[..., pl.LazyFrame]] = {"Parquet": pl.scan_parquet, "Arrow": pl.scan_ipc}
 _UTF_16 = b"\xff\xfe", b"\xfe\xff"
 
 
@@ -47,8 +49,10 @@ def _batches(path: Path, reading: Reading, size: int) -> Iterator[Cells]:
         whole = reading.transpose or not start or start.startswith(_UTF_16)
         if kind == "text" and not whole:
             yield from _text_batches(stream, path.name, reading, size)
-        elif kind in ("Parquet", "Arrow", "NPY") and not (whole or packed):
-            yield from _binary_batches(path, kind, size)
+        elif kind == "NPY" and not (whole or packed):
+            yield from _array_batches(path, size)
+        elif kind in _SCANS and not (whole or packed):
+            yield from _frame_batches(_SCANS[kind](path, glob=False), path.name, size)
         else:
             yield file_cells(path, reading)
 
@@ -75,16 +79,30 @@ def _whole_rows(stream: IO[bytes] | gzip.GzipFile, size: int) -> bytes:
     return b"".join(parts)
 
 
-def _binary_batches(path: Path, kind: str, size: int) -> Iterator[Cells]:
-    if kind == "NPY":
-        source = np.load(path, mmap_mode="r")
-        height, width = len(source), len(array_cells(source[:1], path.name).names)
-    else:
-        source = (pl.scan_parquet if kind == "Parquet" else pl.scan_ipc)(path, glob=False)
-        height, width = source.select(pl.len()).collect().item(), len(source.collect_schema())
-    for rows in chunks(height, max(size // (8 * max(width, 1)), 1)):
-        if kind == "NPY":  # a fresh mapping, so that earlier batches leave the memory
-            cells = array_cells(np.load(path, mmap_mode="r")[rows], path.name)
-        else:
-            cells = frame_cells(source[rows].collect(), path.name)
-        yield replace(cells, lines=np.arange(rows.start, rows.stop) + 1)
+def _array_batches(path: Path, size: int) -> Iterator[Cells]:
+    def mapped() -> Array:  # afresh for each batch, so that earlier ones leave the memory
+        array: Array = np.load(path, mmap_mode="r")
+        return array
+
+    width = len(array_cells(mapped()[:1], path.name).names)
+    for rows in chunks(len(mapped()), _rows_in(size, width)):
+        yield _numbered(array_cells(mapped()[rows], path.name), rows)
+
+
+def _frame_batches(source: pl.LazyFrame, name: str, size: int) -> Iterator[Cells]:
+    step = _rows_in(size, len(source.collect_schema()))
+    # A slice that cuts across a row group has it decoded twice.
+    start = source.select(pl.first()).head(4 * step).collect(engine="in-memory")
+    group, *others = start.to_series().chunk_lengths()
+    if others and group:
+        step = group * max(step // group, 1)
+    for rows in chunks(source.select(pl.len()).collect().item(), step):
+        yield _numbered(frame_cells(source[rows].collect(), name), rows)
+
+
+def _rows_in(size: int, width: int) -> int:
+    return max(size // (8 * max(width, 1)), 1)
+
+
+def _numbered(cells: Cells, rows: slice) -> Cells:
+    return replace(cells, lines=np.arange(rows.start, rows.stop) + 1)

@@ -13,7 +13,7 @@ import polars as pl
 
 from eigenlens.arrays import Indices, is_sparse
 from eigenlens.errors import InputError, suggest
-from eigenlens.notes import Note, listed
+from eigenlens.notes import Note, Weight, listed
 from eigenlens.parallel import chunks
 from eigenlens.table.limits import check_memory
 
@@ -83,6 +83,11 @@ def match_name(name: str, known: Iterable[str], complaint: str) -> str:
 def quoted(text: str, most: int = 40) -> str:
     """A user's text, short enough for a message."""
     return repr(text if len(text) <= most else text[: most - 1] + "…")
+
+
+def note_on(columns: Sequence[str], text: str, weight: Weight) -> Note:
+    """A note on one column is tied to it, and is dropped if the column is."""
+    return Note(text, weight, columns[0] if len(columns) == 1 else None)
 
 
 def as_text(name: str, values: Iterable[Any]) -> pl.Series:

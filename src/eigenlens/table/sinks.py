@@ -5,7 +5,7 @@ import datetime
 import math
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +16,8 @@ from eigenlens.errors import InputError
 from eigenlens.notes import Note, counted
 from eigenlens.table.cells import as_text, columns_with
 from eigenlens.table.notation import DIGITS, spell
+from eigenlens.table.table import Table
+from eigenlens.table.typed import with_types
 
 _FORMULA = r"^(?:\s*[-=+@＝]|[\t\r])"
 # A signed number, perhaps with a unit, and a lone dash cannot call or refer to anything.
@@ -25,8 +27,6 @@ _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 
 
 class Sink(ABC):
-    typed = True  # whether the format tells numbers from text
-
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -41,8 +41,8 @@ class Sink(ABC):
                 self.finish()
 
     @abstractmethod
-    def add(self, frame: pl.DataFrame, typed: Mapping[str, pl.Series]) -> None:
-        """`typed` has the numbers or dates that some of the frame's text columns spell."""
+    def add(self, frame: pl.DataFrame, table: Table | None = None) -> None:
+        """`table` is where the frame's first columns came from, and knows which spell numbers."""
 
     def finish(self) -> None:  # noqa: B027 (only some formats have anything left to do)
         pass
@@ -52,20 +52,20 @@ class Sink(ABC):
 
 
 class _Delimited(Sink):
-    typed = False
-
     def __init__(self, path: Path, separator: str) -> None:
         super().__init__(path)
         self._separator = separator
         self._guarded = 0
 
-    def add(self, frame: pl.DataFrame, typed: Mapping[str, pl.Series]) -> None:
+    def add(self, frame: pl.DataFrame, table: Table | None = None) -> None:
         if self.path.stat().st_size == 0:
             with self.path.open("w", encoding="utf-8", newline="") as header:
                 names = self._guard(pl.Series(frame.columns))
                 csv.writer(header, delimiter=self._separator, lineterminator="\n").writerow(names)
         columns = list(map(_flat, frame.get_columns()))
-        risky = columns_with([each for each in columns if each.dtype == pl.String], _like_formula)
+        numbers = _read_as_numbers(table)
+        texts = [each for each in columns if each.dtype == pl.String and each.name not in numbers]
+        risky = columns_with(texts, _like_formula)
         guarded = pl.DataFrame(
             [self._guard(each) if each.name in risky else each for each in columns]
         )
@@ -85,6 +85,13 @@ class _Delimited(Sink):
         return [Note(text)] if self._guarded else []
 
 
+def _read_as_numbers(table: Table | None) -> set[str]:
+    """The columns of a text file that polars parsed whole, and so hold no formula."""
+    if table is None or not table.cells.verbatim:
+        return set()
+    return {name for name, dtype in table.cells.data.schema.items() if dtype.is_float()}
+
+
 def _like_formula(text: pl.Series) -> pl.Series:
     signed = text.str.contains(_FORMULA)
     return signed & ~text.str.contains(_HARMLESS) if signed.any() else signed
@@ -97,9 +104,9 @@ class _Parquet(Sink):
         super().__init__(path)
         self._parts: list[Path] = []
 
-    def add(self, frame: pl.DataFrame, typed: Mapping[str, pl.Series]) -> None:
+    def add(self, frame: pl.DataFrame, table: Table | None = None) -> None:
         self._parts.append(self.scratch / f"{len(self._parts)}.parquet")
-        columns = [typed.get(each.name, each) for each in frame.get_columns()]
+        columns = with_types(frame, table).get_columns()
         with self._parts[-1].open("wb") as file:
             pl.DataFrame(
                 [_flat(each) if each.dtype == pl.Object else each for each in columns]
@@ -141,7 +148,7 @@ class _Workbook(Sink):
         self._row = 0
         return self
 
-    def add(self, frame: pl.DataFrame, typed: Mapping[str, pl.Series]) -> None:
+    def add(self, frame: pl.DataFrame, table: Table | None = None) -> None:
         if max(self._row, 1) + frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
             raise InputError(
                 f"A sheet holds at most {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns. "
@@ -150,7 +157,7 @@ class _Workbook(Sink):
         if self._row == 0:
             self._add_row(frame.columns)
         texts = pl.DataFrame([_flat(each) for each in frame.get_columns()])
-        values = pl.DataFrame([typed.get(each.name, each) for each in texts.get_columns()])
+        values = with_types(texts, table)
         for cells, spelt in zip(values.iter_rows(), texts.iter_rows(), strict=True):
             self._add_row(
                 [text if cell is None else cell for cell, text in zip(cells, spelt, strict=True)]

@@ -14,16 +14,17 @@ from eigenlens.table.table import Table
 _CHANGED_AS_FLOAT = r"^\s*[-+]?(?:0[0-9]+|[0-9]{16,})\s*$"
 
 
-def typed_columns(table: Table, frame: pl.DataFrame) -> dict[str, pl.Series]:
-    """Those of `frame`'s columns of text that lose nothing by taking a type."""
-    if table.cells.kind not in ("text", "sheet"):
-        return {}
-    texts = {each.name: each for each in frame.get_columns() if each.dtype == pl.String}
+def with_types(frame: pl.DataFrame, table: Table | None) -> pl.DataFrame:
+    """`frame`, with a type for each of the table's columns of text that loses nothing by it."""
+    if table is None or table.cells.kind not in ("text", "sheet"):
+        return frame
+    columns = frame.get_columns()
+    texts = {each.name: each for each in columns if each.dtype == pl.String}
     typed = _numbers(texts, _plain_forms(table), table.cells.partial)
     if table.cells.kind == "sheet":
         for name in texts.keys() & table.texts.keys():
             typed |= _dates(texts[name])
-    return typed
+    return pl.DataFrame([typed.get(each.name, each) for each in columns])
 
 
 def _plain_forms(table: Table) -> dict[str, Form]:

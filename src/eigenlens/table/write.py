@@ -17,7 +17,6 @@ from eigenlens.errors import InputError
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.table.sinks import SINKS, Sink
 from eigenlens.table.table import Table
-from eigenlens.table.typed import typed_columns
 
 Location: TypeAlias = str | os.PathLike[str]
 Results: TypeAlias = Mapping[str, NDArray[Any]]
@@ -97,8 +96,7 @@ class ResultFile:
 
     def add(self, table: Table, rows: Indices, results: Results) -> None:
         self._renamed = [new for old, new in _result_names(table, results).items() if new != old]
-        frame = with_results(table, rows, results)
-        self._sink.add(frame, typed_columns(table, frame) if self._sink.typed else {})
+        self._sink.add(with_results(table, rows, results), table)
 
     @property
     def notes(self) -> list[Note]:
@@ -129,5 +127,5 @@ def write_table(
     frame: pl.DataFrame, path: Location, *, inputs: Sequence[Location | None] = ()
 ) -> list[Note]:
     with _sink(path, inputs) as sink:
-        sink.add(frame, {})
+        sink.add(frame)
     return sink.notes()

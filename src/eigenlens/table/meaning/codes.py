@@ -9,6 +9,7 @@ import numpy as np
 from eigenlens.arrays import Array, Indices
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
+from eigenlens.table.cells import note_on
 from eigenlens.table.notation import spell
 from eigenlens.table.values import Values
 
@@ -100,13 +101,10 @@ def _unmistakable(suspect: _Suspect, columns: int) -> bool:
 
 
 def _note(group: Sequence[_Suspect], sure: bool) -> Note:
-    code = spell(group[0].code)
-    cells = counted(sum(each.count for each in group), "cell")
-    where = f"{cells} of {listed([each.column for each in group])}"
+    code, names = spell(group[0].code), [each.column for each in group]
+    where = f"{counted(sum(each.count for each in group), 'cell')} of {listed(names)}"
     if sure:
-        return Note(f"{code} was read as a mark for missing, in {where}.", Weight.FIRST)
-    return Note(
-        f"{code} stands apart from the other values in {where}, and was kept. "
-        f"If it means missing, use {option('na', code)}.",
-        Weight.MATTERS,
-    )
+        return note_on(names, f"{code} was read as a mark for missing, in {where}.", Weight.FIRST)
+    advice = f"If it means missing, use {option('na', code)}."
+    text = f"{code} stands apart from the other values in {where}, and was kept. {advice}"
+    return note_on(names, text, Weight.MATTERS)

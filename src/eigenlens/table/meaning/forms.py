@@ -23,7 +23,7 @@ class Form:
     decimal: str = "."
     unit: str = ""
     code_like: bool = False  # leading zeros, or more digits than a float holds
-    assumed: str | None = None  # a cell such as 1,234 whose reading nothing in the file settles
+    assumed: str | None = None  # the mark in cells like 1,234, if nothing in the file explains it
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def decide_forms(cells: Cells, columns: Sequence[pl.Series], reading: Reading) -
     forms = {}
     for name, sample in samples.items():
         decimal = "." if name in cells.stored_numbers else sample.proven or reading.decimal
-        assumed = None if decimal or proven else _worth_saying(sample.doubtful, cells.separator)
+        assumed = None if decimal or proven else _assumed_mark(sample.doubtful, cells.separator)
         decimal = decimal or _likely_decimal(cells, name, sample, proven)
         forms[name] = Form(decimal, sample.unit, sample.code_like, assumed)
     in_feet = {
@@ -100,9 +100,11 @@ def _like_codes(digits: Sequence[str]) -> bool:
     return padded > len(digits) / 4
 
 
-def _worth_saying(doubtful: str | None, separator: str | None) -> str | None:
+def _assumed_mark(doubtful: str | None, separator: str | None) -> str | None:
     """Nobody doubts 1.234 in a comma-separated file."""
-    return None if separator == "," and "." in (doubtful or "") else doubtful
+    if doubtful and "," in doubtful:
+        return ","
+    return "." if doubtful and separator != "," else None
 
 
 def _likely_decimal(cells: Cells, name: str, sample: _Sample, proven: set[str]) -> str:

@@ -1,7 +1,6 @@
 """Sorting a table's columns into numbers and the rest."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +10,7 @@ from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Reading
-from eigenlens.table.cells import Cells, as_text
+from eigenlens.table.cells import Cells, as_text, note_on
 from eigenlens.table.limits import LONGEST_CELL
 from eigenlens.table.meaning import strays
 from eigenlens.table.meaning.forms import Form, Parsed, decide_forms, parse_columns
@@ -120,24 +119,19 @@ def tidy_texts(found: Sorted, reading: Reading, totals: Sequence[int]) -> dict[s
     return texts
 
 
-def form_notes(found: Sorted, texts: Mapping[str, pl.Series]) -> list[Note]:
-    notes = []
+def form_notes(found: Sorted, texts: Mapping[str, pl.Series]) -> Iterator[Note]:
     if any(form.decimal == "," for form in found.forms.values()):
-        notes.append(Note("Commas in numbers were read as decimal marks."))
-    if assumed := next((form.assumed for form in found.forms.values() if form.assumed), None):
-        meaning = "decimals" if "." in assumed else "thousands"
-        advice = f"If the decimal mark is a comma, use {option('decimal', ',')}."
-        notes.append(
-            Note(f"Numbers such as {assumed} were read as {meaning}. {advice}", Weight.MATTERS)
-        )
-    by_unit = defaultdict(list)
-    for name, form in found.forms.items():
-        by_unit[form.unit].append(name)
-    if units := [f"{listed(names)} ({unit})" for unit, names in by_unit.items() if unit]:
-        notes.append(Note(f"Read as plain numbers: {listed(units)}."))
+        yield Note("Commas in numbers were read as decimal marks.")
+    for mark, meaning in ((".", "decimals"), (",", "thousands")):
+        if names := [name for name, form in found.forms.items() if form.assumed == mark]:
+            advice = f"If the decimal mark is a comma, use {option('decimal', ',')}."
+            text = f"Numbers like 1{mark}234 in {listed(names)} were read as {meaning}. {advice}"
+            yield note_on(names, text, Weight.MATTERS)
+    for unit in dict.fromkeys(form.unit for form in found.forms.values() if form.unit):
+        names = [name for name, form in found.forms.items() if form.unit == unit]
+        yield note_on(names, f"Read as plain numbers: {listed(names)} ({unit}).", Weight.DETAIL)
     for name, reason in found.mixtures.items():
-        notes.append(Note(f"{name} was set aside, since it holds {reason}.", Weight.MATTERS))
+        yield Note(f"{name} was set aside, since it holds {reason}.", Weight.MATTERS, name)
     for name in [name for name, text in texts.items() if strays.in_feet_and_inches(text)]:
         advice = f"To use it as inches, give {option('feet_inches', name)}."
-        notes.append(Note(f"{name} looks like feet and inches. {advice}", Weight.MATTERS))
-    return notes
+        yield Note(f"{name} looks like feet and inches. {advice}", Weight.MATTERS, name)

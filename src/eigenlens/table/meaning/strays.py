@@ -38,7 +38,7 @@ def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
     readings = words <= 3 and len(np.unique(numbers)) >= 10  # most of them "<LOD", say
     if mostly_numbers or readings:
         return None
-    return Mixture(f"numbers mixed with text such as {quoted(sample[0])}" if share < 0.5 else None)
+    return Mixture("numbers mixed with text" if share < 0.5 else None)
 
 
 def _mixed_units(units: list[str]) -> Mixture:
