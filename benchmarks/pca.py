@@ -1,11 +1,15 @@
 """PCA and kernel PCA in memory, beside scikit-learn and scikit-learn-intelex."""
 
+import warnings
+
 import numpy as np
 
 from benchmarks import datasets
 from benchmarks.harness import compare, measure, run, show
 
 REPEATS = 3
+
+warnings.filterwarnings("ignore", "Sklearnex always uses|Beyond 20,000 rows")
 
 
 def factors(height, width, seed=0):

@@ -9,6 +9,7 @@ from polars.testing import assert_frame_equal
 import eigenlens as el
 from eigenlens.cli.main import main
 from eigenlens.results.passes import Passes
+from eigenlens.table.batches import read_batches
 
 pytestmark = pytest.mark.usefixtures("small_memory")
 
@@ -167,6 +168,17 @@ def test_files_that_fit_together_are_one_ordinary_table(frame, split, monkeypatc
         joined.write(paths[1])
 
 
+def test_codes_stay_one_category_across_files_of_any_size(tmp_path, monkeypatch):
+    monkeypatch.setattr("eigenlens.table.parts.MOST_BYTES", 10**9)
+    monkeypatch.setitem(read_batches.__kwdefaults__, "size", 10**7)
+    rows = pl.DataFrame(np.random.default_rng(0).normal(size=(20_000, 2)), schema=["a", "b"])
+    rows = rows.with_columns(group=pl.int_range(20_000) % 2)
+    paths = [tmp_path / name for name in ("none.csv", "long.csv", "short.csv")]
+    for path, count in zip(paths, (0, 20_000, 10), strict=True):
+        rows[:count].write_csv(path)
+    assert el.pca(paths, 2).dataset.groups["group"][0].levels == ("0", "1")
+
+
 def test_what_needs_every_row_in_memory_is_refused(frame, split):
     paths = split(frame, "parquet")
     with pytest.raises(el.InputError, match="robust=True needs every row"):
@@ -208,5 +220,6 @@ def test_apply_streams_and_adds_up_what_it_met(frame, split, tmp_path, capsys):
     assert "(west), in 1,000 rows" in notes
     assert f"{written['unusual'].sum():,} rows" in notes
     assert written.filter(pl.col("n") % 500 == 0)["unusual"].all()
-    with pytest.warns(UserWarning, match="west"):
-        assert_allclose(written["PC1"], el.load(model).transform(far)["PC1"], atol=1e-9)
+    for source in (far, tmp_path / "far.parquet"):
+        with pytest.warns(UserWarning, match="west"):
+            assert_allclose(written["PC1"], el.load(model).transform(source)["PC1"], atol=1e-9)

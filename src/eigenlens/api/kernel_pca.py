@@ -181,9 +181,9 @@ def _gamma_note(kernel: Kernel) -> Note:
 
 def _solver_note(fit: KernelFit) -> Note:
     if not fit.landmarks:
-        return Note("The answer is exact: every pair of rows was compared.")
+        return Note(f"Kernel PCA is exact: every pair of {len(fit.vectors):,} rows was compared.")
     text = (
-        f"The answer is approximate (Nyström's method): each row was compared with "
+        f"Kernel PCA is approximate (Nyström's method): each row was compared with "
         f"{fit.landmarks:,} random ones, which span {percent(fit.captured)} of the variance."
     )
     if len(fit.vectors) > EXACT_ROWS:

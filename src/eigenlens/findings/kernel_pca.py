@@ -73,7 +73,7 @@ def group_findings(groups: Mapping[str, GroupPlaces]) -> list[Finding]:
                 "variance lies between them."
             )
             evidence = {"column": name, "component": f"KPC{at + 1}", "eta2": share}
-            findings.append(Finding("groups", text, 0.6 + share / 4, evidence))
+            findings.append(Finding("kernel", text, 0.6 + share / 4, evidence))
     return findings
 
 

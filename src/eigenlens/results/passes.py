@@ -9,16 +9,15 @@ from typing import Any
 from eigenlens import progress
 from eigenlens.errors import InputError, on_command_line, option
 from eigenlens.methods.pca.distributed import delayed_map, delayed_merge
-from eigenlens.methods.pca.sources import Summary
+from eigenlens.methods.pca.sources import Summary, reduce_threads
 from eigenlens.options import Options
-from eigenlens.parallel import chunks, map_threads, thread_count, using_threads
+from eigenlens.parallel import using_threads
 from eigenlens.table.parts import Parts, Size, batches_of
 from eigenlens.table.table import Decisions, Table
 
 Merge = Callable[[Summary, Summary], Summary]
 Place = tuple[int, int]  # of a batch: which part, and where in it
 
-_MOST_OPEN_FILES = 4  # each holds a batch in memory
 _CONNECT_SECONDS = 10
 
 
@@ -73,13 +72,11 @@ class Passes:
         return summary
 
     def _here(self, title: str, work: Callable[..., Any], merge: Merge[Any]) -> Any:
-        sources, total = self.parts.sources, None
+        sources = self.parts.sources
         with progress.task(title, self.size.rows) as advance, using_threads(self.options.threads):
-            for some in chunks(len(sources), min(thread_count(), _MOST_OPEN_FILES)):
-                numbers = range(some.start, some.stop)
-                summaries = map_threads(lambda at: work(sources[at], at, advance), numbers)
-                total = functools.reduce(merge, summaries, total)
-        return total
+            return reduce_threads(
+                lambda at: work(sources[at], at, advance), range(len(sources)), merge
+            )
 
     def _on_workers(self, title: str, work: Callable[..., Any], merge: Merge[Any]) -> Any:
         work = functools.partial(_spelt_for, on_command_line.get(), work)

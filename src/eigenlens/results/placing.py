@@ -84,7 +84,7 @@ def model_passes(model: Model, parts: Parts, reading: Reading) -> Passes:
     return replace(passes, like=replace(glance.decisions, codes=codes))
 
 
-def placed_frame(passes: Passes, model: Model) -> Frame:
+def placed_frame(passes: Passes, model: Model, *, warn: bool = False) -> Frame:
     """A line of results for every row: one polars frame, or a lazy Dask collection."""
     place = functools.partial(place_batch, model, passes.options)
     if passes.is_remote:
@@ -94,6 +94,9 @@ def placed_frame(passes: Passes, model: Model) -> Frame:
         with naming(table):
             new, columns = place(table)
         frames.append(spread(table, new.rows, columns))
+        for note in [note for note in new.notes if note.weight and warn]:
+            replace(note, text=f"In {table.name}, perhaps among other places: {note.text}").warn()
+            warn = False  # every later batch might say the same
     return pl.concat(frames)
 
 

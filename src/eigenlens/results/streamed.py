@@ -80,9 +80,9 @@ class StreamedDataset(JoinedDataset):
         text = f"The {count:,} rows were read in batches"
         if len(self.rows) < count:
             text += (
-                ". Means, scales and principal components come from them all. Checks, quantiles, "
-                "the filling of empty cells, clusters, maps and charts come from a random sample "
-                f"of {counted(len(self.rows), 'row')}"
+                ". Means, scales and ordinary PCA come from them all. The rest, such as checks, "
+                "quantiles, the filling of empty cells, clusters and maps, comes from a random "
+                f"sample of {counted(len(self.rows), 'row')}"
             )
         return Note(f"{text}.", Weight.MATTERS if len(self.rows) < count else Weight.DETAIL)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Array, Indices, is_sparse
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.blocks import Block
 from eigenlens.methods.pca.fit import EXACT_SIDE
@@ -104,7 +104,7 @@ def _glance(options: Options, source: Any) -> Glance | None:
     table = next(batches_of(source, options, None), None)
     if table is None:
         return None
-    if table.values.sparse:
+    if is_sparse(table.cells.data):
         raise InputError("A sparse matrix cannot be read in parts. Pass it as one matrix.")
     for name in (*options.columns, *options.exclude):  # a slip should not cost a whole pass
         table.find(name)

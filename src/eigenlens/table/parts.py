@@ -158,6 +158,10 @@ def stacked(pieces: Sequence[Any]) -> Any:
         pl.DataFrame(piece, schema=names, orient="row") if isinstance(piece, np.ndarray) else piece
         for piece in pieces
     ]
+    # A text file's numbers are text in some batches, and 7 must not become "7.0" in the others.
+    spelt = {name for each in frames for name, kind in each.schema.items() if kind == pl.String}
+    floats = pl.selectors.by_name(spelt) & pl.selectors.float()
+    frames = [each.with_columns(floats.cast(pl.String).str.strip_suffix(".0")) for each in frames]
     try:
         return pl.concat(frames, how="vertical_relaxed", rechunk=True)
     except pl.exceptions.PolarsError as error:

@@ -14,6 +14,8 @@ from eigenlens.parallel import chunks, map_threads, serial_blas, thread_count
 Item = TypeVar("Item")
 Summary = TypeVar("Summary")
 
+_MOST_AT_ONCE = 4
+
 
 class BlockSource(ABC):
     """Rows that can be read, a block at a time, as often as a solver needs."""
@@ -61,7 +63,7 @@ def reduce_threads(
     items: Sequence[Item],
     merge: Callable[[Summary, Summary], Summary],
 ) -> Summary:
-    """Merge the items' summaries in order, holding only one for each thread at a time."""
-    rounds = (items[at] for at in chunks(len(items), thread_count()))
+    """Merge the items' summaries in order. Few are worked on at once, since each takes memory."""
+    rounds = (items[at] for at in chunks(len(items), min(thread_count(), _MOST_AT_ONCE)))
     summaries = (each for batch in rounds for each in map_threads(summarise, batch))
     return functools.reduce(merge, summaries)

@@ -61,17 +61,19 @@ class Centred:
         return np.hstack([self._panel_product(panel, weights) for panel in panels])
 
     def _panel_product(self, panel: Array, weights: Array) -> Array:
-        from eigenlens.methods.pca.sparse_kernel import add_gram_product, aligned_panel
+        from eigenlens.methods.compiled.lanes import aligned
+        from eigenlens.methods.pca.sparse_kernel import LANES, add_gram_product
 
         size, used = panel.shape
-        vectors = aligned_panel(size + 1)  # Z @ panel = [cells, down] @ [panel; -across @ panel]
+        vectors = aligned((size + 1, LANES), np.float64)
+        # Z @ panel = [cells, down] @ [panel; -across @ panel]
         vectors[:-1, :used], vectors[-1, :used] = panel, -self.across @ panel
         cells = self.cells
         # Unsigned positions spare the kernel its checks for negative ones.
         starts, places = (at.view(f"u{at.itemsize}") for at in (cells.indptr, cells.indices))
 
         def product(rows: slice) -> Array:
-            result = aligned_panel(size + 1)
+            result = aligned(vectors.shape, np.float64)
             own = starts[rows.start : rows.stop + 1]
             down, own_weights = self.down[rows], weights[rows]
             add_gram_product(own, places, cells.data, down, own_weights, vectors, result)

@@ -7,7 +7,6 @@ LLVM maps to whatever vector registers the processor has.
 from typing import Any
 
 import numba
-import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, models, register_model
 
@@ -66,13 +65,6 @@ def _add_scaled(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
     return _lanes(_lanes, numba.float64, _lanes), emit
 
 
-def aligned_panel(height: int) -> Array:
-    """Zeros, (height, LANES), with each row in a cache line of its own."""
-    buffer = np.zeros((height + 1) * LANES)
-    start = -buffer.ctypes.data // buffer.itemsize % LANES
-    return buffer[start : start + height * LANES].reshape(height, LANES)
-
-
 @kernel
 def add_gram_product(
     starts: Indices,
@@ -83,7 +75,7 @@ def add_gram_product(
     vectors: Array,
     result: Array,
 ) -> None:
-    """For each CSR row x, add weight·xᵀ(x @ vectors) to `result`. Both are panels.
+    """For each CSR row x, add weight·xᵀ(x @ vectors) to `result`. Both are (p + 1, LANES).
 
     Each row has one more cell than is stored, in a last column: its entry of `down`.
     """
