@@ -29,6 +29,9 @@ class Reading:
     decimal: str | None = _option(None, "the decimal mark", choices=(".", ","), metavar="MARK")
     encoding: str | None = _option(None, "the text encoding, such as cp1251", metavar="NAME")
     na: Sequence[str] = _names("further values that mean missing, such as -999", "VALUE")
+    keep_codes: bool = _option(
+        False, "keep numbers such as -999 that look like marks for missing", action="store_true"
+    )
     feet_inches: Sequence[str] = _names("columns written as 6-2, to convert to inches")
     transpose: bool = _option(False, "the file has a row for each variable", action="store_true")
 

@@ -1,5 +1,7 @@
 """Tables with one planted feature each, and the sentence that should name it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,7 +39,7 @@ def test_a_contrast_names_both_sides_and_the_rows_at_its_ends(random):
     frame.index = [f"town {number}" for number in range(100)]
     scores = el.pca(frame).scores.PC1
     text = about("components", frame)
-    assert "m2" in text.split(" with ")[0] or "with m2." in text
+    assert re.search("contrasts (m[01] and m[01] with m2|m2 with m[01] and m[01])", text)
     assert f"from {scores.idxmin()} (lowest) to {scores.idxmax()} (highest)" in text
 
 
@@ -60,13 +62,12 @@ def test_groups_are_said_to_be_apart_only_when_they_are(random):
 def test_many_columns_near_a_plane(random):
     text = about("shape", factors(random, 400, random.normal(size=(3, 15)), noise=0.1))
     assert "15 columns, but the rows lie close to a 3-dimensional plane" in text
-    assert "curved" not in text
 
 
 def test_a_curved_cloud_points_to_other_methods(random):
     angle = random.uniform(0, 4 * np.pi, 600)
     helix = np.column_stack([np.cos(angle), np.sin(angle), angle / 4])
-    assert "kernel PCA" in about("shape", helix + 0.01 * random.normal(size=helix.shape))
+    assert "kernel PCA" in about("kernel", helix + 0.01 * random.normal(size=helix.shape))
 
 
 def test_a_sum_of_columns_is_named(random):
@@ -97,7 +98,7 @@ def test_a_few_rows_that_steer_are_named_and_robust_ignores_them(random):
     frame = factors(random, 200, [[1, 1, 1, 1, 0, 0]])
     clean = el.pca(frame).loadings.PC1
     frame.iloc[:2] = [[30, -30, 30, -30, 30, 30], [31, -29, 28, -30, 33, 29]]
-    assert "steer PC1" in about("outliers", frame)
+    assert "PC1 is steered by row" in about("outliers", frame)
     robust = el.pca(frame, robust=True)
     assert abs(robust.loadings.PC1 @ clean) > 0.99
     assert {1, 2} <= set(robust.outliers.row)

@@ -59,7 +59,8 @@ def collinear(check: Collinearity, names: Sequence[str]) -> Iterator[Finding]:
     high = [column for column in order if HIGH_VIF < check.vif[column] < np.inf]
     if high:
         text = (
-            f"{leading_count(len(high), 'column is', 'columns are')} almost determined by the others: "
+            f"{leading_count(len(high), 'column is', 'columns are')} almost determined by the "
+            "others: "
             f"{listed([f'{names[column]} (VIF {check.vif[column]:,.0f})' for column in high], 3)}. "
             f"Above {HIGH_VIF}, a regression on the columns is unstable; one on the components, "
             "each of which has a VIF of 1, is not."

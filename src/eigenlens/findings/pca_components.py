@@ -99,7 +99,8 @@ def meaning(axis: Array, columns: Sequence[str]) -> str:
     leading = _leading(axis)
     rising, falling = leading[axis[leading] > 0], leading[axis[leading] < 0]
     if len(rising) and len(falling):
-        return f"contrasts {_names(rising, columns)} with {_names(falling, columns)}"
+        pause = "," * (len(rising) > 2)  # or a long list would run on into the other side
+        return f"contrasts {_names(rising, columns)}{pause} with {_names(falling, columns)}"
     if len(leading) == 1:
         return f"is mostly {columns[leading[0]]}"
     if len(leading) == len(columns) > 4:
@@ -136,10 +137,13 @@ def separates(components: Components) -> Iterator[Finding]:
 
 def _sets_apart(column: str, levels: Sequence[str], places: GroupPlaces, component: int) -> str:
     tests = places.v_tests[:, component]
+    high, low = (
+        level if any(map(str.isalpha, level)) else f"{column} {level}"
+        for level in (levels[int(tests.argmax())], levels[int(tests.argmin())])
+    )
     return (
-        f"PC{component + 1} separates {levels[int(tests.argmax())]} (high) from "
-        f"{levels[int(tests.argmin())]} (low): {percent(places.eta2[component])} of its variance "
-        f"lies between the groups of {column}."
+        f"PC{component + 1} separates {high} (high) from {low} (low): "
+        f"{percent(places.eta2[component])} of its variance lies between the groups of {column}."
     )
 
 

@@ -29,12 +29,16 @@ def stand_out(
         text = f"No row is further from the rest than is usual among {judged:,}."
         yield Finding("outliers", text, 0.3, {"count": 0})
         return
-    most = 2 if len(worst) <= 3 else 1
-    rows = listed([f"{name} ({', '.join(why[:most])})" for name, why in worst], MOST_LISTED)
+    rows = [f"{name} ({', '.join(why[: 2 if flagged <= 2 else 1])})" for name, why in worst]
+    first = flagged if flagged <= 4 else 3
     text = f"{leading_count(flagged, 'row is', 'rows are')} unlike the rest"
-    text += f" ({percent(flagged / judged)}). The ten worst: " if flagged > len(worst) else ": "
+    text += f" ({percent(flagged / judged)}). The worst are " if flagged > first else ": "
     evidence = {"count": flagged, "rows": [name for name, _ in worst]}
-    yield Finding("outliers", f"{text}{rows}.", 0.58, evidence)
+    yield Finding("outliers", f"{text}{listed(rows[:first])}.", 0.63, evidence)
+    if rows[first:]:
+        yield Finding(
+            "outliers", f"The next most unusual: {listed(rows[first:], MOST_LISTED)}.", 0.3
+        )
 
 
 def from_long_tails(tails: LongTails | None, columns: Sequence[str]) -> Iterator[Finding]:
@@ -57,11 +61,11 @@ def from_long_tails(tails: LongTails | None, columns: Sequence[str]) -> Iterator
 def steered(
     steering: Sequence[Steering], name_rows: Callable[[Indices], list[str]]
 ) -> Iterator[Finding]:
-    for each in steering[:2]:
+    for each in steering[:1]:  # the earliest component says it for all
         rows = name_rows(np.asarray(each.rows))
         one = len(rows) == 1
         text = (
-            f"{listed(rows, 3)} {'steers' if one else 'steer'} PC{each.component + 1}, holding "
+            f"PC{each.component + 1} is steered by {listed(rows, 3)}, with "
             f"{percent(each.share)} of its variance: without {'that row' if one else 'those rows'} "
             f"it turns by {each.angle:.0f} degrees. {option('robust', True)} gives a fit that a "
             "few rows cannot tilt."

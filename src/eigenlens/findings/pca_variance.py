@@ -88,7 +88,7 @@ def bent(curvature: Curvature | None, real: int) -> Iterator[Finding]:
             f"{curvature.flat_dimension:.1f}. PCA's straight axes miss part of that, so look at "
             "t-SNE or kernel PCA as well."
         )
-        yield Finding("shape", text, 0.66 if real else 0.97, vars(curvature))
+        yield Finding("kernel", text, 0.66 if real else 0.97, vars(curvature))
 
 
 def predicts(check: TargetCheck, target: str, kept: int) -> Iterator[Finding]:

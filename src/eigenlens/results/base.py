@@ -44,8 +44,12 @@ class Model(ABC):
     def reading(self, **options: Any) -> Reading:
         """The given options, with those that said what the fitted table's cells meant."""
         given, kept = Reading.of(options), self.preparation
-        heights = given.feet_inches or kept.feet_inches
-        return replace(given, na=(*kept.na, *given.na), feet_inches=heights)
+        return replace(
+            given,
+            na=(*kept.na, *given.na),
+            feet_inches=given.feet_inches or kept.feet_inches,
+            keep_codes=given.keep_codes or kept.keep_codes,
+        )
 
     def read(self, data: Any, **reading: Any) -> NewRows:
         """Read and prepare new rows as the fitted ones were."""

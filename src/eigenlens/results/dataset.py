@@ -45,6 +45,11 @@ class Dataset(Prepared):
         return is_sparse(self.values)
 
     @property
+    def blocks(self) -> Indices | None:
+        """A number for each column, shared by the indicators of one category."""
+        return self.recipe.sources if self.recipe.categories else None
+
+    @property
     def numbers(self) -> Indices:
         """The analysed rows' numbers, from 1."""
         return self.rows + 1
@@ -103,6 +108,7 @@ class Dataset(Prepared):
             rank=0 if self.options.missing == "mean" else self.impute_rank,
             scale=bool(self.options.scale or self.recipe.categories),
             weights=None if self.weights is None else self.weights[rows],
+            blocks=self.blocks,
             seed=self.options.seed,
         )
 
@@ -186,9 +192,8 @@ class Dataset(Prepared):
         imputer = self._imputation[0] if fills else None
         heights = [each.name for each in find_columns(self.table, self.options.feet_inches)]
         heights = [name for name in heights if name in self.recipe.measures]
-        return Preparation(
-            self.recipe, imputer, *self.scaling, tuple(self.options.na), tuple(heights)
-        )
+        reading = tuple(self.options.na), tuple(heights), self.options.keep_codes
+        return Preparation(self.recipe, imputer, *self.scaling, *reading)
 
     @cached_property
     def all_notes(self) -> tuple[Note, ...]:

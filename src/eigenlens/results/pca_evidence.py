@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, standardise
+from eigenlens.arrays import Array, standardise
 from eigenlens.checks import (
     bootstrap,
     chance,
@@ -88,20 +88,14 @@ class PCAEvidence:
         return standardise(values, self.fit.center, self.fit.scale)
 
     @cached_property
-    def checked(self) -> Indices:
-        return np.arange(len(self.dataset.rows))
-
-    @cached_property
     def observed(self) -> Standardised:
         """The standardised rows, with NaN where a cell was filled."""
         return Standardised(self.dataset.values, self.fit.center, self.fit.scale)
 
     @property
     def _shuffling(self) -> dict[str, Any]:
-        recipe = self.dataset.recipe
-        scaled = self.dataset.options.scale is True or not recipe.measures
-        blocks = recipe.sources if recipe.categories else None
-        return self._common | {"scaled": scaled, "blocks": blocks}
+        scaled = self.dataset.options.scale is True or not self.dataset.recipe.measures
+        return self._common | {"scaled": scaled, "blocks": self.dataset.blocks}
 
     @lazy
     def chance(self) -> chance.ShuffleTest:
@@ -117,7 +111,9 @@ class PCAEvidence:
 
     @lazy
     def cross_validation(self) -> CrossValidation:
-        return cross_validate(self.observed, scale=False, **self._common)
+        return cross_validate(
+            self.observed, scale=False, blocks=self.dataset.blocks, **self._common
+        )
 
     @property
     def _resampling(self) -> dict[str, Any]:
@@ -148,7 +144,7 @@ class PCAEvidence:
 
     @lazy
     def steering(self) -> tuple[influence.Steering, ...]:
-        return influence.steering_rows(self.observed, self.fit, self.outliers, **self._common)
+        return influence.steering_rows(self.observed, self.fit, self.outliers, **self._resampling)
 
     @lazy
     def column_correlations(self) -> correlation.Correlations:

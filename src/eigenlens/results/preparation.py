@@ -24,6 +24,7 @@ class Preparation:
     scale: Array  # (features,)
     na: tuple[str, ...] = ()  # the reading options that say what cells mean
     feet_inches: tuple[str, ...] = ()
+    keep_codes: bool = False
 
     def read(self, table: Table, rows: Indices | None = None) -> "NewRows":
         """Prepare each row that can be, on its own and with the columns matched by name."""
