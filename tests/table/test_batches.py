@@ -66,5 +66,4 @@ def test_batches_follow_row_groups(tmp_path):
 
 def test_a_parquet_file_with_no_rows(tmp_path):
     FRAME.clear().write_parquet(tmp_path / "t.parquet")
-    with pytest.raises(InputError, match="no rows"):
-        list(read_batches(tmp_path / "t.parquet", Reading()))
+    assert list(read_batches(tmp_path / "t.parquet", Reading())) == []

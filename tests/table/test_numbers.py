@@ -189,3 +189,9 @@ def test_a_reading_with_no_evidence_is_stated(tmp_path):
     assert "1,234 in x were read as thousands" in said(with_column(tmp_path, ["1,234", "950"]))
     assert "1.234 in x were read as decimals" in said(with_column(tmp_path, ["1.234", "5"], "\t"))
     assert said(with_column(tmp_path, ["1.234", "5"])) == ""
+
+
+def test_keep_codes_keeps_all_but_the_users_own_marks():
+    frame = pl.DataFrame({"x": [*ORDINARY, -999, 5]})
+    table = read_table(frame, Reading(keep_codes=True, na=["5"]))
+    assert_array_equal(table.numbers(["x"])[-2:, 0], [-999, nan])

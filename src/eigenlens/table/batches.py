@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Array
-from eigenlens.errors import InputError
 from eigenlens.options import Reading
 from eigenlens.parallel import chunks
 from eigenlens.table.cells import Cells
@@ -29,14 +28,15 @@ _UTF_16 = b"\xff\xfe", b"\xfe\xff"
 def read_batches(
     path: Path, reading: Reading, *, like: Decisions | None = None, size: int = BATCH_BYTES
 ) -> Iterator[Table]:
-    """Tables of about `size` bytes each. A format that cannot be divided comes as one."""
+    """Tables of about `size` bytes each. A format that cannot be divided comes as one.
+
+    A file with no rows, as Spark and Dask often write, gives none.
+    """
     for cells in _batches(Path(path), reading, size):
         if cells.height:
             table = interpret(replace(cells, path=Path(path), partial=True), reading, like)
             like = like or table.decisions
             yield table
-    if like is None:
-        raise InputError(f"{Path(path).name} has no rows of data.")
 
 
 def _batches(path: Path, reading: Reading, size: int) -> Iterator[Cells]:

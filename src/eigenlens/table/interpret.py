@@ -72,6 +72,8 @@ def _without_codes(
             raise InputError(f"A sparse matrix has no missing cells: leave out {option('na')}.")
         return values, {}, []
     values = values.without(dict.fromkeys(values.names, marks) if marks else {})
+    if reading.keep_codes:
+        return values, {}, []
     by_folded = {fold(name): name for name in values.names} if known else {}
     here = {name: name if name in values.positions else by_folded.get(fold(name)) for name in known}
     values = values.without({ours: known[name] for name, ours in here.items() if ours})

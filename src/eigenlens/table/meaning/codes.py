@@ -104,7 +104,10 @@ def _note(group: Sequence[_Suspect], sure: bool) -> Note:
     code, names = spell(group[0].code), [each.column for each in group]
     where = f"{counted(sum(each.count for each in group), 'cell')} of {listed(names)}"
     if sure:
-        return note_on(names, f"{code} was read as a mark for missing, in {where}.", Weight.FIRST)
+        advice = f"If it is a true value, use {option('keep_codes', True)}."
+        return note_on(
+            names, f"{code} was read as a mark for missing, in {where}. {advice}", Weight.FIRST
+        )
     advice = f"If it means missing, use {option('na', code)}."
     text = f"{code} stands apart from the other values in {where}, and was kept. {advice}"
     return note_on(names, text, Weight.MATTERS)
