@@ -117,3 +117,15 @@ def test_the_opening_is_short_and_keeps_what_was_done_to_the_data(random):
     opening = el.pca(frame, negate="m1", clip=0.01).opening
     assert 5 <= len(opening) <= 8
     assert any("Negated" in each.text and "clipped" in each.text for each in opening)
+
+
+def test_numbers_that_were_set_aside_are_a_finding_and_excluded_ones_are_not(random):
+    frame = factors(random, 60, [[1, 1, 1]]).assign(
+        row=range(1, 61), height=["6-2", "5-11", "6-0"] * 20, same=1.0
+    )
+    frame.loc[::6, "m2"] = -999
+    text = about("data", frame, exclude="m2")
+    assert "row (row numbers)" in text
+    assert "feet and inches" in text
+    assert "same" not in text
+    assert "-999" not in text

@@ -84,12 +84,16 @@ def _one(components: Components, component: int) -> str:
 
 
 def _several(components: Components, run: list[int]) -> str:
+    # A long chain involves every column, so speak of the plane that a chart would draw.
+    chain = len(run) > 3
     # Turning the axes within their plane changes each one's loadings, but not this sum.
-    reach = np.sqrt((components.axes[run] ** 2).sum(axis=0))
+    reach = np.sqrt((components.axes[run[:2] if chain else run] ** 2).sum(axis=0))
+    how = "each too close in size to the next" if chain else "too close in size"
     return (
         f"{component_names(run)} ({percent(components.shares[run].sum())} of the variance "
-        f"together) are too close in size to tell apart, so read them as "
-        f"{'a pair' if len(run) == 2 else 'a set'}, not one by one. They mainly involve "
+        f"together) are {how} to tell apart, "
+        f"so read them as {'a pair' if len(run) == 2 else 'a set'}, not one by one. "
+        f"{'The first two' if chain else 'They'} mainly involve "
         f"{_names(_leading(reach), components.columns, 4)}."
     )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Options
+from eigenlens.table.roles import CONSTANT, DATES, EMPTY
 from eigenlens.table.table import Column, Role, Table
 
 
@@ -119,14 +120,18 @@ def _nothing_to_analyse(table: Table) -> str:
     )
 
 
+def _may_be_meant(column: Column) -> bool:
+    """Whether the user may have expected this unused column to be analysed."""
+    plain = (column.role, column.reason) in (CONSTANT, EMPTY, DATES)
+    return not plain and "text" not in column.reason
+
+
 def _notes(parts: Parts, free: Sequence[Column]) -> list[Note]:
     notes = []
     unused = [column for column in free if column.role == "unused"]
-    # Numbers that vary are what the user may have meant to be analysed.
-    numbers = [each for each in unused if each.mean is not None and each.reason != "constant"]
-    if numbers:
-        notes.append(Note(f"Set aside as not measurements: {_reasons(numbers)}.", Weight.MATTERS))
-    if others := [each for each in unused if each.mean is None or each.reason == "constant"]:
+    if doubtful := [each for each in unused if _may_be_meant(each)]:
+        notes.append(Note(f"Set aside: {_reasons(doubtful)}.", Weight.MATTERS))
+    if others := [each for each in unused if not _may_be_meant(each)]:
         notes.append(Note(f"Not used: {_reasons(others)}."))
     if parts.categories:
         method = (
