@@ -52,7 +52,8 @@ def test_odd_names_appear_literally(odd, odd_texts, tmp_path, name):
 def test_a_chart_is_drawn_on_the_callers_axes(wine):
     figure = Figure()
     left, middle, right = figure.subplots(1, 3)
-    wine.plot.scores().draw(left)
+    wine.plot.biplot().draw(left)
+    assert any("Distance scaling" in each.get_text() for each in left.texts)
     assert sum(len(dots.get_offsets()) for dots in left.collections) == 178
     assert (left.get_aspect(), left.get_xlabel()) == (1, "PC1 (36%)")
     assert not middle.has_data()

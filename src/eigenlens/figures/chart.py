@@ -76,6 +76,7 @@ class Panel:
     title: str = ""
     equal: bool = False  # a unit is as long on every axis
     turned: float = 0.0  # radians by which the marks were turned from where they started
+    azimuth: float = -55.0  # degrees round the z axis from which a 3-D panel is first seen
     aspect: float = 0.5  # height over width, unless the axes settle it
 
     @property

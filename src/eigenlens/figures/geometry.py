@@ -100,6 +100,10 @@ def solid(cloud: Cloud, titles: Sequence[str], looks: Looks) -> Chart:
     plane = Area(corners, MUTED, 0.14, "The plane of PC1 and PC2")
     marks: list[Mark] = [plane, *_axis_lines(cloud), dots]
     panel = equal_panel(marks, titles, np.concatenate([dots.at, corners]))
+    normal = cloud.axes[2] * np.copysign(1, cloud.axes[2, 2])  # the side that faces upwards
+    facing = np.degrees(np.arctan2(normal[1], normal[0]))
+    # The corner of the cube nearest to it, so that the plane is not seen edge on.
+    panel = replace(panel, azimuth=float(90 * (facing // 90) + 35))
     title = f"A plane holds {percent(cloud.shares[:2].sum())} of the variance of three columns"
     return Chart(title, [panel], note=looks.note, looks=looks)
 

@@ -19,7 +19,7 @@ GROUP_COLOURS = (
     "#d55e00",
     "#ddcc77",
     "#882255",
-    "#3a3a3a",
+    "#151515",
 )
 SYMBOLS = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "x", "star")
 SYMBOL_GROWTH = 1.25  # other shapes look smaller than a circle of their width

@@ -16,6 +16,7 @@ _GAPS = np.array([5.0, 15.0, 28.0, 44.0])  # pixels from a place to the edge of 
 _DIRECTIONS = np.tile(np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), (len(_GAPS), 1))
 _DISTANCES = np.repeat(_GAPS, len(_ANGLES))
 _MOST_OBSTACLES = 250
+_CROWDED = 0.1  # the share of the plotting area that labels cover
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,10 @@ class _Board:
     ) -> tuple[tuple[float, float], bool] | None:
         """The offset of a label for this place, and whether it needs a tether."""
         half = np.array([width, _HEIGHT]) / 2
-        offsets, costs = _candidates(half, outward, mark.centred)
+        if mark.of_group and 4 * self._halves.prod(axis=1).sum() > _CROWDED * self._frame.prod():
+            return None  # the legend names it anyway
+        clearance = 3 * mark.bold  # for the ring round a highlighted row
+        offsets, costs = _candidates(half + clearance, outward, mark.centred)
         middles = anchor + offsets
         free = ((middles >= half) & (middles <= self._frame - half)).all(axis=1)
         free &= ~_overlaps(middles, self._middles, self._halves + half).any(axis=1)
@@ -93,7 +97,7 @@ def _candidates(half: Array, outward: Array, centred: bool) -> tuple[Array, Arra
     if centred:
         return _DIRECTIONS * (_DISTANCES - _GAPS[0])[:, None], _DISTANCES.copy()
     offsets = _DIRECTIONS * _DISTANCES[:, None] + np.clip(1.5 * _DIRECTIONS, -1, 1) * half
-    return offsets, 0.6 * _DISTANCES - 4 * _DIRECTIONS @ outward / (np.hypot(*outward) or 1.0)
+    return offsets, 0.6 * _DISTANCES - 9 * _DIRECTIONS @ outward / (np.hypot(*outward) or 1.0)
 
 
 def _overlaps(middles: Array, others: Array, reach: Array) -> Mask:

@@ -21,7 +21,7 @@ MOST_ARROWS = 13
 _MOST_IN_A_SMALL_PANEL = 600
 _MOST_SIDE_BY_SIDE = 3000
 _USUAL_WIDTH = 500  # pixels
-_ELLIPSE_NOTE = "An ellipse holds about 95% of its group."
+_ELLIPSE_NOTE = "An ellipse would hold 95% of a bell-shaped group."
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from eigenlens.figures.palette import INK, MUTED, QUIET, darker
 
 # A Gaussian in the plane holds 1 - exp(-r²/2) of its mass within r standard deviations.
 RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
-_MOST_ELLIPSES = 8
+_MOST_ELLIPSES = 6
 _FEWEST_FOR_AN_ELLIPSE = 4
 _FEWEST_NAMED_GROUPS = 5
 _NAME_ALL_UP_TO = 25

@@ -39,6 +39,8 @@ def _style() -> dict[Any, Any]:
         "axes.edgecolor": palette.QUIET,
         "xtick.color": palette.MUTED,
         "ytick.color": palette.MUTED,
+        "axes.facecolor": "white",
+        "savefig.facecolor": "white",
         "grid.color": palette.GRID,
         "pdf.fonttype": 42,  # journals refuse Type 3 fonts
         "svg.fonttype": "none",
@@ -93,6 +95,13 @@ def paint_on(chart: Chart, axes: Sequence[Any]) -> None:
         add_legend(axes[-1], entries, loc="upper left", bbox_to_anchor=(1, 1))
     if len(axes) == 1:
         axes[0].set_title(chart.title, loc="left", **LITERAL)
+    if chart.note:
+        room = int(sum(_pixel_size(each)[0] for each in axes) / 5.8)
+        note = textwrap.fill(chart.note, max(room, 30))
+        below = {"xytext": (0, -38), "textcoords": "offset points", "va": "top", **LITERAL}
+        axes[0].annotate(
+            note, (0, 0), xycoords="axes fraction", size=7.5, color=palette.MUTED, **below
+        )
     _paint_panels(chart, list(axes))
 
 
@@ -149,7 +158,7 @@ def _frame(axes: Any, panel: Panel) -> None:
     axes.tick_params(length=0)
     axes.tick_params("y", labelleft=not panel.y.shared)
     if panel.z:
-        _frame_in_depth(axes, numbered=panel.x.ticks is None)
+        _frame_in_depth(axes, panel)
         return
     if _slanted(panel.x, 0.8 * _pixel_size(axes)[0]):
         for text in axes.get_xticklabels():
@@ -161,9 +170,10 @@ def _frame(axes: Any, panel: Panel) -> None:
         axes.set_aspect("equal")
 
 
-def _frame_in_depth(axes: Any, numbered: bool) -> None:
+def _frame_in_depth(axes: Any, panel: Panel) -> None:
+    numbered = panel.x.ticks is None
     axes.set_box_aspect((1, 1, 1), zoom=0.92 if numbered else 1.02)
-    axes.view_init(elev=20)
+    axes.view_init(elev=20, azim=panel.azimuth)
     axes.grid(True)
     for each in (axes.xaxis, axes.yaxis, axes.zaxis):
         each.set_pane_color((0.98, 0.984, 0.988))

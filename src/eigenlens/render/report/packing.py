@@ -123,6 +123,7 @@ class Packer:
             "axes": [vars(axis) for axis in (panel.x, panel.y, panel.z) if axis],
             "equal": panel.equal,
             "turned": panel.turned,
+            "azimuth": panel.azimuth,
             "proportions": panel.proportions,
             "marks": [self._mark(mark) for mark in panel.marks if not isinstance(mark, Labels)],
             "labels": [{"width": width, "placed": _labels(panel, width)} for width in _WIDTHS],

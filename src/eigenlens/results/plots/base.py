@@ -15,7 +15,7 @@ from eigenlens.figures.scores import Plane
 from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.notes import percent
 from eigenlens.results.plots.parts import Parts
-from eigenlens.results.plots.plot import Plot
+from eigenlens.results.plots.plot import Plot, check_image
 from eigenlens.results.plots.styles import Styles
 
 MOST_DOTS = 100_000
@@ -39,6 +39,7 @@ class Plots(ABC):
 
     def save_all(self, folder: str | os.PathLike[str], format: str = "png") -> list[Path]:
         """Save every chart that this table allows, as 'png', 'svg' or 'pdf'."""
+        check_image(Path(f"chart.{format}"))
         plots = {f"{name}.{format}": make() for name, make in self._catalogue().items()}
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)

@@ -48,7 +48,7 @@ class PCAPlots(ColumnPlots):
         """Rows as dots and columns as arrows, on components `x` and `y`.
 
         "distance" scaling keeps the distances between rows, and "correlation" scaling the angles
-        between columns. Ellipses are drawn by default for up to eight groups. `close_up` leaves
+        between columns. Ellipses are drawn by default for up to six groups. `close_up` leaves
         out a few far rows, if they would shrink the rest.
         """
         chosen = self._components([x, y])

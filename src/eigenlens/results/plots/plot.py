@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +31,7 @@ def check_image(path: Path) -> str:
 @dataclass(frozen=True, repr=False)
 class Plot:
     chart: Chart
-    inputs: Sequence[Path] = field(default=())  # files that `save` must not replace
+    inputs: Sequence[Path] = ()  # files that `save` must not replace
 
     def save(self, path: str | os.PathLike[str], dpi: int = 200) -> Path:
         """Write a .png, .svg or .pdf file."""

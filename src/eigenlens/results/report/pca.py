@@ -178,7 +178,7 @@ def groups(source: Source) -> Blocks:
     count = min(found.drawn, len(source.components))
     lines = [[name, *map(percent, places[name].eta2[:count])] for name in ranked[:_MOST_LINES]]
     headings = ["Column", *(f"PC{at + 1}" for at in range(count))]
-    title = "Table of each component's variance that lies between the groups"
+    title = "Table of the variance between groups"
     return [Exhibit("groups", views, "Groups of"), Listing(title, headings, lines)]
 
 

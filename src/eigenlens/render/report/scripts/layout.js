@@ -72,8 +72,12 @@ function sceneOf(panel, size) {
     backgroundcolor: "#f7f8fa",
     gridcolor: "#dfe3e8",
   }));
-  const distance = size.width < 500 ? 1.2 : 1.05;
-  const eye = { x: 1.15 * distance, y: -1.45 * distance, z: 0.65 * distance };
+  const [distance, azimuth] = [size.width < 500 ? 2.25 : 1.95, (panel.azimuth * Math.PI) / 180];
+  const eye = {
+    x: distance * Math.cos(azimuth),
+    y: distance * Math.sin(azimuth),
+    z: 0.35 * distance,
+  };
   return {
     xaxis,
     yaxis,

@@ -14,7 +14,11 @@ function traceType(panel) {
 function tracesOf(panel, view, width) {
   const type = traceType(panel);
   const context = { type, colouring: colouringOf(view), width };
-  const marks = panel.marks.filter((mark) => applies(mark, view));
+  // Dots shrink in 3-D, where plotly.js draws them larger, and in a lone panel on a phone.
+  const shrink = type === "scatter3d" ? 0.6 : view.across === 1 && width < 440 ? 0.75 : 1;
+  const marks = panel.marks
+    .filter((mark) => applies(mark, view))
+    .map((mark) => (mark.rows ? { ...mark, size: Math.max(mark.size * shrink, 2) } : mark));
   return [
     ...marks.flatMap((mark) => PAINTERS[mark.kind](mark, context)),
     ...marks.filter((mark) => mark.rows).flatMap((mark) => emphasis(mark, type)),
@@ -125,11 +129,8 @@ function rowTrace(mark, { level, shape, missing, faded, positions }, { type, col
   const group = colouring?.levels?.[level];
   const symbol = state.shaping?.levels[shape].symbol ?? group?.symbol ?? "circle";
   const marker = {
-    size:
-      mark.size *
-      (type === "scatter3d" ? 0.6 : 1) *
-      (symbol === "circle" ? 1 : palette.SYMBOL_GROWTH),
-    opacity: faded ? 0.08 : mark.opacity,
+    size: mark.size * (symbol === "circle" ? 1 : palette.SYMBOL_GROWTH),
+    opacity: faded ? 0.12 : mark.opacity,
     color: missing ? palette.QUIET : (group?.colour ?? palette.BLUE),
     symbol,
     line: { width: 0 },
@@ -154,7 +155,7 @@ function rowTrace(mark, { level, shape, missing, faded, positions }, { type, col
     ...trace,
     selectedpoints: state.selected && [...own.keys()].filter((at) => state.selected.has(own[at])),
     selected: { marker: { opacity: 0.95 } },
-    unselected: { marker: { opacity: 0.1 } },
+    unselected: { marker: { opacity: 0.18 } },
   };
 }
 
@@ -177,7 +178,7 @@ function emphasis(mark, type) {
         marker: {
           symbol: "circle-open",
           color: palette.INK,
-          size: size * (type === "scatter3d" ? 0.6 : 1),
+          size,
           line: { width, color: palette.INK },
         },
         ...steadyDots(type),
