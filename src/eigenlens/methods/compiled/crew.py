@@ -1,13 +1,14 @@
 """Threads that share out many short tasks from inside a kernel.
 
 One step of a small map takes less time than waking a thread, so each thread stays in the kernel
-and claims the next task from a shared counter. No task belongs to a thread: if one is held up by
-another program, the others do its share. A thread that has waited long goes back to Python and
+and claims tasks through shared counters. It begins with those of its own seat, whose data its
+cache holds from the round before, and then takes from other seats: so if one thread is held up
+by another program, the rest do its share. A thread that has waited long goes back to Python and
 sleeps, which leaves its core to the one that it waits for.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any, NamedTuple
@@ -19,34 +20,40 @@ from eigenlens.arrays import Indices
 from eigenlens.methods.compiled.kernel import helper
 from eigenlens.methods.compiled.lanes import Emitter, operation
 
-# Each counter has cache lines of its own.
-_CLAIMED, _DONE, _TOTAL, SPARE = 0, 16, 32, 48
-_SPINS = 300_000  # about a tenth of a millisecond
+Stage = tuple[tuple[int, int, int], ...]
+
+# Counters lie two cache lines apart. Each seat has two: tasks claimed, and done but not reported.
+_APART = 16
+_DONE, _TOTAL, SPARE, _SEATS = (line * _APART for line in range(4))
+_SPINS = 50_000  # a few tenths of a millisecond
 _NAP = 5e-5
 
 
 class Tasks(NamedTuple):
-    """Ranges of items, in the order in which threads claim them."""
+    """Ranges of items. They are cut without regard to the number of threads."""
 
     kinds: Indices
     firsts: Indices
     ends: Indices
-    needs: Indices  # how many tasks must be done before this one begins
+    needs: Indices  # how many tasks of its round must be done before this one begins
+    queues: Indices  # the tasks, seat after seat
+    bounds: Indices  # where each seat's queue begins, and the end
 
-    @classmethod
-    def of(cls, *stages: Sequence[tuple[int, int, int]]) -> "Tasks":
-        """A stage lists (kind, items, items in a task), and waits for the stage before it."""
-        columns, done = [], 0
-        for stage in stages:
-            needs = done
-            for kind, items, size in stage:
-                firsts = np.arange(0, items, size)
-                column = np.empty((4, len(firsts)), np.int64)
-                column[0], column[1], column[3] = kind, firsts, needs
-                column[2] = np.minimum(firsts + size, items)
-                columns.append(column)
-                done += len(firsts)
-        return cls(*np.concatenate(columns, axis=1))
+
+def _plan(stages: tuple[Stage, ...], seats: int) -> Tasks:
+    parts, done = [], 0
+    for stage in stages:
+        needs = done
+        for kind, items, size in stage:
+            firsts = np.arange(0, items, size, dtype=np.int64)
+            part = np.empty((5, len(firsts)), np.int64)
+            part[0], part[1], part[2] = kind, firsts, np.minimum(firsts + size, items)
+            part[3], part[4] = needs, firsts * seats // items
+            parts.append(part)
+            done += len(firsts)
+    kinds, firsts, ends, waits, seat = np.concatenate(parts, axis=1)
+    bounds = np.concatenate([[0], np.cumsum(np.bincount(seat, minlength=seats))])
+    return Tasks(kinds, firsts, ends, waits, np.argsort(seat, kind="stable"), bounds)
 
 
 @operation(lambda counters, at: types.int64)
@@ -67,27 +74,29 @@ def _increment_if(code: Emitter) -> Any:
     return code.builder.extract_value(outcome, 1)
 
 
-@operation(lambda counters: types.none)
-def finish(code: Emitter) -> None:
-    """Count one claimed task as done."""
-    one = code.context.get_constant(types.int64, 1)
-    code.builder.atomic_rmw("add", code.address(0, one.type(_DONE)), one, "acq_rel")
-
-
 @helper
-def claim(counters: Indices, needs: Indices) -> int:
-    """The number of the next task, or −1 if there is none for now. The tasks repeat in rounds."""
-    ready = ticket = -1
-    for _ in range(_SPINS):
-        latest = _read(counters, _CLAIMED)
-        if latest != ticket:
-            ticket, task = latest, latest % len(needs)
-            ready = ticket - task + needs[task]
-        if _read(counters, _DONE) >= ready:
-            if ticket >= counters[_TOTAL]:
-                break
-            if _increment_if(counters, _CLAIMED, ticket):
-                return ticket
+def claim(counters: Indices, tasks: Tasks, seat: int) -> int:
+    """round · tasks + task of the next thing to do, or −1 if there is nothing for now.
+
+    Calling again says that the last task is done.
+    """
+    seats, unreported = len(tasks.bounds) - 1, _SEATS + (2 * seat + 1) * _APART
+    for attempt in range(_SPINS):
+        owner = (seat + attempt) % seats
+        done, counter = _read(counters, _DONE), _SEATS + 2 * owner * _APART
+        first, length = tasks.bounds[owner], tasks.bounds[owner + 1] - tasks.bounds[owner]
+        if length > 0:
+            turn = _read(counters, counter)
+            before, task = turn // length * len(tasks.needs), tasks.queues[first + turn % length]
+            is_ready = done >= before + tasks.needs[task] and before < counters[_TOTAL]
+            if is_ready and _increment_if(counters, counter, turn):
+                counters[unreported] += 1
+                return int(before + task)
+        if counters[unreported] > 0:
+            fetch_add(counters, _DONE, counters[unreported])
+            counters[unreported] = 0
+        if done >= counters[_TOTAL]:
+            break
     return -1
 
 
@@ -101,25 +110,30 @@ class Crew:
     """The calling thread, and helpers that live as long as the crew does."""
 
     def __init__(self, threads: int) -> None:
-        self._helpers = threads - 1
-        self._pool = ThreadPoolExecutor(max(self._helpers, 1))
+        self._seats = threads
+        self._pool = ThreadPoolExecutor(max(threads - 1, 1))
 
-    def run(self, work: Callable[[Indices], None], tasks: int) -> tuple[int, int]:
-        """Call `work(counters)` until the tasks are done. Returns their number, and the spare."""
-        counters = np.zeros(SPARE + 1, np.int64)
+    def plan(self, *stages: Stage) -> Tasks:
+        """A stage lists (kind, items, items in a task), and waits for the stage before it."""
+        return _plan(stages, self._seats)
+
+    def run(self, work: Callable[[Indices, int], None], tasks: int) -> tuple[int, int]:
+        """Call `work(counters, seat)` until the tasks are done. Returns their number and SPARE."""
+        counters = np.zeros(_SEATS + 2 * self._seats * _APART, np.int64)
         counters[_TOTAL] = tasks
-        abandoned = False
+        is_over = False
 
-        def take_part() -> None:
-            work(counters)
-            while counters[_DONE] < counters[_TOTAL] and not abandoned:
+        def take_part(seat: int) -> None:
+            while not is_over:
+                work(counters, seat)
+                if counters[_DONE] >= counters[_TOTAL]:
+                    return
                 time.sleep(_NAP)
-                work(counters)
 
         try:
-            for _ in range(self._helpers):
-                self._pool.submit(copy_context().run, take_part)
-            take_part()
+            for seat in range(1, self._seats):
+                self._pool.submit(copy_context().run, take_part, seat)
+            take_part(0)
         finally:
-            abandoned = True
+            is_over = True
         return int(counters[_DONE]), int(counters[SPARE])

@@ -8,15 +8,16 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices, sample_rows
 from eigenlens.methods.compiled.lanes import aligned
-from eigenlens.methods.neighbours.direct import sort_neighbours
+from eigenlens.methods.neighbours.direct import sort_neighbours, squared_sums
 from eigenlens.methods.neighbours.scan import PANEL, SLACK, Shortlists, scan
-from eigenlens.parallel import chunks, map_threads
+from eigenlens.parallel import chunks, map_threads, serial_blas
 
 _BLOCK_QUERIES = 512
 _BLOCK_CELLS = 1 << 17
 _BLOCK_WORK = 1 << 32  # multiplications: a fraction of a second, so that Ctrl-C is heard
 _ROWS_PER_CENTRE = 24
 _ROUNDS = 3
+_MOST_CELLS = 4000
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Cells:
 
 def divide(points: Array, absolute: bool, seed: int) -> tuple[Cells, Indices]:
     """The centres of a rough k-means, none of them empty, and each row's centre."""
-    count = min(2 * math.isqrt(len(points)), 20_000)  # so that waves of cells fit in 16 bits
+    count = min(2 * math.isqrt(len(points)), _MOST_CELLS)
     sample = points[sample_rows(len(points), _ROWS_PER_CENTRE * count, seed)]
     centres = sample[sample_rows(len(sample), count, seed)]
     for _ in range(_ROUNDS):
@@ -98,6 +99,19 @@ def divide(points: Array, absolute: bool, seed: int) -> tuple[Cells, Indices]:
         members = sample[np.argsort(homes, kind="stable")]
         centres = np.add.reduceat(members, np.cumsum(sizes) - sizes)
         centres /= sizes[:, None]
+    centres = centres[_tour(centres)]
     homes = Cells.of(centres, absolute).homes_of(points)
     occupied = np.bincount(homes, minlength=len(centres)) > 0
     return Cells.of(centres[occupied], absolute), (np.cumsum(occupied) - 1).astype(np.uint16)[homes]
+
+
+def _tour(centres: Array) -> list[int]:
+    """Each centre followed by the nearest that is left, so that neighbours stay close in memory."""
+    wide = centres.astype(np.float64)
+    with serial_blas:
+        sums = squared_sums(wide, wide)
+    visited, tour = np.zeros(len(centres)), [0]
+    while len(tour) < len(centres):
+        visited[tour[-1]] = np.inf
+        tour.append(int(np.argmin(sums[tour[-1]] + visited)))
+    return tour

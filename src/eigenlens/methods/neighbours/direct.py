@@ -18,7 +18,7 @@ _TRUSTED_SHARE = 1e-6  # of |a|² + |b|²; below it, |a − b|² has lost half o
 def search_directly(data: Array, queries: Array | None, k: int, space: Space) -> Neighbours:
     points = space.enter(data, np.float64)
     asking = points if queries is None else space.enter(queries, np.float64)
-    between = _absolute_sums if space.absolute else _squared_sums
+    between = _absolute_sums if space.absolute else squared_sums
     shape = len(asking), len(points)
     indices, sums = _smallest(lambda rows: between(asking[rows], points), shape, k, queries is None)
     return Neighbours(indices, space.lengths(sums), space.unit)
@@ -89,7 +89,7 @@ def _smallest(
     return _unpack(np.concatenate(map_threads(pick, parts)))
 
 
-def _squared_sums(queries: Array, points: Array) -> Array:
+def squared_sums(queries: Array, points: Array) -> Array:
     sizes = np.square(queries).sum(axis=1)[:, None] + np.square(points).sum(axis=1)
     sums: Array = sizes - 2 * queries @ points.T
     doubtful = sums < _TRUSTED_SHARE * sizes

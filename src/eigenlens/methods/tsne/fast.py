@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eigenlens.arrays import Array
-from eigenlens.methods.compiled.crew import Crew, Tasks
+from eigenlens.methods.compiled.crew import Crew
 from eigenlens.methods.compiled.lanes import LANES, aligned, row_width
 from eigenlens.methods.tsne.forces import ATTRACT, MOVE, REFIT, REPEL, State, take_steps
 from eigenlens.methods.tsne.graph import Graph, log_ratio
@@ -33,7 +33,8 @@ class TreeLayout:
         self._blocks, self._task_blocks = blocks, max(math.isqrt(blocks) * 3 // 4, 8)
         pull, push, stiffness, velocity = aligned((4, blocks * LANES, width))
         self._state = State(
-            everyone=np.minimum(np.arange(blocks * LANES), count - 1).astype(np.uint32),
+            everyone=np.minimum(np.arange(count + LANES), count - 1).astype(np.uint32),
+            along_curve=aligned((count, width)),
             pull=pull,
             push=push,
             stiffness=stiffness,
@@ -48,21 +49,21 @@ class TreeLayout:
         groups = rebuild(self._tree, self._axes)
         self._list_sources(groups)
         size = self._task_blocks
-        tasks = Tasks.of(
-            [(REFIT, 1, 1), (ATTRACT, self._blocks, size)],
-            [(REPEL, groups, size * 2 // 3)],
-            [(MOVE, self._blocks, 4 * size)],
+        tasks = self._crew.plan(
+            ((REFIT, 1, 1), (ATTRACT, self._blocks, size)),
+            ((REPEL, groups, size // 2),),
+            ((MOVE, self._blocks, 4 * size),),
         )
         self._state = self._state._replace(sums=np.zeros(len(tasks.needs)))
         given = tasks, steps, self._graph, self._state, self._tree, self._sources, self._axes
         done, _ = self._crew.run(
-            lambda counters: take_steps(counters, *given), len(steps) * len(tasks.needs)
+            lambda counters, seat: take_steps(counters, seat, *given), len(steps) * len(tasks.needs)
         )
         return done // len(tasks.needs)
 
     def forces(self) -> tuple[Array, Array]:
         state, count = self._state, len(self.points)
-        return state.pull[:count], state.push[:count] * (state.rows / self._kernel_sum())
+        return state.pull[:count], state.push[:count]
 
     def in_given_order(self, values: Array) -> Array:
         ordered = np.empty((len(values), len(self._axes)))
@@ -87,10 +88,12 @@ class TreeLayout:
         return float(self._state.sums.sum()) - self._state.rows
 
     def _list_sources(self, groups: int) -> None:
-        tasks = Tasks.of([(0, groups, self._task_blocks // 2)])
+        tasks = self._crew.plan(((0, groups, self._task_blocks // 2),))
         given = tasks, self._tree, self._sources, self._tolerance
         _, needed = self._crew.run(
-            lambda counters: list_sources(counters, *given, Walk.through(self._tree), self._axes),
+            lambda counters, seat: list_sources(
+                counters, seat, *given, Walk.through(self._tree), self._axes
+            ),
             len(tasks.needs),
         )
         if needed > len(self._sources.nodes):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.methods.compiled.crew import Tasks, claim, finish, stop_at
+from eigenlens.methods.compiled.crew import Tasks, claim, stop_at
 from eigenlens.methods.compiled.kernel import helper, kernel
 from eigenlens.methods.compiled.lanes import (
     LANES,
@@ -34,9 +34,10 @@ _step = helper(descent.step)
 
 
 class State(NamedTuple):
-    everyone: Indices  # 0, 1, 2…, to a multiple of 16
-    pull: Array  # (as many as `everyone`, row width), as are the next three
-    push: Array  # not yet divided by the kernel's sum
+    everyone: Indices  # 0, 1, 2…, then 16 more
+    along_curve: Array  # the push in the tree's order, so that no two threads write to one line
+    pull: Array  # (blocks · 16, row width), as are the next three
+    push: Array
     stiffness: Array  # the sum of each point's springs, once for each axis
     velocity: Array
     sums: Array  # of the kernel, for each task; they count each row with itself too
@@ -74,7 +75,7 @@ def _attract(
 
 @helper
 def _repel(
-    tree: Tree, sources: Sources, push: Array, first: int, end: int, axes: tuple[int, ...]
+    tree: Tree, sources: Sources, state: State, first: int, end: int, axes: tuple[int, ...]
 ) -> float:
     kernel_sum = 0.0
     for group in range(first, end):
@@ -90,22 +91,28 @@ def _repel(
                 weight = similarity * tree.masses[node]
                 sums += weight
                 force += weight * similarity * offset
-            put_rows(push, tree.members, at, force, last - at)
+            put_rows(state.along_curve, state.everyone, at, force, last - at)
             kernel_sum += total(sums * take_rows(tree.masses, tree.members, at, _SINGLE), last - at)
     return kernel_sum
 
 
 @helper
-def _move(state: State, places: Array, settings: Array, first: int, end: int) -> None:
+def _move(
+    state: State, tree: Tree, settings: Array, first: int, end: int, axes: tuple[int, ...]
+) -> None:
     """Numbers past the last point have no force on them, and are written back unchanged."""
     kernel_sum = -state.rows
     for task in range(len(state.sums)):
         kernel_sum += state.sums[task]
+    for point in range(first * LANES, end * LANES, LANES):
+        push = take_rows(state.along_curve, tree.ranks, point, axes) * (state.rows / kernel_sum)
+        put_rows(state.push, state.everyone, point, push, len(tree.groups) - 1 - point)
+    places = tree.places
     width = LANES * places.shape[1]
     for at in range(first * width, end * width, LANES):
         move, velocity = _step(
             load(state.pull, at, _SINGLE),
-            load(state.push, at, _SINGLE) * (state.rows / kernel_sum),
+            load(state.push, at, _SINGLE),
             load(state.stiffness, at, _SINGLE),
             load(state.velocity, at, _SINGLE),
             settings,
@@ -117,6 +124,7 @@ def _move(state: State, places: Array, settings: Array, first: int, end: int) ->
 @kernel
 def take_steps(
     counters: Indices,
+    seat: int,
     tasks: Tasks,
     steps: Array,
     graph: Graph,
@@ -126,7 +134,7 @@ def take_steps(
     axes: tuple[int, ...],
 ) -> None:
     for _ in range(_TASKS_AT_ONCE):
-        ticket = claim(counters, tasks.needs)
+        ticket = claim(counters, tasks, seat)
         if ticket < 0:
             return
         step, task = ticket // len(tasks.needs), ticket % len(tasks.needs)
@@ -137,7 +145,6 @@ def take_steps(
         elif kind == ATTRACT:
             _attract(graph, state, tree.places, first, end, axes)
         elif kind == REPEL:
-            state.sums[task] = _repel(tree, sources, state.push, first, end, axes)
+            state.sums[task] = _repel(tree, sources, state, first, end, axes)
         else:
-            _move(state, tree.places, steps[step], first, end)
-        finish(counters)
+            _move(state, tree, steps[step], first, end, axes)

@@ -14,8 +14,8 @@ from eigenlens.methods.neighbours import Neighbours
 from eigenlens.methods.tsne.affinities import conditional
 from eigenlens.parallel import chunks, map_threads
 
-_BLOCK_EDGES = 1 << 16
-_WINDOW = 2048
+_BLOCK_EDGES = 1 << 18
+_WINDOW = 1024
 _FULL_WORD = 2.0**31 - 2**25  # leaves room to round up
 
 
@@ -77,7 +77,7 @@ def lay_out(shares: Shares, counts: Array) -> Graph:
     edges, scales = aligned((starts[-1], LANES), np.uint32), aligned((LANES * (len(starts) - 1),))
     graph = Graph(order, starts, edges, (1 << count.bit_length()) - 1, scales, shares.own[order])
     rows = joint.indptr.view(np.uint32), joint.indices.view(np.uint32), joint.data
-    parts = chunks(count, 4 * _WINDOW)
+    parts = chunks(count, 8 * _WINDOW)
     map_threads(lambda part: _encode(graph, part.start, part.stop, numbers, *rows), parts)
     scales[:count] /= counts[order]
     return graph

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.methods.compiled.crew import SPARE, Tasks, claim, fetch_add, finish
+from eigenlens.methods.compiled.crew import SPARE, Tasks, claim, fetch_add
 from eigenlens.methods.compiled.kernel import helper, kernel
 from eigenlens.methods.compiled.lanes import LANES
 
@@ -29,6 +29,7 @@ class Tree(NamedTuple):
     children: Indices  # (nodes, 2)
     shares: Array  # (nodes,), of a node's mass that its second child holds
     members: Indices  # the points along the curve, then 16 more to read past the end
+    ranks: Indices  # where each point is among the members, and 16 more
     groups: Indices  # (points + 1,), where in `members` each group begins
 
     @classmethod
@@ -44,6 +45,7 @@ class Tree(NamedTuple):
             children=np.zeros((nodes, 2), np.uint32),
             shares=shares,
             members=np.zeros(count + LANES, np.uint32),
+            ranks=np.zeros(count + LANES, np.uint32),
             groups=np.zeros(count + 1, np.int64),
         )
 
@@ -117,6 +119,7 @@ def _join(tree: Tree, keys: Indices, stack: Indices, axes: tuple[int, ...]) -> i
     for at in range(count):
         tree.groups[at] = 0
         node, first = np.int64(tree.members[at]), at
+        tree.ranks[node] = at
         gap = keys[at] ^ keys[at + 1] if at + 1 < count else 2**62
         while depth > 0 and stack[depth - 1, 2] < gap:
             depth -= 1
@@ -146,6 +149,7 @@ def _join(tree: Tree, keys: Indices, stack: Indices, axes: tuple[int, ...]) -> i
 @kernel
 def list_sources(
     counters: Indices,
+    seat: int,
     tasks: Tasks,
     tree: Tree,
     sources: Sources,
@@ -155,7 +159,7 @@ def list_sources(
 ) -> None:
     """Walk the tree once for each group. Afterwards counters[SPARE] is the room that was needed."""
     while True:
-        task = claim(counters, tasks.needs)
+        task = claim(counters, tasks, seat)
         if task < 0:
             return
         for group in range(tasks.firsts[task], tasks.ends[task]):
@@ -171,7 +175,6 @@ def list_sources(
                 bend = np.float32(1 - 4 / len(axes)) + np.float32(6 / len(axes)) / walk.reaches[at]
                 sources.nodes[entry] = node
                 sources.softenings[entry] = _ONE + tree.variances[node] * bend
-        finish(counters)
 
 
 @helper
