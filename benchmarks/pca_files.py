@@ -59,7 +59,7 @@ def parquet_case():
         for seed in range(PARTS)
     ]
     case = f"{PARTS},000,000 x 50 in Parquet"
-    reading, ours = (measure(job, paths, repeats=2) for job in (only_reading, streaming))
+    reading, ours = (measure(job, paths) for job in (only_reading, streaming))
     show(case, "only reading (polars)", reading)
     show(case, "eigenlens", ours, f"{ours.seconds / reading.seconds:.2f} times the reading")
 

@@ -15,7 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eigenlens.arrays import Array, is_sparse, sample_rows, standardise
-from eigenlens.estimators.shared import float_type, generator_of, seed_of, warn_if_set
+from eigenlens.estimators.shared import float_type, generator_of, seed_of, tolerance_of, warn_if_set
 from eigenlens.methods.kernel_pca.fit import EXACT_ROWS, Eigensolver, fit_kernel_pca, place
 from eigenlens.methods.kernel_pca.kernels import Kernel, Similarity
 from eigenlens.methods.kernel_pca.preimages import ridge_preimages
@@ -218,7 +218,7 @@ class KernelPCA(decomposition.KernelPCA):  # type: ignore[misc]
         return functools.partial(
             krylov.leading_eigenpairs,
             seed=seed_of(self.random_state),
-            tolerance=self.tol or krylov.TOLERANCE,
+            tolerance=tolerance_of(self.tol, self.eigen_solver),
             most_restarts=self.max_iter or krylov.MOST_RESTARTS,
         )
 

@@ -13,13 +13,12 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eigenlens.arrays import Array, is_sparse, standardise
-from eigenlens.estimators.shared import float_type, generator_of, seed_of, warn_if_set
+from eigenlens.estimators.shared import float_type, generator_of, seed_of, tolerance_of, warn_if_set
 from eigenlens.methods.pca.blocks import Block, Matrix, project
 from eigenlens.methods.pca.columns import EPSILON, Columns, NotFiniteError
 from eigenlens.methods.pca.distributed import DaskRows
 from eigenlens.methods.pca.exact import Spectrum
 from eigenlens.methods.pca.fit import PCAFit, Solver, finish, fit_moments, fit_pca, fix_signs
-from eigenlens.methods.pca.krylov import TOLERANCE
 from eigenlens.methods.pca.moments import Moments, moments_of
 from eigenlens.methods.pca.sources import source_of
 
@@ -236,7 +235,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
                 n_components=count,
                 seed=seed_of(self.random_state),
                 solver=_SOLVERS.get(self.svd_solver),
-                tolerance=self.tol or TOLERANCE,
+                tolerance=tolerance_of(self.tol, self.svd_solver),
             )
         columns = Columns.of(moments_of(Block(X), diagonal=True), self.scale, ddof=1)
         standardised = standardise(X, columns.center, columns.scale)

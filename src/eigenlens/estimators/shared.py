@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from eigenlens.methods.pca.krylov import TOLERANCE
+
 
 def generator_of(random_state: Any) -> np.random.RandomState:
     """As scikit-learn reads `random_state`, except that None is a fixed seed too."""
@@ -17,6 +19,11 @@ def generator_of(random_state: Any) -> np.random.RandomState:
 
 def seed_of(random_state: Any) -> int:
     return 0 if random_state is None else int(generator_of(random_state).randint(2**31 - 1))
+
+
+def tolerance_of(tol: float, solver: str) -> float:
+    """To ARPACK zero means machine precision; when the solver is ours to choose, so is this."""
+    return tol if tol or solver == "arpack" else TOLERANCE
 
 
 def float_type(data: Any) -> type[np.floating[Any]]:

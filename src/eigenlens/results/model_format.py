@@ -86,6 +86,7 @@ _PREPARATION = Record(
         **_SCALING,
         "na": _NAMES,
         "feet_inches": _NAMES,
+        "keep_codes": Flag(),
     },
 )
 

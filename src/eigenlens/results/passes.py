@@ -25,7 +25,7 @@ _CONNECT_SECONDS = 10
 class Passes:
     parts: Parts
     options: Options
-    like: Decisions | None = None  # how to read every batch; None lets each file decide
+    like: Decisions | None = None  # how to read every batch; None until the first has been seen
     size: Size = field(default_factory=Size)
 
     @property

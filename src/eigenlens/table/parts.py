@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -65,8 +66,8 @@ def find_parts(data: Any, reading: Reading, *, always: bool = False) -> Parts | 
             raise InputError("Standard input cannot be one of several files.")
         return None
     paths = [Path(each).expanduser().absolute() for each in sources]
-    if len(set(paths)) < len(paths):
-        twice = next(path for at, path in enumerate(paths) if path in paths[:at])
+    twice, times = Counter(path.resolve() for path in paths).most_common(1)[0]
+    if times > 1:
         raise InputError(f"{twice.name} is named twice, so its rows would count twice.")
     is_one = len(paths) == 1
     if is_one and not always and (reading.transpose or not _is_large(paths[0])):

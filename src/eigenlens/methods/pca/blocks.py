@@ -13,7 +13,7 @@ Matrix: TypeAlias = Any  # a NumPy array or a SciPy sparse matrix
 
 _CACHED_CELLS = 1 << 16  # half a megabyte, which stays in a core's cache between two uses
 _LEAST_STRIP = 1024  # rows; with fewer, adding up the products costs as much as making them
-_LEAST_TASK_CELLS = 1 << 19
+_LEAST_TASK_CELLS = 1 << 18
 _MOST_TASKS = 64
 SPREADS_FROM_ZERO = 4  # leaving such a mean in the data costs four of a float's 53 bits
 

@@ -83,9 +83,10 @@ def fit_pca(
 ) -> PCAFit:
     """The principal components of an array without NaN, a sparse matrix or a block source.
 
-    `scale` may give the columns' divisors. Only the ratios of `weights` matter. There may be
-    fewer than `n_components` axes, since none is kept beyond the numerical rank. Without
-    `n_components` there are all of them, or the first 50 if no exact solver is affordable.
+    `scale` may give the columns' divisors. Only the ratios of `weights` matter, and a block source
+    carries its own. There may be fewer than `n_components` axes, since none is kept beyond the
+    numerical rank. Without `n_components` there are all of them, or the first 50 if no exact
+    solver is affordable.
     """
     source = source_of(data, weights)
     solver = solver or choose_solver(source, n_components)
@@ -123,8 +124,9 @@ def choose_solver(source: BlockSource, n_components: int | None) -> Solver:
     height, width = rows.shape
     if height * width <= _SMALL_CELLS:
         return "svd"
-    affordable = max(_EXACT_SPARSE_SIDE, 5 * wanted) if is_sparse(rows) else EXACT_SIDE
-    if min(height, width) > max(affordable, 0 if is_sparse(rows) else 20 * wanted):
+    # A Krylov step on a sparse matrix is cheap, so there it pays much sooner.
+    side, ratio = (_EXACT_SPARSE_SIDE, 5) if is_sparse(rows) else (EXACT_SIDE, 20)
+    if min(height, width) > max(side, ratio * wanted):
         return "krylov"
     return "covariance" if height >= width else "gram"
 
