@@ -146,6 +146,12 @@ def test_a_faulty_file_is_named(frame, split, most_bytes, monkeypatch):
         el.pca(paths)
 
 
+def test_a_number_without_a_logarithm_is_placed_in_its_file(frame, split):
+    paths = split(frame.with_columns(a=pl.when(pl.col("n") > 800).then(-1.0).otherwise("a")), "csv")
+    with pytest.raises(el.InputError, match=r"In part2\.csv: .* line 101 holds -1"):
+        el.pca(paths, log="a")
+
+
 def test_a_file_that_breaks_while_writing_leaves_no_output(frame, split, tmp_path):
     paths = split(frame, "parquet")
     result = el.pca(paths, 2)

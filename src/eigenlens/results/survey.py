@@ -27,6 +27,7 @@ from eigenlens.table.notation import spell
 from eigenlens.table.parts import Parts, Size, batches_of, bytes_per_row, size_of, stacked
 from eigenlens.table.prepare import weightless_rows
 from eigenlens.table.prepare_columns import assign_parts
+from eigenlens.table.recipe import Recipe
 from eigenlens.table.table import Decisions, Table
 
 SAMPLE_ROWS = 100_000
@@ -136,9 +137,11 @@ def _of_batch(options: Options, glance: Glance, rate: float, table: Table, place
     keys = np.random.default_rng([options.seed, *place]).random(len(rows))
     drawn = keys < rate
     sample = Sample((table.cells.data[rows[drawn]],), rows[drawn], keys[drawn])
-    moments = None
+    # Bad cells are met here, where their file and line are known, and not later in the sample.
+    values, moments = table.numbers(glance.measures), None
+    if logged := tuple(table.find(name).name for name in options.log):
+        Recipe(logged, logged=logged).apply(table, rows)
     if glance.measures and not (options.log or options.negate or options.clip or options.mixed):
-        values = table.numbers(glance.measures)
         values = values if len(rows) == table.height else values[rows]
         block = Block(values, None if weights is None else weights[rows])
         moments = InMemory(block).moments(diagonal=len(glance.measures) > EXACT_SIDE)
