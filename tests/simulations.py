@@ -300,10 +300,15 @@ CLAIMS = {
         (STRONG_AND_WEAK, replace(STRONG_AND_WEAK, count=600, missing=0.2)),
     ),
     "no-weak": Claim(
-        "It adds none to the planted ones", finds_rank_in_sequence, PLANTED + ONE_FACTOR
+        "Both tests together find exactly the planted factors",
+        finds_rank_in_sequence,
+        PLANTED + ONE_FACTOR,
     ),
     "no-weak-mca": Claim(
-        "Nor among categories", finds_rank_of_categories_in_sequence, (CLASSES,), 0.85
+        "Both tests together find exactly two among categories",
+        finds_rank_of_categories_in_sequence,
+        (CLASSES,),
+        0.85,
     ),
     "cross-validation": Claim(
         "Cross-validation picks the planted rank",

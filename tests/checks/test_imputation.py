@@ -6,7 +6,6 @@ from simulations import THREE, TWO, Design, categories
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.imputation import cross_validate, fit_imputer
 
-
 SMALL = Design(120, 12, TWO, missing=0.2)
 
 
