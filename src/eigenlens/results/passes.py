@@ -27,6 +27,7 @@ class Passes:
     options: Options
     like: Decisions | None = None  # how to read every batch; None until the first has been seen
     size: Size = field(default_factory=Size)
+    are_new: bool = False  # whether these rows are other than the fitted ones, which notes describe
 
     @property
     def is_remote(self) -> bool:

@@ -81,15 +81,15 @@ def model_passes(model: Model, parts: Parts, reading: Reading) -> Passes:
     """Passes over new rows, which know the model's marks for missing."""
     passes, glance = plan_passes(parts, Options(**vars(reading)))
     codes = {**glance.decisions.codes, **model.preparation.recipe.codes_by_column}
-    return replace(passes, like=replace(glance.decisions, codes=codes))
+    return replace(passes, like=replace(glance.decisions, codes=codes), are_new=True)
 
 
-def placed_frame(passes: Passes, model: Model, *, warn: bool = False) -> Frame:
+def placed_frame(passes: Passes, model: Model) -> Frame:
     """A line of results for every row: one polars frame, or a lazy Dask collection."""
     place = functools.partial(place_batch, model, passes.options)
     if passes.is_remote:
         return _lazily_placed(passes, place)
-    frames = []
+    frames, warn = [], passes.are_new
     for table in passes.tables("Placing"):
         with naming(table):
             new, columns = place(table)
