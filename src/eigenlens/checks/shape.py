@@ -90,7 +90,7 @@ def _rank_twin(table: Array, random: np.random.Generator) -> Array:
     np.put_along_axis(normal, table.argsort(axis=0), quantiles, axis=0)
     order = _gaussian_twin(normal, random).argsort(axis=0)
     np.put_along_axis(twin, order, np.sort(table, axis=0), axis=0)
-    return twin
+    return np.asarray(twin)
 
 
 def _local_dimensions(table: Array) -> Array:

@@ -157,4 +157,4 @@ def _cutoff(count: int) -> float:
 
 def _within(outlyingness: Array, cutoff: float) -> Mask:
     """The rows up to the cutoff, and never fewer than the core."""
-    return np.asarray(outlyingness <= max(cutoff, np.quantile(outlyingness, _CORE)))
+    return np.asarray(outlyingness <= np.maximum(cutoff, np.quantile(outlyingness, _CORE)))
