@@ -41,7 +41,6 @@ def browser():
     if not program:
         pytest.skip("chromium is not on the PATH")
     with sync_playwright() as playwright:
-        # With no graphics card, WebGL is drawn in software.
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--enable-unsafe-swiftshader"]
-        )
+        # With no graphics card WebGL is drawn in software, and the rest is quicker without it.
+        flags = ["--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)

@@ -20,7 +20,7 @@ class Reader:
     """An open report, with every error and request that it has made."""
 
     def __init__(self, browser, path, **context):
-        self.page = browser.new_page(**{"viewport": {"width": 1500, "height": 900}} | context)
+        self.page = browser.new_page(**{"viewport": {"width": 1280, "height": 800}} | context)
         self.page.set_default_timeout(60_000)
         self.complaints, self.requests = [], []
         self.page.on("pageerror", lambda error: self.complaints.append(error.message))
@@ -90,6 +90,7 @@ class Reader:
         for corner in [*rest, start]:
             self.page.mouse.move(*corner, steps=3)
         self.page.mouse.up()
+        self.page.wait_for_selector("#selection")  # plotly.js reports a lasso a moment later
 
     def download(self):
         with self.page.expect_download() as download:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_iris, make_circles
 
 import eigenlens as el
@@ -86,6 +87,22 @@ def test_excluded_and_unused_columns_and_rows_are_not_in_the_file():
     assert f"name, {', '.join(fields[:-1])} and {fields[-1]}. It holds no" in prose(page)
 
 
+def test_a_streamed_table_is_reported_as_a_sample_with_its_true_row_numbers(monkeypatch, tmp_path):
+    monkeypatch.setattr("eigenlens.table.parts.MOST_BYTES", 10_000)
+    monkeypatch.setattr("eigenlens.results.survey.SAMPLE_ROWS", 300)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=list("abc"))
+    frame.to_parquet(tmp_path / "long.parquet")
+    page = build_report(el.pca(tmp_path / "long.parquet")).html
+    rows = json.loads(script(page, "description"))["rows"]
+    block = zlib.decompress(base64.b64decode(script(page, "block")))
+    numbers, values = (
+        np.frombuffer(block, "<f8", each["length"], each["start"])
+        for each in (rows["numbers"], rows["fields"][0]["values"])
+    )
+    assert f"a sample of {len(numbers)} of the 3,000 analysed rows" in prose(page)
+    assert values.tolist() == frame.a[numbers.astype(int) - 1].tolist()
+
+
 def test_a_failing_section_is_shown_in_its_place_and_the_rest_is_written(wine, monkeypatch):
     whole = sections(build_report(wine).html)
 
@@ -121,6 +138,10 @@ AWKWARD = {
     "mixed": lambda: el.explore(IRIS.join(categories(150)), mixed=True),
     "wide": lambda: el.pca(RANDOM.normal(size=(20, 3000))),
     "sparse": lambda: el.explore(sparse.random(120, 300, 0.05, "csr", random_state=0)),
+    "distances": lambda: el.tsne(squareform(pdist(IRIS[:40])), metric="precomputed"),
+    "similarities": lambda: el.kernel_pca(
+        np.exp(-squareform(pdist(IRIS[:40]))), kernel="precomputed"
+    ),
     "rings": lambda: el.kernel_pca(make_circles(100, noise=0.03, random_state=0)[0], 1),
     "every option": lambda: el.pca(
         IRIS.assign(weight=RANDOM.random(150), size=RANDOM.normal(size=150)).join(categories(150)),

@@ -38,11 +38,11 @@ class Axis:
     shared: bool = False  # with the panel on its left, so its names need not be repeated
 
     @classmethod
-    def over(cls, title: str, values: ArrayLike, percent: bool = False) -> "Axis":
+    def over(cls, title: str, values: ArrayLike) -> "Axis":
         """An axis with a little room around the values, but none below a floor of zero."""
         low, high = float(np.nanmin(values)), float(np.nanmax(values))
         room = 0.06 * (high - low) or 1.0
-        return cls(title, (low - room if low else 0.0, high + room), percent=percent)
+        return cls(title, (low - room if low else 0.0, high + room))
 
     @classmethod
     def named(cls, names: Sequence[str], title: str = "", downward: bool = False) -> "Axis":

@@ -58,7 +58,7 @@ def _far_ends(labels: Labels, held: Array) -> Array:
     per_pixel = float(np.ptp(held, axis=0).max()) / _USUAL_WIDTH
     widths = np.array([text_width(shorten(text)) for text in labels.texts])
     sideways = np.cos(np.arctan2(labels.at[:, 1], labels.at[:, 0]))
-    return labels.at + np.column_stack([0.8 * per_pixel * widths * sideways, 0 * widths])
+    return np.column_stack([labels.at[:, 0] + 0.8 * per_pixel * widths * sideways, labels.at[:, 1]])
 
 
 def scatter(title: str, plane: Plane, looks: Looks, ellipses: bool | None = False) -> Chart:

@@ -38,7 +38,6 @@ class Listing:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: int = 1  # how many leading columns hold words, and are set to the left
-    folded: bool = True
 
 
 @dataclass(frozen=True)

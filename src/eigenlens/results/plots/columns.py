@@ -76,7 +76,7 @@ class ColumnPlots(Plots):
         order = np.arange(len(means))
         if len(order) > _MOST_IN_MATRIX:  # then like stands beside like, in the order of PC1
             order = np.argsort(np.nan_to_num(means) @ self._evidence.fit.axes[0])
-        names, kind = [groups.levels[at].name for at in order], shorten(groups.name)
+        names, kind = [groups.levels[at].name for at in order.tolist()], shorten(groups.name)
         return self._plot(
             columns.profiles(means[order], names, self._dataset.recipe.descriptions, kind)
         )

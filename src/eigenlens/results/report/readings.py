@@ -24,7 +24,7 @@ READINGS = {
     ),
     "waterfall": (
         "Each step is a column's standardised value times its loading, and the steps add up to "
-        "the score. Any dot in the report can be explained this way."
+        "the score. Click any dot for the same account of its row."
     ),
     "profiles": "Blue is above the average of all rows, and orange is below it.",
     "target": (

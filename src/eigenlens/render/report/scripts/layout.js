@@ -22,13 +22,16 @@ function measure(panel, width, named = true) {
   if (z) Object.assign(margin, { l: 0, r: 0, t: 0, b: 0 });
   const inner = Math.max(width - margin.l - margin.r, 1); // a hidden frame has no width
   const slanted = (widestTick(x) + 4) * (x.ticks?.length ?? 0) > inner;
-  if (slanted) margin.b += widestTick(x) * (inner / x.ticks.length < 17 ? 1 : 0.72) - 6;
+  const pitch = slanted ? inner / x.ticks.length : Infinity;
+  const angle = slanted ? (pitch < 17 ? -90 : -45) : 0;
+  const tickSize = pitch < FONT.size ? Math.floor(pitch) : null;
+  if (slanted) margin.b += widestTick(x) * Math.sin((-angle * Math.PI) / 180) - 4;
   const [ratio, least] = panel.proportions;
-  const angle = slanted ? (inner / x.ticks.length < 17 ? -90 : -45) : 0;
   return {
     margin,
     inner,
     angle,
+    tickSize,
     named,
     width,
     height: Math.max(ratio * inner, least) + margin.t + margin.b,
@@ -101,6 +104,7 @@ function layoutOf(panel, view, size, revision) {
   };
   if (panel.axes.length === 3) return { ...common, scene: sceneOf(panel, size) };
   const [xaxis, yaxis] = panel.axes.map((axis) => axisLayout(axis, revision));
+  if (size.tickSize) xaxis.tickfont.size = size.tickSize;
   const hasRows = panel.marks.some((mark) => mark.rows);
   const frame = {
     showline: panel.axes[0].ticks?.length === 0,
