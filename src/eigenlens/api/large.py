@@ -63,7 +63,9 @@ def parts_of(data: Any, options: Options) -> Parts | None:
     if parts is None:
         raise InputError(f"{option('scheduler')} is for files and for Dask collections.")
     if not find_spec("distributed"):
-        raise InputError(f"{option('scheduler')} needs Dask: pip install 'eigenlens[dask]'.")
+        raise InputError(
+            f"{option('scheduler')} needs Dask: install the extra [dask] of eigenlens."
+        )
     return parts
 
 

@@ -36,6 +36,7 @@ class Components:
     scores: Array  # (n, k)
     columns: Sequence[str]
     name_rows: Callable[[Indices], list[str]]
+    rows: int  # in the fit, of which `scores` may be a sample
     real: int  # above chance
     weaker: int
     close: Sequence[tuple[int, int]]
@@ -76,7 +77,8 @@ def _one(components: Components, component: int) -> str:
     text += meaning(components.axes[component], components.columns) + "."
     order = components.scores[:, component].argmax(), components.scores[:, component].argmin()
     highest, lowest = components.name_rows(np.array(order))
-    text += f" It runs from {lowest} (lowest) to {highest} (highest)."
+    lead = "It" if len(components.scores) == components.rows else "In the sample, it"
+    text += f" {lead} runs from {lowest} (lowest) to {highest} (highest)."
     if component >= components.real + components.weaker:
         rows = counted(len(components.scores), "row")
         text += f" With {rows}, it is not distinguishable from chance."

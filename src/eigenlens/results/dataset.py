@@ -205,13 +205,18 @@ class Dataset(Prepared):
         count, gaps = self.counts
         if gaps:
             share = gaps / (count * len(self.recipe.inputs))
-            rank = self._imputation[0].rank
+            imputer = self._imputation[0]
+            rank = imputer.rank
             source = f"related columns, by {counted(rank, 'component')}" if rank else "column means"
+            source += f" fitted to {imputer.rows:,} of the rows" * (imputer.rows < count)
             text = (
                 f"Filled {counted(gaps, 'empty cell')} ({percent(share)}) from {source}. "
                 "Filled cells do not count as evidence."
             )
             notes.append(Note(text, Weight.MATTERS if share >= 0.01 else Weight.DETAIL))
+            if not imputer.converged:
+                text = f"The filling had not settled: try a lower {option('impute_rank')}."
+                notes.append(Note(text, Weight.MATTERS))
         if self.recipe.measures:
             notes.append(_SCALING_NOTES[self.options.scale])
         return tuple(notes)

@@ -41,6 +41,7 @@ def _of_components(evidence: PCAEvidence) -> Iterator[Finding]:
         scores=evidence.scores[:, : pca_components.MOST_DESCRIBED],
         columns=dataset.recipe.descriptions,
         name_rows=dataset.names,
+        rows=evidence.fit.count,
         real=evidence.above_chance,
         weaker=evidence.weaker.count,
         close=evidence.close_pairs,
@@ -89,6 +90,14 @@ def pca_notes(evidence: PCAEvidence) -> Iterator[Note]:
     if not evidence.asked:
         why = "those above chance" if evidence.kept == evidence.above_chance else "enough to draw"
         yield Note(f"Kept {counted(evidence.kept, 'component')}: {why}.")
+    computed = vars(evidence)
+    if (check := computed.get("collinearity")) and check.basis != "all":
+        rows = (
+            "rows with no empty cell" if check.basis == "complete" else "rows that have each pair"
+        )
+        yield Note(f"VIF, KMO and Bartlett's test come from the {rows}.")
+    if (rule := computed.get("cross_validation")) and rule.at_limit:
+        yield Note(f"Cross-validation tried no more than {counted(rule.best, 'component')}.")
     yield from _sample_notes(evidence)
 
 
