@@ -106,12 +106,12 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
     def fit(self, X: Any, y: Any = None) -> Self:
         rows = self._read(X, reset=True)
         self._refuse_conflicts(rows)
-        self.mean_ = self.scale_ = None
+        self.mean_: Any = None
+        self.scale_: Any = None
         if self.scale:
             scaler = StandardScaler().fit(rows)
             self.mean_, self.scale_ = scaler.mean_, scaler.scale_
-        # A copy, so that `transform` is not misled if the caller changes the array.
-        self._rows = None if self.metric == "precomputed" else np.array(self._scaled(rows))
+        self._rows = None if self.metric == "precomputed" else self._scaled(rows)
         tuning, seed = self._tuning(), seed_of(self.random_state)
         with self._threads(), progress.watched_by(_Printer()) if self.verbose else nullcontext():
             [self._map] = fit_maps(
@@ -123,11 +123,13 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
                 seed=seed,
                 tuning=tuning,
             )
+        if self._rows is rows:  # the caller may change the array before `transform`
+            self._rows = np.array(rows)
         self.embedding_ = self._map.coordinates.astype(np.float32)
         self.kl_divergence_ = self._map.kl_divergence
         self.n_iter_ = self._map.steps - 1  # the last step's number, as scikit-learn gives it
-        self.learning_rate_ = float(schedule(len(self.embedding_), 1, tuning)[0, 1])
-        self.learning_rate_ = _given(self.learning_rate) or self.learning_rate_ * rows.shape[0] / 4
+        # The rate of the last step, in scikit-learn's units.
+        self.learning_rate_ = float(schedule(rows.shape[0], 1, tuning)[-1, 1]) * rows.shape[0] / 4
         self.perplexity_ = self._map.perplexity
         self.notes_ = [note.text for note in self._map.notes]
         if self.perplexity_ < self.perplexity:
@@ -137,7 +139,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        return self.fit(X).embedding_.copy()
+        return np.array(self.fit(X).embedding_)
 
     def transform(self, X: Any) -> Array:
         """Places for new rows on the fitted map, each found without regard to the others."""
@@ -175,7 +177,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
             ensure_all_finite="allow-nan" if self.metric == "nan_euclidean" else True,
         )
         if self.metric == "precomputed":
-            check_non_negative(rows, "TSNE, which takes them as distances.")
+            check_non_negative(rows, "TSNE, whose distances must be positive or zero")
         elif is_sparse(rows):
             _check_size(rows.shape, "Sparse input is made dense. Reduce it with PCA first")
             rows = rows.toarray()
@@ -207,8 +209,13 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
             return rows
         way_out = "This metric needs a matrix of distances. Use euclidean, cosine or manhattan"
         _check_size((len(rows), len(self._rows)), way_out)
+        # Given one array twice, it would estimate a metric's parameters, unknown to `transform`.
         distances = pairwise_distances(
-            rows, self._rows, metric=self.metric, n_jobs=self.n_jobs, **(self.metric_params or {})
+            rows.view(),
+            self._rows,
+            metric=self.metric,
+            n_jobs=self.n_jobs,
+            **(self.metric_params or {}),
         )
         return np.asarray(distances)
 

@@ -57,11 +57,7 @@ class Cells:
     def search(self, queries: Array, k: int, near: Indices | None = None) -> tuple[Indices, Array]:
         """The k nearest rows and their sums, from each query's `near` cells or from all."""
         lists = Shortlists.empty(len(queries), k)
-        if near is None:
-            visits = np.array([[0, len(self.panels), 0, len(queries)]], np.int64)
-            askers = np.arange(len(queries), dtype=np.uint32)
-        else:
-            visits, askers = self._visits(near)
+        visits, askers = self._everywhere(len(queries)) if near is None else self._visits(near)
         scan(self.panels, self.rows, queries, visits, askers, self.absolute or None, lists)
         rows, sums = sort_neighbours(lists.rows[:, : k + SLACK], lists.sums[:, : k + SLACK], k)
         short = lists.counts < k
@@ -74,6 +70,10 @@ class Cells:
         parts = chunks(len(points), 4 * self.block_size())
         nearest = map_threads(lambda part: self.search(points[part], 1)[0][:, 0], parts)
         return np.concatenate(nearest).astype(np.uint16)
+
+    def _everywhere(self, queries: int) -> tuple[Indices, Indices]:
+        visit = [0, len(self.panels), 0, queries]
+        return np.array([visit], np.int64), np.arange(queries, dtype=np.uint32)
 
     def _visits(self, near: Indices) -> tuple[Indices, Indices]:
         """Queries grouped by cell. Nearer cells go first, as they bring the limits down soonest."""

@@ -53,7 +53,7 @@ def _in_units(distances: Array, unit: float) -> Array:
     check_finite(distances)
     if distances.min() < 0:
         raise InputError(f"A distance cannot be negative, but one is {distances.min():g}.")
-    return np.minimum(distances / unit, FARTHEST).astype(np.float32)
+    return np.asarray(np.minimum(distances / unit, FARTHEST), np.float32)
 
 
 def sort_neighbours(indices: Indices, sums: Array, k: int) -> tuple[Indices, Array]:

@@ -53,13 +53,14 @@ class Shortlists(NamedTuple):
 
 
 @helper
-def _trim(lists: Shortlists, query: int) -> None:
+def _trim(lists: Shortlists, query: Any) -> None:
     """Keep about the k least, and lower the limit to match."""
     sums, rows, count = lists.sums[query], lists.rows[query], lists.counts[query]
     if count <= lists.k + SLACK:
         return
     # Bisect on the bits of the limit, which order as the floats do.
-    low, high = 0, np.int64(np.float32(lists.limits[query]).view(np.int32)) + 1
+    low: Any = 0
+    high = np.int64(np.float32(lists.limits[query]).view(np.int32)) + 1
     under_low, under_high = 0, count
     while under_high > lists.k + SLACK and high - low > 1:
         middle = (low + high) >> 1

@@ -52,7 +52,7 @@ class Space:
 
     @classmethod
     def of(cls, data: Array, metric: str) -> Self:
-        sample = data[sample_rows(len(data), _SAMPLE, seed=0)].astype(np.float64)
+        sample: Array = data[sample_rows(len(data), _SAMPLE, seed=0)].astype(np.float64)
         check_finite(sample)
         if metric == "cosine":
             sample = directions(sample)

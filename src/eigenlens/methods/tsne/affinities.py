@@ -71,7 +71,8 @@ def gaussian_shares(squares: Array, perplexity: float, sizes: Array | None = Non
         if len(left) == 0:
             break
         if len(left) < len(rows):
-            rows, excess, guess, low, high = (x[left] for x in (rows, excess, guess, low, high))
+            rows, excess, guess = rows[left], excess[left], guess[left]
+            low, high = low[left], high[left]
             sizes = None if sizes is None else sizes[left]
     return shares
 

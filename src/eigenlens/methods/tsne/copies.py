@@ -25,7 +25,8 @@ def find_copies(data: Array) -> Copies:
     if is_sparse(data):  # a graph of distances, whose rows cannot be compared
         return Copies(everyone, everyone)
     block = max(_BLOCK_CELLS // data.shape[1], 1)
-    weights = np.random.default_rng(0).integers(2**63, size=data.shape[1], dtype=np.uint64) * 2 + 1
+    weights = np.random.default_rng(0).integers(0, 2**64, data.shape[1], np.uint64)
+    weights |= 1
     parts = chunks(len(data), block)
     hashes = np.concatenate(map_threads(lambda rows: _hashes(data[rows], weights), parts))
     if np.diff(np.sort(hashes)).all():

@@ -16,6 +16,8 @@ from eigenlens.progress import Advance
 
 SPREAD = 0.01  # of the points at the start
 
+# Steps cost small maps little, and the largest maps have the furthest to open out.
+_SIZES, _LENGTHS = (3000, 20_000, 100_000, 1_000_000), (350, 260, 260, 340)
 _RATE = 2.0
 _SLACK = 0.2  # added to the stiffness, for points that are far from all their neighbours
 _LOOK_AHEAD = 0.15  # a part of Nesterov's correction, which damps the stiffest springs
@@ -60,18 +62,13 @@ class Tuning:
     least_gradient: float | None = None
 
 
-def by_size(points: int, small: float, large: float) -> float:
-    """A setting for small maps, where care costs little, that eases to one for large maps."""
-    return float(np.interp(math.log(points), np.log([3000, 20_000]), [small, large]))
-
-
 def schedule(rows: int, exaggeration: float, tuning: Tuning) -> Array:
     """One row of (exaggeration, rate, momentum) for each step.
 
     Exaggerated attraction first gathers the groups. It eases, the map opens out, and at the end
     the momentum falls so that the points come to rest.
     """
-    length = tuning.length or round(by_size(rows, 350, 260))
+    length = tuning.length or round(np.interp(math.log(rows), np.log(_SIZES), _LENGTHS))
     time = np.arange(length) / length
     # It eases slowly through its last values, at which a table without groups takes its shape.
     remaining = np.clip((0.45 - time) / 0.25, 0, 1) ** 3

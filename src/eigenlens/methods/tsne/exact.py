@@ -28,7 +28,8 @@ class ExactLayout:
         self.velocity: Array = np.zeros_like(self.points)
         self.masses: Array = counts.astype(np.float64)[:, None]
         self._rows = float(self.masses.sum())
-        self._pull = self._push = np.zeros_like(self.points)
+        self._pull: Array = np.zeros_like(self.points)
+        self._push: Array = np.zeros_like(self.points)
         self._own = affinities.diagonal().copy()
         self._springs = (affinities - np.diag(self._own)) / self.masses
         self._kernel, self._weights = np.empty((2, *affinities.shape))

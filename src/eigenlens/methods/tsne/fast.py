@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, Indices
 from eigenlens.methods.compiled.crew import Crew
 from eigenlens.methods.compiled.lanes import LANES, aligned, row_width
 from eigenlens.methods.tsne.forces import ATTRACT, MOVE, REFIT, REPEL, State, take_steps
@@ -81,21 +81,17 @@ class TreeLayout:
         repeated = np.flatnonzero(graph.own)
         own, copies = graph.own[repeated], tree.masses[repeated]
         within = float((copies * own * np.log(own / (copies - 1))).sum())
-        return (between + within) / rows + math.log(self._kernel_sum() / rows)
-
-    def _kernel_sum(self) -> float:
-        """Over all pairs of rows, at the last step."""
-        return float(self._state.sums.sum()) - self._state.rows
+        kernel_sum = self._state.sums.sum() - rows
+        return (between + within) / rows + math.log(kernel_sum / rows)
 
     def _list_sources(self, groups: int) -> None:
         tasks = self._crew.plan(((0, groups, self._task_blocks // 2),))
         given = tasks, self._tree, self._sources, self._tolerance
-        _, needed = self._crew.run(
-            lambda counters, seat: list_sources(
-                counters, seat, *given, Walk.through(self._tree), self._axes
-            ),
-            len(tasks.needs),
-        )
+
+        def work(counters: Indices, seat: int) -> None:
+            list_sources(counters, seat, *given, Walk.through(self._tree), self._axes)
+
+        _, needed = self._crew.run(work, len(tasks.needs))
         if needed > len(self._sources.nodes):
             self._sources = _room_for_sources(len(self.points), 2 * needed)
             self._list_sources(groups)

@@ -15,7 +15,7 @@ from eigenlens.methods.neighbours.search import FEW_ROWS
 from eigenlens.methods.neighbours.space import check_metric
 from eigenlens.methods.tsne.affinities import neighbours_needed
 from eigenlens.methods.tsne.copies import Copies, distinct_rows, find_copies
-from eigenlens.methods.tsne.descent import Layout, Tuning, by_size, descend, schedule
+from eigenlens.methods.tsne.descent import Layout, Tuning, descend, schedule
 from eigenlens.methods.tsne.exact import ExactLayout, joint_affinities
 from eigenlens.methods.tsne.start import Start, check_start, starting_points
 from eigenlens.notes import Note, Weight, listed, percent
@@ -24,6 +24,9 @@ from eigenlens.parallel import serial_blas
 _KEPT_NEIGHBOURS = 10
 _MOST_EXACT_ROWS = 10_000
 _MOST_EDGES = 1_000_000_000
+_MOST_POINTS = 16_000_000  # an edge's word has 24 bits to number them
+# Small maps can afford more edges and a finer tree, and have fewer points to average errors over.
+_SIZES, _LEAST_SHARES, _TOLERANCES = (3000, 20_000), (0.05, 0.12), (0.22, 0.28)
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,8 @@ def _search(points: Array, perplexity: float, metric: str, seed: int, exact: boo
             f"The exact method takes at most {_MOST_EXACT_ROWS:,} rows, and there are {count:,}. "
             f"Use {option('method', 'barnes_hut')}."
         )
+    if count > _MOST_POINTS:
+        raise InputError(f"t-SNE takes at most {_MOST_POINTS:,} distinct rows. Map a sample.")
     k = max(neighbours_needed(perplexity, count), min(_KEPT_NEIGHBOURS, count - 1))
     if k * count > _MOST_EDGES:
         raise InputError(
@@ -145,8 +150,12 @@ def _prepare(
     from eigenlens.methods.tsne.fast import TreeLayout
     from eigenlens.methods.tsne.graph import lay_out, strong_shares
 
-    shares = strong_shares(neighbours, k, perplexities, counts, by_size(len(counts), 0.05, 0.12))
-    tolerance = by_size(len(counts), 0.22, 0.28) if tuning.tolerance is None else tuning.tolerance
+    least, tolerance = (
+        float(np.interp(math.log(len(counts)), np.log(_SIZES), settings))
+        for settings in (_LEAST_SHARES, _TOLERANCES)
+    )
+    tolerance = tolerance if tuning.tolerance is None else tuning.tolerance
+    shares = strong_shares(neighbours, k, perplexities, counts, least)
     return lambda places: TreeLayout(places, lay_out(shares, counts), counts, tolerance)
 
 

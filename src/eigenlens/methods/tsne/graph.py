@@ -101,7 +101,8 @@ def _encode(
         row, to_word = graph.starts[number // LANES], _FULL_WORD / math.sqrt(largest)
         for at in range(offsets[point], offsets[point + 1]):
             other = np.int64(numbers[others[at]])
-            high = max(np.int64(math.sqrt(weights[at]) * to_word) - other + graph.mask // 2, 0)
+            word = np.int64(math.sqrt(weights[at]) * to_word) + graph.mask // 2
+            high = word - other if word > other else 0
             graph.edges[row, number % LANES] = high & ~graph.mask | other
             row += 1
 

@@ -16,6 +16,7 @@ Start: TypeAlias = Literal["pca", "random"] | Array
 _JITTER = 1e-3  # of the spread: points that begin on one spot or one line could never leave it
 _SAMPLE = 5000
 _PIVOTS = 100
+_EXACT_SIDE, _TOLERANCE = 250, 0.02  # rough axes start a map as well as exact ones
 
 
 def check_start(start: Start, rows: int, n_components: int) -> None:
@@ -33,6 +34,7 @@ def starting_points(
 ) -> Array:
     """Places for the distinct rows. A given start keeps its shape, and not its size."""
     noise = np.random.default_rng(seed).standard_normal((len(distinct), n_components))
+    places: Array
     if not isinstance(start, str):
         places = np.asarray(start, dtype=np.float64)[distinct]
     elif start == "pca":
@@ -53,7 +55,14 @@ def _principal_scores(points: Array, n_components: int, metric: str, seed: int) 
     else:
         points = Space.of(points, metric).enter(points)
     sample = points[sample_rows(len(points), _SAMPLE, seed)]
-    axes = fit_pca(sample, scale=False, n_components=n_components, seed=seed).axes
+    axes = fit_pca(
+        sample,
+        scale=False,
+        n_components=n_components,
+        seed=seed,
+        solver="krylov" if min(sample.shape) > _EXACT_SIDE else None,
+        tolerance=_TOLERANCE,
+    ).axes
     scores = np.zeros((len(points), n_components))
     with serial_blas:
         scores[:, : len(axes)] = points @ axes.T.astype(points.dtype)

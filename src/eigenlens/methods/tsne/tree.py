@@ -13,10 +13,11 @@ from eigenlens.methods.compiled.crew import SPARE, Tasks, claim, fetch_add
 from eigenlens.methods.compiled.kernel import helper, kernel
 from eigenlens.methods.compiled.lanes import LANES
 
-_GROUP = 48
+_GROUP = 48  # at most this many points share one walk
 _BITS = 16
 _FLAT = 0.03  # the square of a distance within which the kernel hardly bends
 _WATCHED = 6  # nodes of more points are watched for coming apart
+_STIR = 0.004  # a growth in variance that is too small to matter
 _ONE = np.float32(1)
 
 
@@ -74,7 +75,7 @@ class Walk(NamedTuple):
 @functools.cache
 def _spread_bits(bits: int, dimensions: int) -> Indices:
     values = np.arange(1 << bits, dtype=np.int64)
-    return np.bitwise_or.reduce([(values >> bit & 1) << bit * dimensions for bit in range(bits)])
+    return np.asarray(sum((values >> bit & 1) << bit * dimensions for bit in range(bits)))
 
 
 def rebuild(tree: Tree, axes: tuple[int, ...]) -> int:
@@ -117,8 +118,8 @@ def _join(tree: Tree, keys: Indices, stack: Indices, axes: tuple[int, ...]) -> i
     count = len(keys)
     depth, parent = 0, count
     for at in range(count):
-        tree.groups[at] = 0
-        node, first = np.int64(tree.members[at]), at
+        node: Any = np.int64(tree.members[at])
+        first = at
         tree.ranks[node] = at
         gap = keys[at] ^ keys[at + 1] if at + 1 < count else 2**62
         while depth > 0 and stack[depth - 1, 2] < gap:
@@ -133,11 +134,11 @@ def _join(tree: Tree, keys: Indices, stack: Indices, axes: tuple[int, ...]) -> i
             of_left = tree.spreads[left] + share * share * apart
             of_right = tree.spreads[node] + (_ONE - share) * (_ONE - share) * apart
             tree.spreads[parent] = of_right + (of_left - of_right) * (middle - first) / size
-            tree.limits[parent] = 2 * tree.variances[parent] + 0.004 if size > _WATCHED else np.inf
+            tree.limits[parent] = 2 * tree.variances[parent] + _STIR if size > _WATCHED else np.inf
             node, parent = parent, parent + 1
         stack[depth, 0], stack[depth, 1], stack[depth, 2] = node, first, gap
         depth += 1
-    groups = 1
+    groups = 1  # so far `groups` says whether one begins at each point; now list those that do
     for at in range(1, count):
         begins = tree.groups[at]
         tree.groups[groups] = at
@@ -178,11 +179,11 @@ def list_sources(
 
 
 @helper
-def _walk(tree: Tree, group: int, ratio: Any, walk: Walk, axes: tuple[int, ...]) -> int:
+def _walk(tree: Tree, group: int, ratio: Any, walk: Walk, axes: tuple[int, ...]) -> Any:
     """Breadth first, so that no branch depends on the data. Returns how many were accepted.
 
-    A node stands for its points when spread ≤ ratio · (flat + gap²), the
-    gap being from its centre to the group's box.
+    A node stands for its points when spread ≤ ratio · (flat + gap²), the gap being from its
+    centre to the group's box.
     """
     for axis in range(len(axes)):
         low = high = tree.places[tree.members[tree.groups[group]], axis]

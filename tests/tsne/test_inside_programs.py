@@ -1,0 +1,125 @@
+"""t-SNE inside other programs: beside threads, after a fork, and with nowhere to write."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from joblib import Parallel, delayed
+from numpy.testing import assert_array_equal
+
+from eigenlens import parallel, progress
+from eigenlens.methods.tsne.fit import fit_maps
+
+DATA = np.random.default_rng(0).standard_normal((1100, 5))
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return fit_maps(DATA)[0].coordinates
+
+
+def python(script, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_from_several_threads_at_once(expected):
+    with ThreadPoolExecutor(3) as pool:
+        for [fitted] in pool.map(fit_maps, [DATA] * 3):
+            assert_array_equal(fitted.coordinates, expected)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forking is safe only on Linux")
+def test_after_a_fork(expected):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        [fitted] = pool.apply_async(fit_maps, [DATA]).get(timeout=120)
+    assert_array_equal(fitted.coordinates, expected)
+
+
+def test_under_joblib(expected):
+    for [fitted] in Parallel(2)(delayed(fit_maps)(DATA) for _ in range(2)):
+        assert_array_equal(fitted.coordinates, expected)
+
+
+def test_a_limit_on_threads_is_kept(monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", lambda self: pytest.fail("a thread began"))
+    with parallel.using_threads(1):
+        fit_maps(DATA)
+
+
+def test_a_workers_allowance_of_threads_is_kept():
+    script = "from eigenlens.parallel import thread_count; print(thread_count())"
+    assert python(script, OMP_NUM_THREADS="1").stdout == "1\n"
+
+
+@pytest.mark.parametrize("stage", ["Finding neighbours", "Drawing the t-SNE map"])
+def test_ctrl_c_abandons_the_work_and_spoils_nothing(stage, expected):
+    done = []
+
+    class Impatient(progress.Watcher):
+        @contextmanager
+        def task(self, title, total):
+            def advance(amount):
+                if title == stage:
+                    done.append(amount / total)
+                    if done[0] == sum(done):
+                        signal.raise_signal(signal.SIGINT)
+
+            yield advance
+
+    data = np.random.default_rng(0).standard_normal((12_000, 20))
+    with progress.watched_by(Impatient()), parallel.using_threads(2):  # noqa: SIM117
+        with pytest.raises(KeyboardInterrupt):
+            fit_maps(data)
+    assert sum(done) < 0.9
+    assert_array_equal(fit_maps(DATA)[0].coordinates, expected)
+
+
+SEARCH = """
+import numpy as np
+from eigenlens.methods.neighbours import nearest_neighbours
+print(nearest_neighbours(np.arange(700.0)[:, None] ** 2, 1).indices[9, 0])
+"""
+
+
+def test_compiling_is_announced_once_and_not_repeated(tmp_path):
+    first, second = (python(SEARCH, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert (first.stderr.count("Compiling"), second.stderr) == (1, "")
+
+
+def test_with_no_folder_for_the_cache():
+    # Numba tries each folder by making a temporary file in it.
+    refuse = (
+        "import tempfile\n"
+        "def refuse(*a, **k): raise PermissionError\n"
+        "tempfile.TemporaryFile = refuse\n"
+    )
+    done = python(refuse + SEARCH)
+    assert (done.stdout, done.stderr.count("Compiling")) == ("8\n", 1)
+
+
+def test_on_a_processor_without_wide_vectors():
+    script = (
+        "import numpy; from eigenlens.methods.tsne.fit import fit_maps;"
+        "print(fit_maps(numpy.random.default_rng(0).standard_normal((1100, 5)))[0].kl_divergence)"
+    )
+    divergence = float(python(script, NUMBA_CPU_NAME="generic").stdout)
+    assert divergence == pytest.approx(fit_maps(DATA)[0].kl_divergence, rel=0.02)
+
+
+def test_a_few_hundred_rows_never_load_the_compiler():
+    script = (
+        "import sys, numpy; from eigenlens.methods.tsne.fit import fit_maps;"
+        "fit_maps(numpy.random.default_rng(0).random((200, 5))); print('numba' in sys.modules)"
+    )
+    assert python(script).stdout == "False\n"

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+
+from eigenlens import InputError
+from eigenlens.methods.neighbours import nearest_neighbours
+from eigenlens.parallel import using_threads
+
+SCIPY_NAMES = {"euclidean": "euclidean", "cosine": "cosine", "manhattan": "cityblock"}
+
+
+def table(kind, rows):
+    random = np.random.default_rng(1)
+    noise = random.standard_normal((rows, 50))
+    return {
+        "noise": noise,
+        "line": np.sort(noise[:, :1], axis=0),
+        "ties": np.round(noise[:, :5]),
+        "blobs": noise[:, :8] + 6 * noise[random.integers(20, size=rows), :8],
+        "far apart": noise[:, :4] + 1e4 * (np.arange(rows) % 3)[:, None],
+        "one wild row": np.vstack([noise[1:, :6], np.full(6, 1e12)]),
+    }[kind]
+
+
+def between_others(data, rows, metric="euclidean"):
+    distances = cdist(data[rows], data, metric)
+    distances[np.arange(len(rows)), rows] = np.inf
+    return distances
+
+
+@pytest.mark.parametrize("rows", [40, 701])
+@pytest.mark.parametrize("metric", list(SCIPY_NAMES))
+@pytest.mark.parametrize("k", [1, 39])
+def test_small_searches_are_exact(rows, metric, k):
+    data = table("blobs", rows)
+    true = between_others(data, np.arange(rows), SCIPY_NAMES[metric])
+    found = nearest_neighbours(data, k, metric=metric)
+    assert_allclose(found.distances, np.sort(true)[:, :k], rtol=1e-4)
+    assert_allclose(np.take_along_axis(true, found.indices, 1), found.distances, rtol=1e-4)
+
+
+@pytest.mark.parametrize("k", [3, 90, 999])
+def test_ties_and_copies_lose_no_neighbour(k):
+    data = np.round(table("noise", 1000)[:, :3] / 2)
+    true = between_others(data, np.arange(1000))
+    found = nearest_neighbours(data, k)
+    assert_allclose(np.take_along_axis(true, found.indices, 1), np.sort(true)[:, :k], rtol=1e-6)
+    assert (np.diff(np.sort(found.indices)) > 0).all()
+
+
+@pytest.mark.parametrize("kind", ["noise", "line", "ties", "blobs", "far apart", "one wild row"])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_large_searches_keep_their_promise(kind, metric):
+    data, rows = table(kind, 6000), np.arange(0, 5999, 11)
+    true = between_others(data, rows, SCIPY_NAMES[metric])
+    found = nearest_neighbours(data, 30, metric=metric)
+    farthest = np.partition(true, 29)[:, 29:30]
+    recall = (np.take_along_axis(true, found.indices[rows], 1) <= farthest * (1 + 1e-9)).mean()
+    assert recall >= 0.95
+    assert found.recall == pytest.approx(recall, abs=0.02)
+
+
+def test_a_query_is_answered_alike_alone_and_at_any_thread_count():
+    data, queries = table("ties", 6000), table("noise", 700)[:, :5]
+    with using_threads(3):
+        together = nearest_neighbours(data, 12, queries=queries)
+    with using_threads(1):
+        alone = nearest_neighbours(data, 12, queries=queries[5:6])
+    assert together.checked
+    assert_array_equal(together.indices[5:6], alone.indices)
+
+
+@pytest.mark.parametrize("rows", [50, 700])
+@pytest.mark.parametrize(("factor", "offset"), [(1e-200, 0), (1e200, 0), (1, 1e8)])
+def test_units_and_offsets_change_no_neighbour(rows, factor, offset):
+    data = table("blobs", rows)
+    plain, moved = nearest_neighbours(data, 5), nearest_neighbours(data * factor + offset, 5)
+    assert_array_equal(moved.indices, plain.indices)
+    assert_allclose(moved.distances, plain.distances * factor, rtol=1e-5)
+
+
+def test_a_row_of_zeros_is_at_right_angles_to_all():
+    data = np.vstack([np.zeros(8), table("blobs", 30)])
+    assert_allclose(nearest_neighbours(data, 30, metric="cosine").distances[0], 1, rtol=1e-6)
+
+
+def test_precomputed_distances_give_the_same_neighbours():
+    data = table("blobs", 200)
+    read = nearest_neighbours(cdist(data, data), 9, metric="precomputed")
+    assert_array_equal(read.indices, nearest_neighbours(data, 9).indices)
+
+
+@pytest.mark.parametrize(
+    ("data", "metric", "message"),
+    [
+        (np.full((5, 2), np.nan), "euclidean", "missing or infinite"),
+        (-np.ones((5, 5)), "precomputed", "negative"),
+        (np.ones((5, 4)), "precomputed", "4 columns where 5"),
+        (np.ones((2, 2)), "euclidean", "2 rows cannot"),
+        (np.ones((5, 2)), "hamming", "choose from"),
+    ],
+)
+def test_bad_input_is_named(data, metric, message):
+    with pytest.raises(InputError, match=message):
+        nearest_neighbours(data, 2, metric=metric)
