@@ -31,6 +31,17 @@ def messy_file(rows, columns):
     return cached(f"messy-{rows}x{columns}.csv", write)
 
 
+def blemished_file(kind):
+    def write(path):
+        frame = numbers(1_000_000, 30)
+        if kind == "NA marks":
+            frame.select(pl.when(pl.all() > 10).then(pl.all())).write_csv(path, null_value="NA")
+        else:
+            path.write_text(f"Readings\n\n{frame.write_csv()}\nSource: made up\n")
+
+    return cached(f"{kind.replace(' ', '-')}.csv", write)
+
+
 def ours(path):
     from eigenlens.table.read import read_table
 
@@ -46,6 +57,39 @@ def beside_polars(rows, columns):
     theirs, own = measure(bare, path, repeats=3), measure(ours, path, repeats=3)
     show(case, "polars.read_csv", theirs)
     show(case, "eigenlens", own, f"{own.seconds / theirs.seconds:.2f} of polars' time")
+
+
+def blemishes():
+    clean = measure(ours, clean_file(1_000_000, 30), repeats=3)
+    show("clean", "eigenlens", clean)
+    for kind in ("NA marks", "title and footnote"):
+        own = measure(ours, blemished_file(kind), repeats=3)
+        show(kind, "eigenlens", own, f"{own.seconds / clean.seconds:.2f} of the clean file's time")
+
+
+def in_memory(kind, whole):
+    import pandas as pd
+
+    import eigenlens
+    from eigenlens.table.read import read_table
+
+    array = np.random.default_rng(0).normal(size=(1_000_000, 50))
+    names = [f"v{number}" for number in range(50)]
+    makers = {
+        "NumPy": lambda: array,
+        "pandas": lambda: pd.DataFrame(array, columns=names),
+        "polars": lambda: pl.DataFrame(array, names),
+    }
+    data = makers[kind]()
+    return lambda: (eigenlens.pca if whole else read_table)(data)
+
+
+def memory():
+    for kind in ("NumPy", "pandas", "polars"):
+        reading, whole = (measure(in_memory, kind, each, repeats=3) for each in (False, True))
+        show(f"{kind} 1,000,000 x 50", "el.pca", whole)
+        share = f"{reading.seconds / whole.seconds:.0%} of el.pca"
+        show(f"{kind} 1,000,000 x 50", "reading", reading, share)
 
 
 def growth():
@@ -67,6 +111,8 @@ if __name__ == "__main__":
         {
             "tall": lambda: beside_polars(1_000_000, 30),
             "wide": lambda: beside_polars(200, 20_000),
+            "blemishes": blemishes,
+            "memory": memory,
             "growth": growth,
         }
     )

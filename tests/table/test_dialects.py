@@ -5,9 +5,10 @@ import gzip
 import io
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
-from table_files import measured, measures, read_text
+from table_files import measured, measures, read_text, said
 
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
@@ -120,3 +121,52 @@ def test_a_new_form_far_below_the_head_is_read(tmp_path, encoding):
     table = read_text(tmp_path, long_file('Zoë Müller,"1,234.5",NA\n').encode(encoding))
     assert table.text("name")[150] == "Zoë Müller"
     assert_array_equal(measured(table)[150], [1234.5, np.nan])
+
+
+def large_text(seed):
+    """A regular file, but for the kinds of line that people and programs add."""
+    rng = np.random.default_rng(seed)
+    mark, rate, labelled = pick(rng, MARKS), pick(rng, [0, 0.1]), rng.random() < 0.7
+
+    def row(label, rate=rate):
+        cells = [mark if rng.random() < rate else f"{rng.normal(5, 9):.2f}" for _ in range(3)]
+        return ",".join([label, *cells, pick(rng, ["low", "high", "NA"])] if labelled else cells)
+
+    lines = ["name,a,b,c,kind" if labelled else "a,b,c", *(row(f"r{n}") for n in range(70))]
+    odd = ["", "# a remark", lines[0], row("gaps", 1), row("late", 0.5), row("long") + ",1"]
+    odd += [row("short").rsplit(",", 1)[0], *map(row, ['"a\n\n""b"', '5" pipe', '"open', "Zoë"])]
+    for _ in range(rng.integers(3)):
+        lines.insert(rng.integers(45, 70), pick(rng, odd))
+    lines += pick(rng, [[], [""], ["", "Source: Zoë, 2024"], ['"Note: a', 'b"'], ["Total,,,,"]])
+    text = "\n".join([*lines, ""]).replace("\n", pick(rng, ["\n", "\r\n"]))
+    return text.encode(pick(rng, ["utf-8", "cp1252"])), pick(rng, [None, None, 60])
+
+
+def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch):
+    def outcome(data, last_row, head):
+        monkeypatch.setattr(delimited, "HEAD_BYTES", head)
+        try:
+            table = read_text(tmp_path, data, last_row=last_row)
+        except InputError as error:
+            return str(error)
+        columns = [(column.name, column.role, column.missing) for column in table.columns]
+        return table.original().rows(), table.cells.lines.tolist(), said(table), columns
+
+    for seed in range(150):
+        assert outcome(*large_text(seed), 500) == outcome(*large_text(seed), 10**6), seed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        long_file("x,NA,3\n"),
+        long_file("").replace(",\n", ",n/a\n"),
+        long_file("\n"),
+        long_file('"two\nlines",1,2\n'),
+        "A title\n\n" + long_file("") + "\nSource: our survey, 2024\n",
+    ],
+    ids=["late mark", "marks", "blank line", "line break", "title and footnote"],
+)
+def test_ordinary_blemishes_leave_the_numbers_to_polars(tmp_path, monkeypatch, text):
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 500)
+    assert read_text(tmp_path, text).cells.data.dtypes[1:] == [pl.Float64] * 2

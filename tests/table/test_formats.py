@@ -5,8 +5,10 @@ import decimal
 import gzip
 import io
 import json
+import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -49,6 +51,7 @@ WRITERS = {
     "t.arrows": FRAME.write_ipc_stream,
     "t.xlsx": lambda path: PANDAS.to_excel(path, startrow=2, startcol=1, index=False),
     "t.ods": write_ods,
+    "t.xls": lambda path: shutil.copy(Path(__file__).with_name("eight_rows.xls"), path),  # by xlwt
     "t.jsonl": FRAME.write_ndjson,
     "lists.json": lambda path: path.write_text(json.dumps(FRAME.to_dict(as_series=False))),
     "service.json": lambda path: path.write_text(json.dumps({"n": 8, "rows": FRAME.to_dicts()})),
@@ -229,3 +232,21 @@ def test_things_that_are_no_table(source):
 def test_the_index_that_pandas_appends_to_parquet_is_no_measure(tmp_path):
     PANDAS.sort_values("a").to_parquet(tmp_path / "t.parquet")
     assert measures(read_table(tmp_path / "t.parquet")) == ["a", "b", "c"]
+
+
+def test_a_cell_merged_down_a_column_holds_for_each_row(tmp_path):
+    teams = ["red"] * 5 + ["blue"] * 3
+    PANDAS.assign(team=teams).set_index(["team", "name"]).to_excel(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx").text("team").to_list() == teams
+
+
+@pytest.mark.parametrize("width", [1, 3, 700, 3000])
+@pytest.mark.parametrize("order", "CF")
+def test_an_arrays_summary_is_numpys(width, order):
+    rng = np.random.default_rng(width)
+    array = np.asarray(rng.normal(size=(15_000 // width + 9, width)), order=order)
+    array[1:][rng.random(array[1:].shape) < 0.1] = np.nan
+    summary = read_table(array).values.summary
+    assert_array_equal(summary.count, np.isfinite(array).sum(axis=0))
+    assert_array_equal([summary.low, summary.high], [np.nanmin(array, 0), np.nanmax(array, 0)])
+    np.testing.assert_allclose(summary.total, np.nansum(array, axis=0), atol=1e-9)

@@ -1,4 +1,5 @@
 import gzip
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -43,6 +44,25 @@ def test_one_far_cell_does_not_fill_the_memory(tmp_path):
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="spans more than the limit"):
         read_table(tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize("far", ["", 'office:value-type="float" office:value="1"'])
+def test_an_ods_sheet_ends_at_its_last_filled_cell(tmp_path, far):
+    cells = (f'<table:table-cell office:value-type="float" office:value="{n}"/>' for n in (3, 1))
+    rows = f"<table:table-row>{''.join(cells)}</table:table-row>" * 4
+    rows += (
+        '<table:table-row table:number-rows-repeated="60000">'
+        f'<table:table-cell table:number-columns-repeated="1000" {far}/></table:table-row>'
+    )
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
+    if far:
+        with pytest.raises(InputError, match="spans more than the limit"):
+            read_table(tmp_path / "t.ods")
+    else:
+        assert read_table(tmp_path / "t.ods").height == 4
 
 
 def test_a_matrix_that_claims_an_impossible_size(tmp_path):

@@ -40,6 +40,10 @@ def with_column(folder, cells, separator=",", other="7", **options):
         (["1 year", "2 years", "5 Years"], [1, 2, 5]),
         (["1e3", "2.5E-1", ".5"], [1000, 0.25, 0.5]),
         (["true", "FALSE", "True", ""], [1, 0, 1, nan]),
+        ([" $1,200.00 ", " $-   ", " $(3.00)"], [1200, 0, -3]),
+        ([" 1,200.00 ", " -   ", "-"], [1200, 0, nan]),
+        (["WAHR", "FALSCH", "WAHR"], [1, 0, 1]),
+        (["1", "3", "#NV", "#WERT!", "#¡DIV/0!", "#NOM?", "Err:502"], [1, 3, *[nan] * 5]),
         (["5", "05", "12", "130", "44"], [5, 5, 12, 130, 44]),
         (["1", "3", "", "NA", "N/A", "null", "-", ".", "#N/A", "#DIV/0!"], [1, 3, *[nan] * 8]),
     ],
@@ -195,3 +199,22 @@ def test_keep_codes_keeps_all_but_the_users_own_marks():
     frame = pl.DataFrame({"x": [*ORDINARY, -999, 5]})
     table = read_table(frame, Reading(keep_codes=True, na=["5"]))
     assert_array_equal(table.numbers(["x"])[-2:, 0], [-999, nan])
+
+
+def test_counts_that_end_in_999_by_chance_are_kept():
+    counts = np.random.default_rng(0).poisson(5, (20, 300)).astype(float)
+    counts[3] = 950 + np.arange(300) % 100
+    table = read_table(counts)
+    assert_array_equal(table.numbers([column.name for column in table.columns]), counts)
+    assert not table.notes
+
+
+def test_a_column_of_text_does_not_settle_the_decimal_mark(tmp_path):
+    rows = [f"{word}\t{n}.125\n" for n, word in enumerate(["1,5", *"abcdefg"], 1)]
+    assert read_text(tmp_path, "".join(["remark\tx\n", *rows])).numbers(["x"])[0, 0] == 1.125
+
+
+def test_a_first_row_below_the_limit_of_detection_is_data(tmp_path):
+    text = "name,a,b\nAnn,<0.5,n.d.\nBob,1.5,2\nCy,2.5,7\nDi,0.7,4\n"
+    table = read_text(tmp_path, text, na=["<0.5"])
+    assert table.text("name")[0] == "Ann"

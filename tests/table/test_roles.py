@@ -41,6 +41,15 @@ def role(name, values):
         ("when", [f"{day + 1}.03.2024" for day in COUNT], "dates or times"),
         ("when", [f"Mar {day + 1}, 2024" for day in COUNT], "dates or times"),
         ("when", np.datetime64("2024-01-01") + COUNT, "dates or times"),
+        ("when", [f"{day + 1}-Jan" for day in COUNT], "dates or times"),
+        ("when", [f"{1990 + year}Q1" for year in COUNT], "dates or times"),
+        ("when", 202001 + COUNT % 12, "dates or times"),
+        ("price_date", 45000 + SHUFFLED * 3, "dates or times"),
+        ("model year", 70 + COUNT % 13, "calendar years"),
+        ("CUSTID", SHUFFLED * 7, "identifiers"),
+        ("S.No", SHUFFLED * 7, "identifiers"),
+        ("replicate", COUNT % 3, "codes for 3 groups, by its name"),
+        ("drug", ["5-FU", "6-FU"] * 15, "text with 2 values"),
         ("same", [4.5] * 30, "constant"),
         ("nothing", [None] * 30, "empty"),
         ("remark", [f"it went well on day {day} of the trial" for day in COUNT], "free text"),
@@ -71,6 +80,9 @@ def test_never_a_measure(name, values, reason):
         ("years_employed", SHUFFLED),
         ("hours per year", YEARS - 200),
         ("mass_g", YEARS),
+        ("weight", YEARS),
+        ("dose", COUNT + 1),
+        ("lines of code", SHUFFLED * 30),
         ("jobs_created", SHUFFLED * 1000 + 20_000),
         ("sales to date", SHUFFLED * 1000 + 20_000),
         ("target", SHUFFLED * 10),
@@ -99,6 +111,9 @@ def test_an_array_loses_no_varying_column_and_no_row():
         ([*ROWS, "TOTAL:,18.5,214,7.5\n"], [8]),
         ([*ROWS, "Total,,214,\n", "Mean,2.3,26.8,0.9\n"], [8, 9]),
         ([*ROWS, ",18.5,214,7.5\n"], [8]),
+        ([*ROWS, "Mean,2.3,26.8,0.9\n", "SD,1.2,11.2,2.6\n", "n,8,8,8\n"], [8, 9, 10]),
+        ([*ROWS, "Gesamtergebnis,2.3,214,0.9\n"], [8]),
+        ([*ROWS[:3], "World,18.5,214,7.5\n", *ROWS[3:]], [3]),
         (["Total,18.5,214,7.5\n", *ROWS], [0]),
         ([*ROWS[:2], "North total,3.75,51,1.25\n", *ROWS[2:]], [2]),
     ],
@@ -124,6 +139,24 @@ def test_rows_only_called_total_or_average_are_kept(tmp_path):
     assert "line 5 ('Total')" in said(company)
     rating = pl.DataFrame({"rating": ["Good", "Average"] * 4, "x": VALUES[:, 0]})
     assert not read_table(rating).set_aside.size
+
+
+@pytest.mark.parametrize("name", ["SD", "Max"])
+def test_a_last_row_may_be_a_state_or_a_person(tmp_path, name):
+    table = read_text(tmp_path, "".join([HEADER, *ROWS, f"{name},2,30,1\n"]))
+    assert not table.set_aside.size
+    assert not table.notes
+
+
+def test_a_series_that_doubles_has_no_total():
+    sizes = 2 ** np.arange(20)
+    assert not read_table(pl.DataFrame({"items": sizes, "bytes": 8 * sizes})).set_aside.size
+
+
+def test_a_sum_jotted_beside_the_table_is_no_measure(tmp_path):
+    beside = [",,\n", ",,18.5\n", ",,214\n", *[",,\n"] * 14]
+    lines = [line.strip() + end for line, end in zip([HEADER, *ROWS, *ROWS], beside, strict=True)]
+    assert measures(read_text(tmp_path, "".join(lines))) == ["a", "b", "c"]
 
 
 def test_names_are_forgiving_and_suggest_the_nearest():

@@ -156,3 +156,31 @@ def test_a_large_file_has_its_text_guarded_and_its_numbers_left_as_written(tmp_p
     table = read_text(tmp_path, f"{HEADER}{BODY * 3}=A1,-1.50,2,3\n")
     write_results(table, ROWS, RESULTS, tmp_path / "o.csv")
     assert csv_rows(tmp_path / "o.csv")[-1] == ["'=A1", "-1.50", "2", "3", "", ""]
+
+
+def test_the_header_comes_back_as_it_was_written(tmp_path):
+    table = read_text(tmp_path, ",x,x,Body  mass \nAnn,1,2,3.5\nBob,4,1,2.5\nCy,2,7,1.5\n")
+    write_results(table, ROWS, RESULTS, tmp_path / "out.csv")
+    write_results(table, ROWS, RESULTS, tmp_path / "out.xlsx")
+    header = ["", "x", "x", "Body  mass ", "PC1", "PC2"]
+    assert csv_rows(tmp_path / "out.csv")[0] == header
+    assert [cell.value or "" for cell in sheet_cells(tmp_path / "out.xlsx")[0]] == header
+    assert [table.called(name) for name in ("column_1", "x_2")] == ["the first column", "x_2"]
+
+
+def test_whole_numbers_of_an_array_stay_whole(tmp_path):
+    table = read_table(np.array([[2**60 + 1, 2], [3, 4], [5, 7]]))
+    write_results(table, ROWS, RESULTS, tmp_path / "out.csv")
+    assert csv_rows(tmp_path / "out.csv")[1][:2] == [str(2**60 + 1), "2"]
+
+
+def test_a_sheet_keeps_its_times_and_the_numbers_beside_its_words(tmp_path):
+    rows = [["lead", "at", "phone"]]
+    for hour, lead in enumerate([1.5, "<0.5", 2, 0.75]):
+        rows.append([lead, datetime.time(hour, 30), f"+44207946000{hour}"])
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    write_results(read_table(tmp_path / "in.xlsx"), ROWS, RESULTS, tmp_path / "out.xlsx")
+    assert [[cell.value for cell in row[:3]] for row in sheet_cells(tmp_path / "out.xlsx")] == rows

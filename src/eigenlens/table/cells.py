@@ -3,8 +3,8 @@
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -32,10 +32,14 @@ class Cells:
     notes: Sequence[Note] = ()
     separator: str | None = None
     stored_numbers: frozenset[str] = frozenset()  # text columns that we spelt from true numbers
-    verbatim: Callable[[], pl.DataFrame] | None = None  # the text that `data` holds as numbers
+    verbatim: Callable[[], pl.DataFrame] | None = (
+        None  # the cells, where `data` has made them floats
+    )
     partial: bool = False  # one batch of a larger table
     path: Path | None = None
     origin: Any = None
+    header: Mapping[str, str] = field(default_factory=dict)  # each name as the source wrote it
+    gap_mark: str | None = None  # what the gaps among the numbers of `data` were written as
 
     @property
     def height(self) -> int:

@@ -39,7 +39,7 @@ def interpret(
     known = like.codes if like else codes or {}
     values, codes, code_notes = _without_codes(found.values.without({}, totals), reading, known)
     slips = find_slips(cells, found, totals)
-    texts = tidy_texts(found, reading, totals)
+    texts = tidy_texts(cells, found, reading, totals)
     verdicts = {} if like else _verdicts(cells, found, values, texts, slips)
     columns = _columns(cells, values, texts, verdicts, len(totals))
     if like:
@@ -98,6 +98,7 @@ def _verdicts(
     if cells.kind != "array":
         with_unit = {name for name, form in found.forms.items() if form.unit}
         verdicts |= {n: v for n, v in roles.number_roles(values) if n not in with_unit}
+    verdicts |= dict(roles.jottings(values, cells.header))
     verdicts |= dict(roles.constants(values))
     for name in [name for name, form in found.forms.items() if form.code_like and not form.unit]:
         column = found.spelt[name].drop_nulls()

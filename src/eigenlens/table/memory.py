@@ -41,7 +41,7 @@ def frame_cells(frame: pl.DataFrame, name: str) -> Cells:
     names, notes = distinct_names(written)
     if names != written:
         frame = pl.DataFrame(dict(zip(names, frame.get_columns(), strict=True)))
-    return Cells(name, names, frame, notes=notes)
+    return Cells(name, names, frame, notes=notes, header=dict(zip(names, written, strict=True)))
 
 
 def array_cells(array: Any, name: str) -> Cells:
@@ -51,9 +51,11 @@ def array_cells(array: Any, name: str) -> Cells:
     if array.dtype.kind not in "biuf":
         columns = map(column_of, names, array.T.tolist())
         return Cells(name, names, pl.DataFrame(list(columns)), "array")
-    if array.dtype not in (np.float32, np.float64):
-        array = array.astype(float)
-    return Cells(name, names, np.asarray(np.ma.filled(array, np.nan)), "array")
+    floats = array if array.dtype in (np.float32, np.float64) else array.astype(float)
+    cells = Cells(name, names, np.asarray(np.ma.filled(floats, np.nan)), "array")
+    if array.dtype.kind == "f" or np.ma.isMaskedArray(array) or not array.dtype.isnative:
+        return cells
+    return replace(cells, verbatim=lambda: pl.DataFrame(np.asarray(array), names, orient="row"))
 
 
 def sparse_cells(matrix: Any, name: str) -> Cells:
@@ -80,14 +82,16 @@ def _pandas_cells(frame: Any) -> Cells:
     """Column by column, which needs no pyarrow and keeps columns of mixed objects."""
     written = [_column_name(label) for label in frame.columns.tolist()]
     index = [_index_column(level, written) for level in _telling_levels(frame.index)]
-    names, notes = distinct_names([column.name for column in index] + written)
+    written = [column.name for column in index] + written
+    names, notes = distinct_names(written)
     if not index and set(frame.dtypes) in ({np.dtype("f4")}, {np.dtype("f8")}):
         data = frame.to_numpy()
     else:
         columns = index + [_pandas_column(series) for _, series in frame.items()]
         data = pl.DataFrame(dict(zip(names, columns, strict=True)))
     unnamed = frame.columns.dtype.kind in "iu" and not index
-    return Cells(NAME, names, data, "array" if unnamed else "frame", notes=notes)
+    header = dict(zip(names, written, strict=True))
+    return Cells(NAME, names, data, "array" if unnamed else "frame", notes=notes, header=header)
 
 
 def _telling_levels(index: Any) -> list[Any]:
@@ -107,10 +111,18 @@ def _column_name(label: Any) -> str:
 
 
 def _pandas_column(series: Any) -> pl.Series:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+    dtype = series.dtype
+    if dtype == "category":
+        levels = as_category(_pandas_column(dtype.categories.to_series()))
+        return levels.gather(pl.Series(series.cat.codes.to_numpy()).replace(-1, None))
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
         return pl.Series(series.to_numpy(), nan_to_null=True)
-    column = column_of("", series.astype(object).where(series.notna(), None).tolist())
-    return as_category(column) if series.dtype == "category" else column
+    if isinstance(dtype, np.dtype) and dtype.kind in "mM":
+        return pl.Series(series.dt.as_unit("ns" if series.dt.unit == "ns" else "us").to_numpy())
+    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):  # nullable
+        filled = series.to_numpy(dtype.numpy_dtype, na_value=0)
+        return pl.Series(filled).set(pl.Series(series.isna().to_numpy()), None)
+    return column_of("", series.to_numpy(object, na_value=None).tolist())
 
 
 def as_category(column: pl.Series) -> pl.Series:

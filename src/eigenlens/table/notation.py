@@ -10,17 +10,23 @@ FEET = "feet and inches"
 _MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "null", "(null)", "<na>", "\\n", "missing"}
     | {"-", "--", "---", "–", "—", "−", ".", "..", "...", "…", "?"}
-    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
+# Excel's errors in any language (#DIV/0!, #WERT!, #¡VALOR!, #N/A, #NV), and LibreOffice's.
+_ERROR = re.compile(r"#[¡¿]?[^\W\d]+(?:/0)?[!?]|#N/?[ABDV]|Err:5\d\d", re.IGNORECASE)
 _SPELLINGS = str.maketrans(
     "−–‐－\u00a0\u202f\u2009’０１２３４５６７８９．，％", "----   '0123456789.,%"
 )
-_TRUTHS = {"true": "1", "false": "0"}
+_TRUTHS = {
+    **dict.fromkeys(["true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"], "1"),
+    **dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], "0"),
+}
+_COMMA_STYLE_ZERO = " -   "  # as Excel saves it, spaces and all
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 
 
 def _digits(decimal: str, thousands: str) -> str:
-    grouped = rf"[1-9][0-9]{{0,2}}(?:(?:[{thousands}][0-9]{{2}})*(?:[{thousands} '][0-9]{{3}})+)"
+    lakhs = "(?:,[0-9]{2})*" if thousands == "," else ""
+    grouped = rf"[1-9][0-9]{{0,2}}{lakhs}(?:[{thousands} '][0-9]{{3}})+"
     fixed = rf"(?:[0-9]+|{grouped})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
     return rf"(?:{fixed})(?:[eE][-+]?[0-9]+)?"
 
@@ -31,12 +37,20 @@ TO_PLAIN = {".": {",": "", " ": "", "'": ""}, ",": {".": "", " ": "", "'": "", "
 _VALID = {mark: re.compile(pattern) for mark, pattern in DIGITS.items()}
 _TO_PLAIN = {mark: str.maketrans(changes) for mark, changes in TO_PLAIN.items()}
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺¢]|USD|EUR|GBP|CHF|JPY|INR|Rs\.?"
-_UNIT = r"(?!(?:st|nd|rd|th)$)(?:[%‰°]|[^\W\d_])[\w/%°·^]{0,11}\.?"
+MONTH = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_NO_UNIT = rf"st|nd|rd|th|(?i:{MONTH})|Q[1-4]|[MW][0-9]{{2}}"  # 3rd, 1 May, 2024Q1
+_UNIT = rf"(?!(?:{_NO_UNIT})$)(?:[%‰°]|[^\W\d_])[\w/%°·^]{{0,11}}\.?"
 _NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? *(?P<inner>[-+(]?)"
-    rf"(?P<digits>{DIGITS['.']}|{DIGITS[',']})(?P<close>[-)]?) ?(?P<after>{_CURRENCY}|{_UNIT})?"
+    rf"(?P<digits>{DIGITS['.']}|{DIGITS[',']})"
+    r"(?P<close>\)|-(?![^\W\d])|)"  # 5- is negative, and 5-FU a name
+    rf" ?(?P<after>{_CURRENCY}|{_UNIT})?"
 )
 _BARE = re.compile(r"(-?)([0-9]{1,30}(?:[.,][0-9]{1,30})?)")
+_ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY}) *-|- *({_CURRENCY})")
 _IS_CURRENCY = re.compile(_CURRENCY)
 _FEET = re.compile(r"([1-8])(?:-|' ?)(0?[0-9]|1[01])(\.[0-9]+)?(?:\"|''|”)?")
 _LONGEST_NUMBER = 80
@@ -63,8 +77,9 @@ class Written(NamedTuple):
 
 def is_missing(cell: str) -> bool:
     """Whether a cell among numbers marks a gap. Python's None does; 'none' may mean zero."""
-    cell = cell.strip()
-    return cell.casefold() in _MISSING or cell == "None"
+    bare = cell.strip()
+    marked = bare.casefold() in _MISSING or bare == "None" or _ERROR.fullmatch(bare)
+    return bool(marked) and cell != _COMMA_STYLE_ZERO
 
 
 def is_currency(unit: str) -> bool:
@@ -75,6 +90,8 @@ def split_number(cell: str) -> Written | None:
     """-$1,234.50, (12), 45%, 1248 CC or TRUE in its parts; None for anything else."""
     if bare := _BARE.fullmatch(cell):  # by far the commonest case
         return Written(bool(bare[1]), bare[2], "")
+    if cell == _COMMA_STYLE_ZERO:
+        return Written(False, "0", "")
     cell = cell.strip().translate(_SPELLINGS)
     if len(cell) > _LONGEST_NUMBER:
         return None
@@ -82,6 +99,8 @@ def split_number(cell: str) -> Written | None:
         return Written(False, _TRUTHS[cell.lower()], TRUTH)
     if _INFINITY.fullmatch(cell):
         return Written(cell[0] == "-", "1e999", "")
+    if zero := _ACCOUNTING_ZERO.fullmatch(cell):
+        return Written(False, "0", zero[1] or zero[2])
     if cell[:1] == "(" and cell[-1] == ")":  # an accountant's minus
         cell = "-" + cell[1:-1].strip()
     if not (match := _NUMBER.fullmatch(cell)):

@@ -44,7 +44,7 @@ _ENDINGS = {
     ".ndjson": "JSON",
     ".parquet": "Parquet",
 }
-_MARKUP = b"<!doctype", b"<html", b"<?xml"
+_MARKUP = b"<!doctype", b"<html", b"<table", b"<?xml"
 _BAD_VALUES = ValueError, TypeError, KeyError, OverflowError, RecursionError, MemoryError
 _BAD_BYTES = OSError, EOFError, zlib.error, zipfile.BadZipFile
 _BAD_FOR_POLARS = pl.exceptions.PolarsError, pl.exceptions.PanicException

@@ -1,7 +1,7 @@
 """What each column is for, and why. A column of numbers is a measure until shown otherwise."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -11,6 +11,7 @@ import polars as pl
 
 from eigenlens.arrays import Array
 from eigenlens.notes import counted
+from eigenlens.table.notation import MONTH
 from eigenlens.table.values import Values
 
 Role: TypeAlias = Literal["measure", "category", "label", "unused"]
@@ -36,30 +37,37 @@ class Column:
 _SAVED_INDEX = re.compile(r"unnamed 0(?: 1)*|index level 0|row ?names?")
 _COUNTER = re.compile(r"|index|level 0|idx|row|obs|(?:row |s ?|s[lr] )?(?:no|nr|num|number)")
 _IDENTIFIER = re.compile(
-    r"id .*|(?:.* )?(?:id|uid|uuid|identifier|code|zip|zipcode|postcode|fips|isbn|ssn|sku|barcode)"
-    r"|(?:user|customer|patient|subject|sample|player|record|order|item|product|movie|case)id"
+    r"id .*|(?:.* )?(?:id|uid|uuid|identifier|zip|zipcode|postcode|fips|isbn|ssn|sku|barcode|seqn)"
+    r"|(?:.* )?(?<!of )code|(?:user|cust|customer|pat|patient|subj|subject|emp|employee|student"
+    r"|sample|player|record|order|item|product|movie|case) ?id"
     r"|(?:tele)?phone (?:no|number)|subject|participant|patient|respondent"
 )
 _IDENTIFIER_IF_DISTINCT = re.compile(
     r"(?:.* )?(?:key|serial|phone)|(?:serial|case|record|account|order|invoice|ticket|customer"
     r"|employee|student|patient|subject|participant|sample|specimen|roll|member|user|part|item)"
-    r"(?: ?(?:no|nr|num|number))?"
+    r"(?: ?(?:no|nr|num|number))?|(?:s|sl|sr|lfd|pat|emp|cust|reg|ref) ?(?:no|nr)|nr"
 )
-_GROUP = re.compile(r"class|label|target|group|cluster|category|type|species|cultivar|batch")
+_GROUP = re.compile(
+    r"class|label|target|group|cluster|category|type|species|cultivar"
+    r"|batch|replicate|rep|plot|plate|site|treatment"
+)
 _YEAR = re.compile(
     r"year|\b(?:yr|fy|yob|born|built|founded|season|vintage|cohort|date|jahr|ann[ée]e|a[ñn]o)\b"
 )
 _DAY_COUNT = re.compile(r"\b(?:date|datum|fecha|dob)\b|^day$")
 _TIMESTAMP = re.compile(r"\b(?:date|time|timestamp|datetime|epoch|created|updated|ts)\b")
 _AMOUNT = re.compile(r"\b(?:per|to date|yearly|hours|count|total)\b")
+_QUANTITY = re.compile(  # as the last word: a price date is no price
+    r"\b(?:age|dose|weight|mass|height|length|depth|distance|elevation|altitude|area|volume"
+    r"|pressure|temperature|speed|calories|price|cost|score)$"
+)
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 _HAS_UNIT = re.compile(r"[(\[]|[ _](?:[mck]?[gml]|ms|s|hz|rpm|kcal|cc|usd|eur)$", re.IGNORECASE)
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d+)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?"
 _DAY = (
     rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d{{4}}[-/ ]?[qmw]\d\d?|\d{{4}}[-/]\d\d|\d\d?/\d{{4}}"
-    rf"|(?:\w+,? )?(?:\d\d?[-. ]+{_MONTH}[-, ]*\d{{0,4}}|{_MONTH}[- ]\d{{1,4}}\w*(?:,? \d{{4}})?)"
+    rf"|(?:\w+,? )?(?:\d\d?[-. ]+{MONTH}[-, ]*\d{{0,4}}|{MONTH}[- ]\d{{1,4}}\w*(?:,? \d{{4}})?)"
 )
 _DATE_OR_TIME = rf"(?i)^(?:(?:{_DAY})(?:[t ,]+{_TIME})?|{_TIME})$"
 
@@ -83,6 +91,13 @@ def constants(values: Values) -> Iterator[tuple[str, Verdict]]:
     summary = values.summary
     for position in np.flatnonzero(~(summary.low < summary.high)).tolist():
         yield values.names[position], CONSTANT if summary.count[position] else EMPTY
+
+
+def jottings(values: Values, header: Mapping[str, str]) -> Iterator[tuple[str, Verdict]]:
+    """The few numbers that someone worked out beside the table, under no name."""
+    for position in np.flatnonzero(values.summary.count < values.data.shape[0] / 4).tolist():
+        if header.get(values.names[position]) == "":
+            yield values.names[position], ("unused", "unnamed and mostly empty")
 
 
 def number_roles(values: Values) -> Iterator[tuple[str, Verdict]]:
@@ -132,7 +147,8 @@ class _Numbers:
 
     @property
     def named_as_amount(self) -> bool:
-        return bool(_HAS_UNIT.search(self.name) or _AMOUNT.search(self.words))
+        worded = _AMOUNT.search(self.words) or _QUANTITY.search(self.words)
+        return bool(worded or _HAS_UNIT.search(self.name))
 
     def within(self, least: float, most: float) -> bool:
         return least <= self.low and self.high <= most
@@ -149,9 +165,13 @@ def _identifier(column: _Numbers) -> Verdict | None:
 
 def _date(column: _Numbers, lone: bool) -> Verdict | None:
     """`lone`: no other column has values near 2000, as it would among like measurements."""
-    named = column.within(1000, 2100) and _YEAR.search(column.words)
+    named = (column.within(1000, 2100) and _YEAR.search(column.words)) or (
+        column.within(50, 99) and column.words in ("year", "yr", "model year")
+    )
     if (named or (lone and column.within(1940, 2035))) and not column.named_as_amount:
         return ("unused", "calendar years") if column.whole else None
+    if column.within(190001, 210012) and column.whole and column.levels >= 4:
+        return DATES if np.all((column.values % 100 >= 1) & (column.values % 100 <= 12)) else None
     if column.within(19000101, 21001231) and column.whole:
         month, day = column.values // 100 % 100, column.values % 100
         return DATES if np.all((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)) else None

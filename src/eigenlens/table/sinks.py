@@ -17,7 +17,7 @@ from eigenlens.notes import Note, counted
 from eigenlens.table.cells import as_text, columns_with
 from eigenlens.table.notation import DIGITS, spell
 from eigenlens.table.table import Table
-from eigenlens.table.typed import with_types
+from eigenlens.table.typed import numbers_among_words, with_types
 
 _FORMULA = r"^(?:\s*[-=+@＝]|[\t\r])"
 # A signed number, perhaps with a unit, and a lone dash cannot call or refer to anything.
@@ -60,7 +60,7 @@ class _Delimited(Sink):
     def add(self, frame: pl.DataFrame, table: Table | None = None) -> None:
         if self.path.stat().st_size == 0:
             with self.path.open("w", encoding="utf-8", newline="") as header:
-                names = self._guard(pl.Series(frame.columns))
+                names = self._guard(pl.Series(_header(frame, table)))
                 csv.writer(header, delimiter=self._separator, lineterminator="\n").writerow(names)
         columns = list(map(_flat, frame.get_columns()))
         numbers = _read_as_numbers(table)
@@ -85,9 +85,15 @@ class _Delimited(Sink):
         return [Note(text)] if self._guarded else []
 
 
+def _header(frame: pl.DataFrame, table: Table | None) -> list[str]:
+    """The input's own names, though they be blank or repeated."""
+    written = table.cells.header if table else {}
+    return [written.get(name, name) for name in frame.columns]
+
+
 def _read_as_numbers(table: Table | None) -> set[str]:
     """The columns of a text file that polars parsed whole, and so hold no formula."""
-    if table is None or not table.cells.verbatim:
+    if table is None or table.cells.kind != "text":
         return set()
     return {name for name, dtype in table.cells.data.schema.items() if dtype.is_float()}
 
@@ -118,7 +124,8 @@ class _Parquet(Sink):
             self._parts[0].replace(self.path)
         else:
             parts = [pl.scan_parquet(part, glob=False) for part in self._parts]
-            pl.concat(parts, how="vertical_relaxed").sink_parquet(self.path)
+            whole = pl.concat(parts, how="vertical_relaxed")
+            whole.sink_parquet(self.path, row_group_size=32_000)  # larger ones double the memory
 
 
 class _EveryDigit(float):
@@ -155,9 +162,11 @@ class _Workbook(Sink):
                 "Write .csv or .parquet instead."
             )
         if self._row == 0:
-            self._add_row(frame.columns)
+            self._add_row([name or None for name in _header(frame, table)])
         texts = pl.DataFrame([_flat(each) for each in frame.get_columns()])
         values = with_types(texts, table)
+        # A sheet's column with a word among its numbers has no one type, and needs none here.
+        values = values.with_columns(numbers_among_words(values, table))
         for cells, spelt in zip(values.iter_rows(), texts.iter_rows(), strict=True):
             self._add_row(
                 [text if cell is None else cell for cell, text in zip(cells, spelt, strict=True)]

@@ -72,6 +72,11 @@ class Table:
             name = match_name(name, self._by_name, f"{self.name} has no column")
         return self._by_name[name]
 
+    def called(self, name: str) -> str:
+        """A column's name for a sentence."""
+        unnamed = name == self.columns[0].name and not self.cells.header.get(name, name).strip()
+        return "the first column" if unnamed else name
+
     def numbers(self, names: Sequence[str]) -> Array:
         """(height, len(names)), NaN where missing. A whole array or sparse matrix is not copied."""
         if not len(names):

@@ -11,7 +11,7 @@ from eigenlens.table.meaning.forms import Form, parse_columns
 from eigenlens.table.notation import TRUTH
 from eigenlens.table.table import Table
 
-_CHANGED_AS_FLOAT = r"^\s*[-+]?(?:0[0-9]+|[0-9]{16,})\s*$"
+_CHANGED_AS_FLOAT = r"^\s*[-+]?(?:0[0-9]+|[0-9]{16,})\s*$|^\+[0-9]{8,}$"  # 007, +4420…
 
 
 def with_types(frame: pl.DataFrame, table: Table | None) -> pl.DataFrame:
@@ -25,6 +25,18 @@ def with_types(frame: pl.DataFrame, table: Table | None) -> pl.DataFrame:
         for name in texts.keys() & table.texts.keys():
             typed |= _dates(texts[name])
     return pl.DataFrame([typed.get(each.name, each) for each in columns])
+
+
+def numbers_among_words(frame: pl.DataFrame, table: Table | None) -> list[pl.Series]:
+    """The numbers of each of a sheet's columns that also holds words, with nulls for those."""
+    if table is None or table.cells.kind != "sheet":
+        return []
+    mixed = {*table.cells.stored_numbers, *table.complaints}
+    texts = (each for each in frame if each.name in mixed and each.dtype == pl.String)
+    return [
+        text.cast(pl.Float64, strict=False).set(text.str.contains(_CHANGED_AS_FLOAT), None)
+        for text in texts
+    ]
 
 
 def _plain_forms(table: Table) -> dict[str, Form]:
@@ -72,6 +84,9 @@ def _are_whole(values: Array) -> bool:
 
 
 def _dates(text: pl.Series) -> dict[str, pl.Series]:
+    clock = text.str.to_time("%H:%M:%S%.f", strict=False)
+    if clock.count() == text.count() > 0:
+        return {text.name: clock}
     timed = text.str.replace(r"^([0-9-]{10})$", "$1 00:00:00")  # a sheet omits midnight
     times = timed.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
     if not times.count() or times.count() != text.count():

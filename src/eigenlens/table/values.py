@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from eigenlens.table.cells import Matrix
 Codes: TypeAlias = Mapping[str, Sequence[float]]  # the numbers that mean missing, by column
 
 _BLOCK_CELLS = 500_000
+_LONG_ROW = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +91,24 @@ def _floats(data: pl.DataFrame | Array) -> Array:
 def _summarise(block: Array) -> Summary:
     count = np.full(block.shape[1], len(block))
     with np.errstate(invalid="ignore", over="ignore"):
-        total = block.sum(axis=0, dtype=float)
+        total = _down(np.add, block, float)
         if np.isnan(total).any():
             gaps = np.isnan(block)
-            count -= gaps.sum(axis=0)
-            total = np.where(gaps, 0, block).sum(axis=0, dtype=float)
-    return Summary(count, total, np.fmin.reduce(block), np.fmax.reduce(block))
+            count -= _down(np.add, gaps, int).astype(int)
+            total = _down(np.add, np.where(gaps, 0, block), float)
+    return Summary(count, total, _down(np.fmin, block), _down(np.fmax, block))
+
+
+def _down(operation: np.ufunc, block: Any, dtype: type | None = None) -> Array:
+    """Reduce each column. NumPy pays for every row, so short rows are laid side by side first."""
+    height, width = block.shape
+    abreast = _LONG_ROW // width
+    if block.flags.c_contiguous and 1 < abreast < height:
+        even = height - height % abreast
+        folded = operation.reduce(block[:even].reshape(-1, abreast * width), dtype=dtype)
+        block = np.vstack([folded.reshape(abreast, width), block[even:]])
+    reduced: Array = operation.reduce(block, dtype=dtype)
+    return reduced
 
 
 def _summarise_sparse(matrix: Matrix) -> Summary:

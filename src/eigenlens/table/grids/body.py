@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, repeat
+from itertools import dropwhile, islice, repeat, takewhile
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ from eigenlens.table.notation import is_missing, split_number
 
 _BATCH_CELLS = 500_000
 _PROBES = 12
+_LIKE_NUMBER = r"^\W*[0-9]"
 _FOOTNOTE = re.compile(
     r"[#*†©]|(?:data )?(?:sources?|notes?|quelle|fuente)\b.*[: ]|(?:generated|exported|printed) "
     r"|\(\d+ rows?\b|end of ",
@@ -31,6 +32,7 @@ class Body:
     frame: pl.DataFrame
     lines: Indices
     misfits: Mapping[int, Row] = field(default_factory=dict)  # rows of another width, by line
+    footer: Sequence[Row] = ()  # closing notes, which were cut off before the rest was split
 
 
 def gather(rows: Iterable[Row], names: Sequence[str]) -> Body:
@@ -51,7 +53,9 @@ def body_cells(body: Body, layout: Layout, name: str, kind: Literal["text", "she
     rows, notes = _trim(body, layout, name, "line" if kind == "text" else "row")
     frame = body.frame if len(rows) == len(body.lines) else body.frame[rows]
     names, name_notes = distinct_names(layout.names)
-    return Cells(name, names, frame, kind, body.lines[rows], [*layout.notes, *name_notes, *notes])
+    notes = [*layout.notes, *name_notes, *notes]
+    header = dict(zip(names, layout.written, strict=False))
+    return Cells(name, names, frame, kind, body.lines[rows], notes, header=header)
 
 
 def without_padding(cells: Cells, layout: Layout) -> Cells:
@@ -80,21 +84,24 @@ def _trim(body: Body, layout: Layout, name: str, noun: str) -> tuple[Indices, li
         for position, row in odd.items()
         if position not in blank and _is_remark(row, layout, row.line in body.misfits)
     }
-    remarks |= _footer(odd, blank, body, layout)
+    last = list(takewhile(odd.__contains__, reversed(range(len(body.lines)))))
+    footer = closing_notes([odd[position] for position in reversed(last)], layout)
+    remarks |= set(last[: len(footer)]) - blank
     for position, row in odd.items():
         if position in blank or position in remarks:
             continue
         if position > 1 and position - 1 in blank and _starts_table(row, layout):
-            last = body.lines[max(set(range(position)) - blank, default=0)]
+            end = body.lines[max(set(range(position)) - blank, default=0)]
             raise InputError(
                 f"{name} seems to hold more than one table: {noun} {row.line} ({_start(row)}) "
-                f"begins another. Use {option('last_row', int(last))} to read the first, or "
+                f"begins another. Use {option('last_row', int(end))} to read the first, or "
                 f"{option('header_row')} and {option('last_row')} to choose the {noun}s."
             )
         if row.line in body.misfits:
             raise InputError(_ragged(row, len(layout.names), name))
     kept = np.delete(np.arange(len(body.lines)), sorted(blank | remarks))
-    places = [f"{noun} {odd[each].line} ({_start(odd[each])})" for each in sorted(remarks)]
+    skipped = [*(odd[position] for position in sorted(remarks)), *body.footer]
+    places = [f"{noun} {row.line} ({_start(row)})" for row in skipped if not row.blank]
     return kept, [Note(f"Skipped as not data: {listed(places, 3)}.")] if places else []
 
 
@@ -104,7 +111,7 @@ def _odd_rows(body: Body, layout: Layout) -> dict[int, Row]:
     for position in layout.numeric[:_PROBES] or [0]:
         column = body.frame.to_series(position)
         if column.dtype == pl.String and layout.numeric:
-            gap = ~column.str.contains(r"^\W*[0-9]") | (column == layout.names[position])
+            gap = ~column.str.contains(_LIKE_NUMBER) | (column == layout.names[position])
             odd &= gap.fill_null(True).to_numpy()
         else:
             odd &= column.is_null().to_numpy()
@@ -141,21 +148,23 @@ def _is_remark(row: Row, layout: Layout, misfit: bool) -> bool:
     return ruled or filled == [name for name in layout.names if name]
 
 
-def _footer(odd: Mapping[int, Row], blank: set[int], body: Body, layout: Layout) -> set[int]:
-    """Closing notes: prose after the last row of numbers, which is no row cut short."""
-    start = len(body.lines)
-    while start - 1 in odd and (start - 1 in blank or _is_prose(odd[start - 1])):
-        start -= 1
-    for position in range(start, len(body.lines)):
-        row = odd[position]
-        if position not in blank:
-            first = _filled(row)[0]
-            misplaced = row.line in body.misfits or (0 in layout.numeric and row.cells[0].strip())
-            sentence = len(first.split()) > 3 or ": " in first
-            if not (_FOOTNOTE.match(first) or (misplaced and sentence)):
-                continue
-        return set(range(position, len(body.lines))) - blank
-    return set()
+def closing_notes(rows: Sequence[Row], layout: Layout) -> list[Row]:
+    """The last of these rows, if they are blank or prose and are no rows cut short."""
+
+    def lacks_numbers(row: Row) -> bool:
+        probes = (row.cells[position] for position in layout.numeric[:_PROBES])
+        misfit = len(row.cells) != len(layout.names)
+        return misfit or not any(re.match(_LIKE_NUMBER, cell) for cell in probes)
+
+    def could_be_data(row: Row) -> bool:
+        if row.blank or _FOOTNOTE.match(first := _filled(row)[0]):
+            return False
+        among_numbers = 0 in layout.numeric and row.cells[0].strip()
+        sentence = len(first.split()) > 3 or ": " in first
+        return not (sentence and (among_numbers or len(row.cells) != len(layout.names)))
+
+    last = takewhile(lambda row: row.blank or (lacks_numbers(row) and _is_prose(row)), rows[::-1])
+    return list(dropwhile(could_be_data, list(last)[::-1]))
 
 
 def _is_prose(row: Row) -> bool:

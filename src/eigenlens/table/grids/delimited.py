@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -12,13 +13,16 @@ import polars as pl
 from eigenlens.errors import InputError, option
 from eigenlens.options import Reading
 from eigenlens.table.cells import Cells, distinct_names
-from eigenlens.table.grids.body import Body, body_cells, gather, without_padding
+from eigenlens.table.grids.body import Body, body_cells, closing_notes, gather, without_padding
 from eigenlens.table.grids.dialect import Dialect, find_dialect
 from eigenlens.table.grids.head import Row
 from eigenlens.table.grids.layout import HEAD_ROWS, Layout, find_layout
+from eigenlens.table.grids.regular import read_regular
+from eigenlens.table.notation import is_missing
 
 HEAD_BYTES = 500_000
 _HEAD_LINES = 6
+_TAIL_BYTES = 10_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PLAIN = r"(?:-?(?:0|[1-9][0-9]{0,14}+)(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+)?+"
 _PLAIN_COLUMN = re.compile(rf"{_PLAIN}(?:\n{_PLAIN})*+")
@@ -34,6 +38,7 @@ class TextPlan:
     dialect: Dialect
     layout: Layout
     plain: Sequence[bool]  # the columns that polars may read as numbers straight away
+    mark: str | None  # what those columns write for a gap, such as NA
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> str:
@@ -69,14 +74,14 @@ def plan_text(data: bytes, name: str, reading: Reading) -> TextPlan:
             f"{name} is not a table of text, or needs {option('encoding', 'utf-16-le')}."
         )
     dialect = find_dialect(head, reading.sep)
-    rows = dialect.rows(head, name, whole=end == len(data))
-    first = list(islice(_up_to(rows, reading.last_row), HEAD_ROWS + (reading.header_row or 0)))
+    rows = dialect.rows(head, name, last_line=reading.last_row, whole=end == len(data))
+    first = list(islice(rows, HEAD_ROWS + (reading.header_row or 0)))
     layout = find_layout(first, name, "line", reading)
-    plain = []
+    plain, mark = list[bool](), None
     if end < len(data) and head[:10_000].encode() in data[:50_000] and not reading.transpose:
         body = [row for row in first if row.line >= layout.start]
-        plain = _plain_columns(body, len(layout.names), dialect, reading)
-    return TextPlan(name, reading, dialect, layout, plain)
+        plain, mark = _plain_columns(body, len(layout.names), dialect, reading)
+    return TextPlan(name, reading, dialect, layout, plain, mark)
 
 
 def _head_end(data: bytes, skipped: int) -> int:
@@ -89,81 +94,95 @@ def _head_end(data: bytes, skipped: int) -> int:
     return len(data) if end < 0 else end + end % 2
 
 
-def _up_to(rows: Iterable[Row], last_line: int | None) -> Iterable[Row]:
-    return rows if last_line is None else takewhile(lambda row: row.line <= last_line, rows)
-
-
 def _plain_columns(
     rows: Sequence[Row], width: int, dialect: Dialect, reading: Reading
-) -> list[bool]:
-    """Columns of bare numbers, in a file where a point can only be a decimal point."""
+) -> tuple[list[bool], str | None]:
+    """Columns of bare numbers and one mark for gaps, where a point can only be a decimal point."""
     fields = [row.cells for row in rows if len(row.cells) == width]
     text = "\n".join("\n".join(cells) for cells in fields)
     points = _SURE_POINT.search(text) or (dialect.separator != ";" and "." not in text)
     commas = "," in text and re.search(r"(?m)^\W*[0-9.]+,[0-9]+\W*$", text)
     if reading.decimal == "," or commas or not (points or dialect.separator == ","):
-        return []
-    return [bool(_PLAIN_COLUMN.fullmatch("\n".join(cells))) for cells in zip(*fields, strict=True)]
+        return [], None
+    columns = list(zip(*fields, strict=True))
+    others = [_not_plain(cells) for cells in columns]
+    marks = Counter(word for words in others if len(words) == 1 for word in words)
+    mark = next(
+        (word for word, _ in marks.most_common() if word.strip() and is_missing(word)), None
+    )
+    # A column that shows nothing but the mark may yet be one of text.
+    return [
+        words <= {mark} and not (words and set(cells) <= {mark, ""})
+        for cells, words in zip(columns, others, strict=True)
+    ], mark
+
+
+def _not_plain(cells: Sequence[str]) -> set[str]:
+    if _PLAIN_COLUMN.fullmatch("\n".join(cells)):
+        return set()
+    return {cell for cell in set(cells) if not _PLAIN_COLUMN.fullmatch(cell)}
 
 
 def split(data: bytes, plan: TextPlan, first_line: int = 1, partial: bool = False) -> Cells:
     """The cells of a whole file, or of the part of one that begins at `first_line`."""
-    body = _split_regular(data, plan, first_line, plan.plain) if any(plan.plain) else None
-    cells = body_cells(body or _split_text(data, plan, first_line), plan.layout, plan.name, "text")
-    cells = replace(
-        cells if partial else without_padding(cells, plan.layout), separator=plan.dialect.separator
-    )
-    if body is None:
-        return cells
-    as_text = replace(plan, plain=[])
-    return replace(cells, verbatim=lambda: split(data, as_text, first_line, partial).data)
+
+    def finished(body: Body) -> Cells:
+        cells = body_cells(body, plan.layout, plan.name, "text")
+        cells = cells if partial else without_padding(cells, plan.layout)
+        return replace(cells, separator=plan.dialect.separator)
+
+    def as_text() -> Cells:
+        return finished(_split_text(data, replace(plan, plain=[], mark=None), first_line))
+
+    if any(plan.plain):
+        for mark in [plan.mark] if plan.mark else [None, "NA"]:  # R's first gap may come late
+            if body := _split_regular(data, replace(plan, mark=mark), first_line):
+                return replace(finished(body), verbatim=lambda: as_text().data, gap_mark=mark)
+    return as_text()
 
 
 def _split_text(data: bytes, plan: TextPlan, first_line: int) -> Body:
     text = decode(data, plan.name, plan.reading.encoding)
-    if len(data) > HEAD_BYTES and (body := _split_regular(text.encode(), plan, first_line, [])):
+    decoded = replace(plan, reading=replace(plan.reading, encoding="utf-8"))
+    if len(data) > HEAD_BYTES and (body := _split_regular(text.encode(), decoded, first_line)):
         return body
-    rows = _up_to(plan.dialect.rows(text, plan.name, first_line), plan.reading.last_row)
+    rows = plan.dialect.rows(text, plan.name, first_line, plan.reading.last_row)
     names, _ = distinct_names(plan.layout.names)
     return gather((row for row in rows if row.line >= plan.layout.start), names)
 
 
-def _split_regular(
-    data: bytes, plan: TextPlan, first_line: int, plain: Sequence[bool]
-) -> Body | None:
-    """None unless every line is one row with all its fields."""
+def _split_regular(data: bytes, plan: TextPlan, first_line: int) -> Body | None:
+    """None unless every row has all its fields, but for blank lines and closing notes."""
     dialect, names = plan.dialect, distinct_names(plan.layout.names)[0]
-    if dialect.wrapped or plan.reading.last_row or not dialect.separator.isascii():
+    if dialect.wrapped or not dialect.separator.isascii():
         return None
+    if plan.reading.last_row:
+        data = _first_lines(data, plan.reading.last_row - first_line + 1)
+    end, footer = _footer(data, plan)
     skipped = max(plan.layout.start - first_line, 0)
-    types = (pl.Float64 if number else pl.String for number in plain or [False] * len(names))
+    types = (pl.Float64 if number else pl.String for number in plan.plain or [False] * len(names))
     schema = dict(zip(names, types, strict=True))
-    try:
-        frame = pl.read_csv(
-            data, has_header=False, separator=dialect.separator, skip_lines=skipped, schema=schema
-        )
-    except pl.exceptions.PolarsError:
+    if not (found := read_regular(data[:end], dialect, skipped, schema, plan.mark)):
         return None
-    start = 0
-    for _ in range(skipped):
-        start = data.find(b"\n", start) + 1
-    if not frame.height or not _is_regular(frame, data, start, dialect):
-        return None
-    return Body(frame, np.arange(frame.height) + first_line + skipped)
+    frame, spans = found
+    after = first_line + skipped + np.cumsum(spans)
+    footer = [Row(int(after[-1]) + row.line - footer[0].line, row.cells) for row in footer]
+    return Body(frame, after - spans, footer=footer)
 
 
-def _is_regular(frame: pl.DataFrame, data: bytes, start: int, dialect: Dialect) -> bool:
-    """Whether polars, which pads a short row silently, split `data[start:]` as csv would."""
-    if dialect.padded and (dialect.separator != " " or any(frame.null_count().row(0))):
-        return False
-    texts = pl.Series(dtype=pl.String)
-    if data.find(b'"', start) >= 0:
-        texts = pl.concat([texts, *(each for each in frame if each.dtype == pl.String)])
-    if texts.str.contains("[\r\n]").any():
-        return False
-    if not frame.to_series(-1).has_nulls():
-        return True
-    within = texts.str.count_matches(dialect.separator, literal=True).sum()
-    closing = data[-1000:][len(data[-1000:].rstrip(b"\r\n")) :].count(b"\n")
-    rows = frame.height - max(closing - 1, 0)
-    return bool(data.count(dialect.separator.encode(), start) - within == rows * (frame.width - 1))
+def _first_lines(data: bytes, count: int) -> bytes:
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    return data[: ends[count - 1] + 1] if count <= len(ends) else data
+
+
+def _footer(data: bytes, plan: TextPlan) -> tuple[int, list[Row]]:
+    """Where the closing notes begin, and their rows."""
+    lines = data[-_TAIL_BYTES:].splitlines(keepends=True)[1:]
+    if not lines or not plan.layout.numeric:
+        return len(data), []
+    text = decode(b"".join(lines), plan.name, plan.reading.encoding)
+    rows = list(plan.dialect.rows(text, plan.name, whole=False))
+    footer = closing_notes(rows, plan.layout)
+    if not footer or rows[-1].line != len(lines):
+        return len(data), []
+    return len(data) - sum(map(len, lines[footer[0].line - 1 :])), footer

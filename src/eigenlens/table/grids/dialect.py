@@ -28,7 +28,14 @@ class Dialect:
     padded: bool  # spaces after a separator are no part of the field
     wrapped: bool  # each whole line is in quotes, as a spreadsheet saves an unsplit table
 
-    def rows(self, text: str, name: str, first_line: int = 1, whole: bool = True) -> Iterator[Row]:
+    def rows(
+        self,
+        text: str,
+        name: str,
+        first_line: int = 1,
+        last_line: int | None = None,
+        whole: bool = True,
+    ) -> Iterator[Row]:
         """Each record, with the line on which it starts. Unless `whole`, it may end in mid-cell."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_CELL))
         lines = map(_unwrap, _lines(text)) if self.wrapped else _lines(text)
@@ -46,6 +53,8 @@ class Dialect:
                     break
                 yield Row(line, cells)
                 line = first_line + reader.line_num
+                if last_line and line > last_line:
+                    return
         if whole:
             raise InputError(
                 f"In {name}, line {line} has a quote that is never closed, or a cell longer than "

@@ -1,5 +1,6 @@
 """The first rows of a text file or a sheet: which are titles, which names and which data."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -15,6 +16,7 @@ from eigenlens.table.notation import is_missing, split_number, unit_key
 from eigenlens.table.roles import names_rows
 
 _HEAD_COLUMNS = 60
+_BEYOND_LIMIT = re.compile(r"\s*(?:[<>≤≥] ?(?:[0-9.,]+|lo[dq])|n\.?d\.?|bdl)\s*", re.IGNORECASE)
 _GAP, _WORD = "<gap>", "<word>"  # a cell's kind is one of these, or else its number's unit
 
 
@@ -168,7 +170,9 @@ class Head:
         kinds = self._kinds[row.line]
         labelled = any(kind != _GAP for place, kind in enumerate(kinds) if place not in self.units)
         different = {row.cells[place] for place in self.units if kinds[place] != _GAP}
-        # A labelled row that says "ND" throughout is data.
+        # A labelled row that says "<0.5", or one word throughout, is data.
+        if labelled and all(map(_BEYOND_LIMIT.fullmatch, different)):
+            return False
         return not labelled or len(different) >= max(len(self.units) / 2, 2)
 
     def _numbers(self, rows: Sequence[Row]) -> Array:

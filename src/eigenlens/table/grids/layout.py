@@ -17,7 +17,8 @@ HEAD_ROWS = 300
 
 @dataclass(frozen=True)
 class Layout:
-    names: Sequence[str]  # as written, one for each field of a row; blank where there is none
+    written: Sequence[str]  # the header, with a cell for each field; empty if there is none
+    names: Sequence[str]  # the same less stray spaces, and blank where there is none
     start: int  # the first line after the header
     numeric: Sequence[int]  # some of the columns that hold numbers
     notes: Sequence[Note]
@@ -43,20 +44,23 @@ def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> 
         if reading.header_row is None:
             advice = f"If it holds the names, use {option('header_row', data)}."
             notes.append(Note(f"{noun.title()} {data} was read as data. {advice}", Weight.MATTERS))
-        return Layout([""] * head.width, data, list(head.units), notes)
+        return Layout([], [""] * head.width, data, list(head.units), notes)
     notes = _skipped([row for row in rows if row.line < header.line], noun)
     if header.line == data and reading.header_row is None:
         advice = f"If they are data, use {option('header_row', 0)}."
         notes += [Note(f"The numbers in {noun} {data} were read as names. {advice}")] * bool(
             head.units
         )
-    names, start = _fit_header(header, head, name), header.line + 1
+    written, start = _fit_header(header, head, name), header.line + 1
     for row in head.more_header(header):
-        names = [given or more.strip() for given, more in zip(names, row.cells, strict=True)]
+        written = [
+            own if own.strip() else more for own, more in zip(written, row.cells, strict=True)
+        ]
         start = row.line + 1
         example = quoted(next(cell for cell in reversed(row.cells) if cell.strip()))
         notes.append(Note(f"{noun.title()} {row.line} ({example}) was read as part of the header."))
-    return Layout(names, start, list(head.units), notes)
+    names = [" ".join(cell.split()) for cell in written]
+    return Layout(written, names, start, list(head.units), notes)
 
 
 def _skipped(rows: Sequence[Row], noun: str) -> list[Note]:
@@ -68,12 +72,12 @@ def _skipped(rows: Sequence[Row], noun: str) -> list[Note]:
 
 def _fit_header(header: Row, head: Head, name: str) -> list[str]:
     """One name for each field, allowing for a trailing separator and for R's row names."""
-    names = [" ".join(cell.split()) for cell in header.cells]
-    while len(names) > head.width and not names[-1]:
+    names = list(header.cells)
+    while len(names) > head.width and not names[-1].strip():
         names.pop()
-    if names[0] == "#" and len(names) > head.width:  # NumPy writes the header as a comment
+    if names[0].strip() == "#" and len(names) > head.width:  # NumPy writes the header as a comment
         del names[0]
-    names[0] = re.sub(r"^# (?!of )", "", names[0])
+    names[0] = re.sub(r"^\s*#\s+(?!of |\s|$)", "", names[0])
     body = [row for row in head.rows if row.line > header.line and len(row.cells) == head.width]
     spare = head.width - len(names)
     if spare == 0 or not body:

@@ -5,7 +5,8 @@ import io
 import re
 import zipfile
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
+from xml.parsers import expat
 
 from python_calamine import (
     CalamineError,
@@ -30,16 +31,16 @@ _CELL_ADDRESS = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})([0-9]+)"[^>]*(?<
 class _Sheet(NamedTuple):
     title: str
     grid: list[list[Any]]
-    merged: set[int]  # the rows in which one cell spans three columns or more
+    merged: list[tuple[tuple[int, int], tuple[int, int]]]  # first and last (row, column), from 0
 
 
 def workbook_cells(data: bytes, name: str, reading: Reading) -> Cells:
-    if data.startswith(b"PK"):
-        _check_size(zipfile.ZipFile(io.BytesIO(data)), name)
     wanted = None if reading.sheet is None else str(reading.sheet)
     try:
+        if data.startswith(b"PK"):  # an XLS sheet cannot reach the limit
+            _check_size(zipfile.ZipFile(io.BytesIO(data)), name)
         sheet, notes = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), name, wanted)
-    except CalamineError as error:
+    except (CalamineError, expat.ExpatError) as error:
         raise ValueError(error) from error
     cells = _sheet_cells(sheet, name, reading)
     return replace(cells, notes=[*notes, *cells.notes])
@@ -55,7 +56,12 @@ def _sheet_cells(sheet: _Sheet, name: str, reading: Reading) -> Cells:
     head = list(map(row, lines[: HEAD_ROWS + (reading.header_row or 0)]))
     layout = find_layout(head, name, "row", reading)
     lines, names = lines[layout.start - 1 :], distinct_names(layout.names)[0]
-    merged = (row(line) for line in sorted(sheet.merged) if line in lines)
+    wide = {top + 1 for (top, left), (_, right) in sheet.merged if right - left >= 2}
+    merged = (row(line) for line in sorted(wide) if line in lines)
+    for (top, left), (bottom, right) in sheet.merged:
+        if left == right and top + 1 in lines and left < len(grid[top]):  # one value, many rows
+            for below in grid[top + 1 : bottom + 1]:
+                below[left] = grid[top][left]
     headings = {line: "".join(cells) for line, cells in merged if sum(map(bool, cells)) == 1}
     body = gather((row(line) for line in lines if line not in headings), names)
     cells = without_padding(body_cells(body, layout, name, "sheet"), layout)
@@ -72,18 +78,46 @@ def _check_size(archive: zipfile.ZipFile, name: str) -> None:
     """A sheet is held as a rectangle, so one far cell in a tiny file could fill the memory."""
     check_unpacked(sum(member.file_size for member in archive.infolist()), name)
     for member in archive.namelist():
-        if member.startswith("xl/worksheets/") and member.endswith(".xml"):
-            letters, height = set(), 0
+        is_xlsx = member.startswith("xl/worksheets/") and member.endswith(".xml")
+        if is_xlsx or member == "content.xml":
             with archive.open(member) as xml:
-                while block := xml.read(1 << 22):
-                    addresses = _CELL_ADDRESS.findall(block)
-                    letters |= {column for column, _ in addresses}
-                    height = max(height, int(addresses[-1][1]) if addresses else 0)
-            if height * max(map(_column_number, letters), default=0) > MOST_SHEET_CELLS:
+                span = _xlsx_span(xml) if is_xlsx else _ods_span(xml)
+            if span > MOST_SHEET_CELLS:
                 raise InputError(
                     f"A sheet of {name} spans more than the limit of {MOST_SHEET_CELLS:,} cells. "
                     "Delete any cells far from the table, or save it as CSV."
                 )
+
+
+def _xlsx_span(xml: IO[bytes]) -> int:
+    letters, height = set(), 0
+    while block := xml.read(1 << 22):
+        addresses = _CELL_ADDRESS.findall(block)
+        letters |= {column for column, _ in addresses}
+        height = max(height, int(addresses[-1][1]) if addresses else 0)
+    return height * max(map(_column_number, letters), default=0)
+
+
+def _ods_span(xml: IO[bytes]) -> int:
+    """Of the largest sheet. ODS gives no addresses, but counts repeats of rows and cells."""
+    row = column = width = span = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal row, column, width, span
+        if tag == "table:table":
+            row = width = 0
+        elif tag == "table:table-row":
+            row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag.endswith("table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if "office:value-type" in attributes:
+                width = max(width, column)
+                span = max(span, row * width)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.ParseFile(xml)
+    return span
 
 
 def _column_number(letters: bytes) -> int:
@@ -115,8 +149,7 @@ def _open(book: CalamineWorkbook, title: str) -> _Sheet:
         ranges = sheet.merged_cell_ranges or []
     except MergedCellsNotSupported:  # in ODS
         sheet, ranges = book.get_sheet_by_name(title, load_merged_cells=False), []
-    merged = {top + 1 for (top, left), (_, right) in ranges if right - left >= 2}
-    return _Sheet(title, sheet.to_python(skip_empty_area=False), merged)
+    return _Sheet(title, sheet.to_python(skip_empty_area=False), ranges)
 
 
 def _holds_numbers(sheet: _Sheet) -> bool:

@@ -36,15 +36,26 @@ class _Suspect:
 def find_codes(values: Values) -> tuple[dict[str, list[float]], list[Note]]:
     """Each column's unmistakable codes, with notes on those and on the doubtful ones."""
     suspects = list(_suspects(values))
-    columns_with = Counter(each.code for each in suspects if each.far or each.negative_alone)
-    proven = {each.code for each in suspects if _unmistakable(each, columns_with[each.code])}
+    tally = Counter(each.code for each in suspects if each.far or each.negative_alone)
+    chance = {code: _by_chance(values, code) for code in {each.code for each in suspects}}
+    proven = {
+        each.code for each in suspects if _unmistakable(each, tally[each.code] - chance[each.code])
+    }
     codes, groups = defaultdict(list), defaultdict(list)
     for each in suspects:
         sure = each.code in proven and (each.code < 0 or each.far)
-        groups[each.code, sure].append(each)
+        if sure or tally[each.code] >= chance[each.code]:
+            groups[each.code, sure].append(each)
         if sure:
             codes[each.column].append(each.code)
     return dict(codes), [_note(group, sure) for (_, sure), group in groups.items()]
+
+
+def _by_chance(values: Values, code: float) -> int:
+    """Among thousands of skewed columns some end in 999, as others do in 995 or 1003."""
+    ends = values.summary.low if code < 0 else values.summary.high
+    near = (np.abs(ends - code) <= 20) & ~np.isin(ends, _KNOWN.astype(ends.dtype))
+    return int(np.count_nonzero(near)) // 3 if abs(code) > 50 else 0
 
 
 def _suspects(values: Values) -> Iterator[_Suspect]:

@@ -40,6 +40,7 @@ class _Sample:
     code_like: bool
     proven: str | None  # the decimal mark, if any cell can be read in only one way
     doubtful: str | None  # a cell such as 1.234, which can be read in two
+    mostly_numbers: bool  # else its marks say nothing of the other columns
     has_hundreds: bool  # a cell such as 950, beside which 1.234 looks like thousands
 
 
@@ -52,7 +53,7 @@ def decide_forms(cells: Cells, columns: Sequence[pl.Series], reading: Reading) -
     proven = {
         sample.proven
         for name, sample in samples.items()
-        if sample.proven and name not in cells.stored_numbers
+        if sample.proven and sample.mostly_numbers and name not in cells.stored_numbers
     }
     if cells.verbatim:  # some columns were so plainly written that they are numbers already
         proven.add(".")
@@ -82,12 +83,14 @@ def _sample(column: pl.Series, size: int, marks: frozenset[str]) -> _Sample | No
         return None
     units = Counter(number.unit for number in numbers if number.digits != "0" or number.unit)
     marked = [number for number in numbers if "." in number.digits or "," in number.digits]
+    mostly_numbers = 2 * len(numbers) > len(texts)
     proofs = Counter(filter(None, map(Written.decimal, marked)))
     return _Sample(
         unit=max(units, key=units.__getitem__, default=""),
         code_like=not marked and _like_codes([number.digits for number in numbers]),
         proven=max(proofs, key=proofs.__getitem__, default=None),
-        doubtful=marked[0].digits if marked and 2 * len(numbers) > len(texts) else None,
+        doubtful=marked[0].digits if marked and mostly_numbers else None,
+        mostly_numbers=mostly_numbers,
         has_hundreds=any(len(each.digits) == 3 and each.digits.isdigit() for each in numbers),
     )
 
@@ -157,8 +160,9 @@ def _parse(texts: pl.Series, form: Form, marks: frozenset[str]) -> tuple[Array, 
 def _parse_regular(texts: pl.Series, form: Form) -> pl.Series:
     if form.unit in (FEET, TRUTH):
         return pl.Series(dtype=pl.Float64).extend_constant(None, len(texts))
-    if form.decimal == "." and not form.unit:
-        plain = texts.cast(pl.Float64, strict=False)
+    if not form.unit and (form.decimal == "." or not texts.str.contains(".", literal=True).any()):
+        pointed = texts.str.replace(",", ".", literal=True) if form.decimal == "," else texts
+        plain = pointed.cast(pl.Float64, strict=False)
         if plain.null_count() - texts.null_count() < len(texts) // 4:
             return plain
     text = pl.first().str.strip_chars()

@@ -100,7 +100,9 @@ def find_slips(cells: Cells, found: Sorted, totals: Sequence[int]) -> dict[str, 
     return slips
 
 
-def tidy_texts(found: Sorted, reading: Reading, totals: Sequence[int]) -> dict[str, pl.Series]:
+def tidy_texts(
+    cells: Cells, found: Sorted, reading: Reading, totals: Sequence[int]
+) -> dict[str, pl.Series]:
     if not found.others:
         return {}
     gaps = {
@@ -109,6 +111,7 @@ def tidy_texts(found: Sorted, reading: Reading, totals: Sequence[int]) -> dict[s
         for text in column.filter(np.isnan(found.parsed[name].values)).drop_nulls().unique()
         if is_missing(text)
     }
+    gaps |= {cells.gap_mark.strip()} if cells.gap_mark else set()
     texts = {}
     for name, column in found.others.items():
         if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):

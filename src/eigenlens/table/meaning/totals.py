@@ -11,11 +11,19 @@ from eigenlens.notes import Note, Weight, listed
 from eigenlens.table.cells import Cells, quoted
 from eigenlens.table.values import Values
 
-_SUMS = r"(?:grand |sub-? ?)?total(?:s|e|es)?|totaal|totaux|sum|summe|gesamt|insgesamt"
-_STATISTICS = r"mean|average|avg|median|overall|mittelwert|moyenne|std\.? ?dev\.?|sd"
+_SUMS = (
+    r"(?:grand |sub-? ?)?total(?:s|e|es)?(?: (?:result|g[ée]n[ée]ral|geral|complessivo))?"
+    r"|(?:eind)?totaal|totaux|sum|summe|(?:ins)?gesamt(?:ergebnis|summe)?"
+)
+_STATISTICS = r"mean|average|avg|median|overall|mittelwert|moyenne|std?\.? ?dev\w*\.?|standard \w+"
 _TITLE = rf"(?i)^\W*(?:{_SUMS}|{_STATISTICS})\s*(?:\(.*\))?\W*$"
+# Max may be a person and SD a state, unless they stand with a title or three together.
+_SHORT_TITLE = (
+    r"(?i)^\W*(?:s\.?d|std|sem?|cv|rsd|var(?:iance)?|m(?:in|ax)(?:imum)?|range|n|count)\W*$"
+)
 _MENTION = r"(?i)^\W*(?:(?:grand |sub-? ?)?totals?|sum)\b|\b(?:sub)?totals?\W*$"
 _MOST_CANDIDATES = 1000
+_MOST_CLOSING = 20
 
 
 def find_totals(
@@ -24,15 +32,13 @@ def find_totals(
     """A row is a total if it is called one and ends the table, or if its numbers add up."""
     if cells.height < 3 or not values.names:
         return [], []
+    texts = list(texts)
     titles, mentions = _named_rows(texts)
-    end = cells.height
-    while end - 1 in titles and end > 2:
-        end -= 1
-    rows = set(range(end, cells.height))
+    closing = _closing_titles(texts, cells.height)
+    rows, end, mentions = set(closing), cells.height - len(closing), mentions | closing
     if inner := sorted(row for row in mentions if row < end):
         rows |= _adding_up(values.take(values.names)[:end], inner)
-    if not rows and _last_row_adds_up(values, cells.height):
-        rows = {cells.height - 1}
+    rows = rows or _unnamed_total(values, cells.height)
 
     def note(template: str, rows: set[int]) -> list[Note]:
         places = [
@@ -59,6 +65,22 @@ def _named_rows(texts: Iterable[pl.Series]) -> tuple[set[int], dict[int, str]]:
     return titles, mentions
 
 
+def _closing_titles(texts: Iterable[pl.Series], height: int) -> dict[int, str]:
+    """The rows that end the table under titles such as Mean, SD and n, which no other row has."""
+    closing = dict[int, str]()
+    for column in texts:
+        last = column.tail(min(_MOST_CLOSING, height - 2)).reverse()
+        titled = last.str.contains(f"{_TITLE}|{_SHORT_TITLE}").fill_null(False)
+        run = []
+        for title, is_title in zip(last, titled, strict=True):
+            if not is_title or (column == title).sum() > 1:
+                break
+            run.append(title)
+        if len(run) > 2 or last[: len(run)].str.contains(_TITLE).any():
+            closing |= {height - 1 - back: title for back, title in enumerate(run)}
+    return closing
+
+
 def _adding_up(numbers: Array, candidates: Sequence[int]) -> set[int]:
     """The candidates that are the sum of all ordinary rows, or of those since the last one."""
     ordinary = np.nan_to_num(numbers, posinf=0, neginf=0)
@@ -72,13 +94,30 @@ def _adding_up(numbers: Array, candidates: Sequence[int]) -> set[int]:
     return found
 
 
-def _last_row_adds_up(values: Values, height: int) -> bool:
-    last = values.rows(height - 1, height)[0]
-    with np.errstate(invalid="ignore"):
-        others = values.summary.total - last
-    # Ones and zeros would often agree by chance.
-    telling = np.isfinite(others) & (np.abs(last) > 1)
-    return bool(height >= 6 and telling.sum() >= 2 and _share_equal(last, others) == 1)
+def _unnamed_total(values: Values, height: int) -> set[int]:
+    """A row that is the sum of all the others: the last, or one such as World anywhere."""
+    summary = values.summary
+    with np.errstate(invalid="ignore", over="ignore"):
+        halves = np.isclose(2 * summary.high, summary.total, rtol=1e-3) & (summary.high > 1)
+    candidates = [height - 1]
+    if halves.sum() >= 2:
+        largest = int(np.argmax(np.where(halves, summary.high, 0)))
+        candidates.append(int(np.nanargmax(values.column(values.names[largest]))))
+    return {row for row in candidates if height >= 6 and _is_sum_of_others(values, row)}
+
+
+def _is_sum_of_others(values: Values, row: int) -> bool:
+    near = values.rows(max(row - 1, 0), row + 2)
+    own = near[min(row, 1)]
+    with np.errstate(invalid="ignore", over="ignore"):
+        others = values.summary.total - own
+        # A series that doubles ends in its own sum, and small counts often agree by chance.
+        agree = (
+            np.isclose(own, others, rtol=2e-3) & np.isfinite(own) & ~(2 * near == own).any(axis=0)
+        )
+    share = _share_equal(own, others)  # a totals row holds averages for its rates
+    least = 1 if share == 1 else 50
+    return bool(share >= 0.5 and np.count_nonzero(agree & (np.abs(own) > least)) >= 2)
 
 
 def _share_equal(row: Array, sums: Array) -> float:
