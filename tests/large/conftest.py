@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from eigenlens.results import survey
+from eigenlens.results.large import survey
 from eigenlens.table import batches, parts
 
 

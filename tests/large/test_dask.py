@@ -84,7 +84,7 @@ def test_the_estimator_takes_an_array(client, rows):
 
 
 def test_an_absent_scheduler_is_named(frame, split, monkeypatch):
-    monkeypatch.setattr("eigenlens.results.passes._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("eigenlens.results.large.passes._CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:  # bound, so that nothing else is there, but not listening
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(el.InputError, match="No Dask scheduler answers"):

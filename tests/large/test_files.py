@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 import eigenlens as el
 from eigenlens.cli.main import main
-from eigenlens.results.passes import Passes
+from eigenlens.results.large.passes import Passes
 from eigenlens.table.batches import read_batches
 
 pytestmark = pytest.mark.usefixtures("small_memory")
@@ -201,7 +201,7 @@ def test_columns_of_a_large_table_come_from_its_sample(frame, split, capsys):
 
 
 def test_one_large_file_is_explored_and_every_row_gets_a_result(frame, tmp_path, monkeypatch):
-    monkeypatch.setattr("eigenlens.results.survey.SAMPLE_ROWS", 150)
+    monkeypatch.setattr("eigenlens.results.large.survey.SAMPLE_ROWS", 150)
     frame.write_csv(path := tmp_path / "large.csv")
     analysis = el.explore(path)
     assert analysis.pca.row_count == 4000

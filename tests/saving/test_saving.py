@@ -12,8 +12,8 @@ from sklearn.datasets import load_iris
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 
 import eigenlens as el
-from eigenlens.results.model_fields import Many, Optional, Record
-from eigenlens.results.model_format import KINDS
+from eigenlens.results.saving.fields import Many, Optional, Record
+from eigenlens.results.saving.format import KINDS
 
 FORMAT_1 = Path(__file__).parent / "format1"
 ROWS, SPECIES = load_iris(return_X_y=True)

@@ -11,9 +11,9 @@ import numpy as np
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.results.base import Columns, Model
-from eigenlens.results.placing import model_passes, write_placed
+from eigenlens.results.large.placing import model_passes, write_placed
+from eigenlens.results.large.survey import codes_note, pairs
 from eigenlens.results.preparation import NewRows
-from eigenlens.results.survey import codes_note, pairs
 from eigenlens.table.parts import find_parts, joined_table
 from eigenlens.table.recipe import unseen_note
 from eigenlens.table.table import Table

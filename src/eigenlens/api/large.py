@@ -12,8 +12,15 @@ from eigenlens.methods.pca.moments import Moments
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
 from eigenlens.results.dataset import Dataset
-from eigenlens.results.streamed import JoinedDataset, StreamedDataset
-from eigenlens.results.survey import Glance, Survey, codes_note, pairs, plan_passes, take_survey
+from eigenlens.results.large.streamed import JoinedDataset, StreamedDataset
+from eigenlens.results.large.survey import (
+    Glance,
+    Survey,
+    codes_note,
+    pairs,
+    plan_passes,
+    take_survey,
+)
 from eigenlens.table.interpret import interpret
 from eigenlens.table.parts import Parts, find_parts, joined_table
 from eigenlens.table.prepare import FEWEST_ROWS, Prepared, prepare

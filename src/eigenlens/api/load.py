@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from eigenlens.results.base import Model, PathLike
-from eigenlens.results.saving import load_model
+from eigenlens.results.saving.archive import load_model
 
 
 def load(path: PathLike) -> Model:

@@ -15,8 +15,8 @@ from eigenlens.methods.pca.krylov import TOLERANCE
 from eigenlens.notes import Note, Weight, counted, percent
 from eigenlens.options import Options
 from eigenlens.results.dataset import Dataset
-from eigenlens.results.pca import PCAResult
-from eigenlens.results.pca_evidence import PCAEvidence
+from eigenlens.results.pca.evidence import PCAEvidence
+from eigenlens.results.pca.result import PCAResult
 
 EVERY_AXIS_UP_TO = 1000  # columns; beyond, the axes that nobody asked for cost real time
 

@@ -11,7 +11,7 @@ from eigenlens.notes import Note
 from eigenlens.results.base import Columns, Model, Result
 from eigenlens.results.clusters import ClusterResult
 from eigenlens.results.kernel_pca import KernelPCAResult
-from eigenlens.results.pca import PCAResult
+from eigenlens.results.pca.result import PCAResult
 from eigenlens.results.tsne import TSNEResult
 
 

@@ -59,7 +59,7 @@ class Model(ABC):
     def transform(self, data: Any, **reading: Any) -> Frame:
         """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
         if parts := find_parts(data, given := self.reading(**reading)):
-            from eigenlens.results.placing import model_passes, placed_frame
+            from eigenlens.results.large.placing import model_passes, placed_frame
 
             return placed_frame(model_passes(self, parts, given), self)
         new = self.read(data, **reading)
@@ -146,7 +146,7 @@ class Result(ABC):
 
     def save(self, path: PathLike) -> None:
         """Save the model, for `eigenlens.load` and `eigenlens apply`."""
-        from eigenlens.results.saving import save_model
+        from eigenlens.results.saving.archive import save_model
 
         save_model(self.model, Path(path), inputs=self.inputs)
 

@@ -12,7 +12,7 @@ from eigenlens.figures import columns, geometry, scores
 from eigenlens.figures.chart import shorten
 from eigenlens.figures.geometry import Cloud
 from eigenlens.methods.pca.fit import fix_signs
-from eigenlens.results.pca_evidence import PCAEvidence
+from eigenlens.results.pca.evidence import PCAEvidence
 from eigenlens.results.plots.base import Plots, needed
 from eigenlens.results.plots.plot import Plot
 from eigenlens.results.plots.styles import Color, RowNames

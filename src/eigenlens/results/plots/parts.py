@@ -7,7 +7,7 @@ from eigenlens.results.analysis import Analysis
 from eigenlens.results.base import Result
 from eigenlens.results.clusters import ClusterResult
 from eigenlens.results.kernel_pca import KernelPCAResult
-from eigenlens.results.pca import PCAResult
+from eigenlens.results.pca.result import PCAResult
 from eigenlens.results.tsne import TSNEResult
 
 

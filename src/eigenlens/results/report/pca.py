@@ -10,7 +10,7 @@ from eigenlens.figures.chart import number
 from eigenlens.figures.columns import strongest
 from eigenlens.notes import counted, listed, percent
 from eigenlens.render.report.page import Exhibit, Listing, View
-from eigenlens.results.pca_evidence import PCAEvidence
+from eigenlens.results.pca.evidence import PCAEvidence
 from eigenlens.results.report.readings import READINGS
 from eigenlens.results.report.source import Blocks, Source
 

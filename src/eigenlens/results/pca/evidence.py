@@ -25,7 +25,7 @@ from eigenlens.checks import (
 )
 from eigenlens.checks.collinearity import Collinearity
 from eigenlens.errors import InputError, option
-from eigenlens.findings.pca_outliers import blamed
+from eigenlens.findings.pca.outliers import blamed
 from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.methods.pca.imputation import CrossValidation, cross_validate
 from eigenlens.methods.pca.rotation import Rotation, rotate

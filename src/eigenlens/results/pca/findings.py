@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eigenlens.findings import pca_columns, pca_components, pca_outliers, pca_variance
 from eigenlens.findings.finding import Finding
+from eigenlens.findings.pca import columns as pca_columns
+from eigenlens.findings.pca import components as pca_components
+from eigenlens.findings.pca import outliers as pca_outliers
+from eigenlens.findings.pca import variance as pca_variance
 from eigenlens.notes import Note, counted, listed
-from eigenlens.results.pca_evidence import PCAEvidence
+from eigenlens.results.pca.evidence import PCAEvidence
 
 
 def pca_findings(evidence: PCAEvidence) -> Iterator[Finding]:

@@ -15,8 +15,8 @@ from eigenlens import __version__, progress
 from eigenlens.errors import InputError
 from eigenlens.notes import counted
 from eigenlens.results.base import Model
-from eigenlens.results.model_fields import DamageError, Loading, need
-from eigenlens.results.model_format import FORMAT, KINDS, rows_held
+from eigenlens.results.saving.fields import DamageError, Loading, need
+from eigenlens.results.saving.format import FORMAT, KINDS, rows_held
 from eigenlens.table.limits import check_memory
 from eigenlens.table.read import reading_errors
 from eigenlens.table.write import atomic

@@ -14,9 +14,9 @@ from eigenlens.notes import Note
 from eigenlens.options import Options, Reading
 from eigenlens.results.base import Columns, Model
 from eigenlens.results.frames import Frame, spread
-from eigenlens.results.passes import Passes, naming
+from eigenlens.results.large.passes import Passes, naming
+from eigenlens.results.large.survey import chosen_rows, plan_passes
 from eigenlens.results.preparation import NewRows
-from eigenlens.results.survey import chosen_rows, plan_passes
 from eigenlens.table.parts import Parts, batches_of
 from eigenlens.table.table import Decisions, Table
 from eigenlens.table.write import result_file

@@ -13,9 +13,9 @@ from eigenlens.methods.pca.fit import EXACT_SIDE
 from eigenlens.methods.pca.moments import Moments
 from eigenlens.methods.pca.sources import BlockSource, InMemory, Summary
 from eigenlens.options import Options
-from eigenlens.results.passes import Passes, Place
+from eigenlens.results.large.passes import Passes, Place
+from eigenlens.results.large.survey import chosen_rows
 from eigenlens.results.preparation import Preparation
-from eigenlens.results.survey import chosen_rows
 from eigenlens.table.table import Table
 
 

@@ -13,13 +13,13 @@ from eigenlens.findings.finding import Finding
 from eigenlens.notes import Note
 from eigenlens.results.base import Columns, Result
 from eigenlens.results.frames import Frame, named_frame, numbered, row_frame
-from eigenlens.results.pca_evidence import PCAEvidence
-from eigenlens.results.pca_findings import pca_findings, pca_notes
-from eigenlens.results.pca_model import PCAModel, Scoring
-from eigenlens.results.pca_tables import PCATables
-from eigenlens.results.placing import placed_frame
+from eigenlens.results.large.placing import placed_frame
+from eigenlens.results.large.streamed import StreamedDataset
+from eigenlens.results.pca.evidence import PCAEvidence
+from eigenlens.results.pca.findings import pca_findings, pca_notes
+from eigenlens.results.pca.model import PCAModel, Scoring
+from eigenlens.results.pca.tables import PCATables
 from eigenlens.results.preparation import NewRows
-from eigenlens.results.streamed import StreamedDataset
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from eigenlens.checks.shape import Curvature, Dimension
 from eigenlens.checks.target import TargetCheck
 from eigenlens.errors import option
 from eigenlens.findings.finding import Finding
-from eigenlens.findings.pca_components import component_names, first_components
+from eigenlens.findings.pca.components import component_names, first_components
 from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.notes import counted, leading_count, listed, percent
 

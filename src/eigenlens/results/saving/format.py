@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.results.model_fields import (
+from eigenlens.results.saving.fields import (
     Count,
     Flag,
     Floats,
@@ -95,7 +95,7 @@ _COMPONENTS = {
     "variances": Floats("components", positive=True),
 }
 _SCORING = Record(
-    "results.pca_model.Scoring",
+    "results.pca.model.Scoring",
     {
         **_COMPONENTS,
         "spread": Floats("features"),
@@ -149,7 +149,7 @@ _MAP = Record(
 
 KINDS = {
     "pca": Record(
-        "results.pca_model.PCAModel",
+        "results.pca.model.PCAModel",
         {"preparation": _PREPARATION, "scoring": _SCORING, "limits": _LIMITS},
         check=_check_pca_model,
     ),

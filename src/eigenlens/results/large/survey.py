@@ -21,7 +21,7 @@ from eigenlens.methods.pca.moments import Moments
 from eigenlens.methods.pca.sources import InMemory
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Options
-from eigenlens.results.passes import Passes, Place
+from eigenlens.results.large.passes import Passes, Place
 from eigenlens.table.cells import Cells
 from eigenlens.table.notation import spell
 from eigenlens.table.parts import Parts, Size, batches_of, bytes_per_row, size_of, stacked

@@ -11,7 +11,7 @@ from eigenlens.notes import percent
 from eigenlens.parallel import chunks
 from eigenlens.results.dataset import Dataset
 from eigenlens.results.frames import Frame, named_frame, numbered, plain_frame
-from eigenlens.results.pca_evidence import PCAEvidence
+from eigenlens.results.pca.evidence import PCAEvidence
 from eigenlens.table.limits import check_memory
 
 

@@ -13,9 +13,9 @@ from eigenlens.methods.pca.moments import Moments
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.results.base import Result
 from eigenlens.results.dataset import Dataset
-from eigenlens.results.passes import Passes
-from eigenlens.results.placing import place_batch, write_placed
-from eigenlens.results.population import Population
+from eigenlens.results.large.passes import Passes
+from eigenlens.results.large.placing import place_batch, write_placed
+from eigenlens.results.large.population import Population
 from eigenlens.results.preparation import Preparation
 
 

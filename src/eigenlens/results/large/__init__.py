@@ -1,0 +1,1 @@
+"""Tables that are read in batches, here or on a Dask cluster."""
