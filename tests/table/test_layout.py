@@ -214,3 +214,7 @@ def test_the_names_that_pandas_gives_an_array(tmp_path):
 def test_a_first_row_with_no_numbers_is_not_taken_for_the_header(tmp_path):
     table = read_text(tmp_path, ",town,a\nAnn,Ely,NA\nBob,Rye,1\nCy,Ely,5\nDi,Rye,2\n")
     assert (table.height, measures(table)) == (4, ["a"])
+
+
+def test_a_row_of_dashes_for_units_is_part_of_the_header(tmp_path):
+    assert_array_equal(measured(read_text(tmp_path, f"{HEADER},-,-,-\n{BODY}")), VALUES)

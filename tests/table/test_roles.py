@@ -44,6 +44,7 @@ def role(name, values):
         ("when", [f"{day + 1}-Jan" for day in COUNT], "dates or times"),
         ("when", [f"{1990 + year}Q1" for year in COUNT], "dates or times"),
         ("when", 202001 + COUNT % 12, "dates or times"),
+        ("when", 45000 + SHUFFLED, "dates or times"),
         ("price_date", 45000 + SHUFFLED * 3, "dates or times"),
         ("model year", 70 + COUNT % 13, "calendar years"),
         ("CUSTID", SHUFFLED * 7, "identifiers"),

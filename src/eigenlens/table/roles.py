@@ -54,7 +54,7 @@ _GROUP = re.compile(
 _YEAR = re.compile(
     r"year|\b(?:yr|fy|yob|born|built|founded|season|vintage|cohort|date|jahr|ann[ée]e|a[ñn]o)\b"
 )
-_DAY_COUNT = re.compile(r"\b(?:date|datum|fecha|dob)\b|^day$")
+_DAY_COUNT = re.compile(r"\b(?:date|datum|fecha|dob)\b|^(?:day|when|timestamp|datetime)$")
 _TIMESTAMP = re.compile(r"\b(?:date|time|timestamp|datetime|epoch|created|updated|ts)\b")
 _AMOUNT = re.compile(r"\b(?:per|to date|yearly|hours|count|total)\b")
 _QUANTITY = re.compile(  # as the last word: a price date is no price

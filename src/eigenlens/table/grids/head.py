@@ -164,6 +164,8 @@ class Head:
     def _continues_header(self, row: Row) -> bool:
         if len(row.cells) != self.width or row.comment:
             return False
+        if {cell.strip() for cell in row.cells} == {"", "-"} and 0 not in self.units:
+            return True  # a row of units, for columns that have none
         numbers, words = self._tally(row)
         if numbers or not words:
             return self._dates_columns(row)
