@@ -87,7 +87,7 @@ def peers_for(dimensions, rows):
 
 def fitting(make, table, rows, dimensions):
     data = np.ascontiguousarray(TABLES[table][0](rows))
-    if make is eigenlens:  # compiling is a case of its own
+    if make is eigenlens:  # loading the compiled loops is timed by the whole-process cases
         make(dimensions, 700)(datasets.noise(700))
     fit = make(dimensions, rows)
     return lambda: np.array(fit(data))

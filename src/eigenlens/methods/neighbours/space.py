@@ -13,7 +13,7 @@ from eigenlens.parallel import chunks, map_threads
 METRICS = ("euclidean", "cosine", "manhattan", "precomputed")
 
 FARTHEST = 1e15  # in units of a typical row; float32 still holds a sum of its squares
-_SAMPLE = 255
+_SAMPLE = 63
 _BLOCK_CELLS = 1 << 16
 
 

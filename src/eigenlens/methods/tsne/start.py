@@ -9,12 +9,13 @@ from eigenlens.errors import InputError, option
 from eigenlens.methods.neighbours.space import FARTHEST, Space, typical_size
 from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.methods.tsne.descent import SPREAD
-from eigenlens.parallel import serial_blas
+from eigenlens.parallel import chunks, map_threads
 
 Start: TypeAlias = Literal["pca", "random"] | Array
 
 _JITTER = 1e-3  # of the spread: points that begin on one spot or one line could never leave it
-_SAMPLE = 5000
+_SAMPLE, _SAMPLE_CELLS = 5000, 1_000_000
+_BLOCK_CELLS = 1 << 16
 _PIVOTS = 100
 _EXACT_SIDE, _TOLERANCE = 250, 0.02  # rough axes start a map as well as exact ones
 
@@ -52,9 +53,9 @@ def _principal_scores(points: Array, n_components: int, metric: str, seed: int) 
         distances = points[:, sample_rows(len(points), _PIVOTS, seed)].astype(np.float64)
         squares = np.square(np.minimum(distances / typical_size(distances), FARTHEST))
         points = squares - squares.mean(axis=1, keepdims=True)
-    else:
-        points = Space.of(points, metric).enter(points)
-    sample = points[sample_rows(len(points), _SAMPLE, seed)]
+    space, (count, width) = Space.of(points, metric), points.shape
+    sampled = min(_SAMPLE, max(_SAMPLE_CELLS // width, _SAMPLE // 5))
+    sample = space.enter(points[sample_rows(count, sampled, seed)])
     axes = fit_pca(
         sample,
         scale=False,
@@ -63,7 +64,8 @@ def _principal_scores(points: Array, n_components: int, metric: str, seed: int) 
         solver="krylov" if min(sample.shape) > _EXACT_SIDE else None,
         tolerance=_TOLERANCE,
     ).axes
-    scores = np.zeros((len(points), n_components))
-    with serial_blas:
-        scores[:, : len(axes)] = points @ axes.T.astype(points.dtype)
-    return scores
+    weights = np.pad(axes, ((0, n_components - len(axes)), (0, 0))).T
+    parts = chunks(count, max(_BLOCK_CELLS // width, 1))
+    return np.concatenate(
+        map_threads(lambda rows: space.enter(points[rows], np.float64) @ weights, parts)
+    )
