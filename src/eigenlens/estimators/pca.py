@@ -177,7 +177,11 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
             validate_data(self, rows.array, skip_check_array=True, reset=checks.get("reset", True))
             return rows
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64
-        checks["skip_check_array"] = is_plain and min(X.shape) > 1 and not finite
+        if is_plain and min(X.shape) > 1 and not finite:
+            if "n_features_in_" not in vars(self):
+                self.n_features_in_ = X.shape[1]  # seeking names takes an eighth of a small fit
+                return X
+            checks["skip_check_array"] = True
         return validate_data(
             self, X, dtype=_TYPES, accept_sparse="csr", ensure_all_finite=finite, **checks
         )
