@@ -6,6 +6,8 @@ from numpy.testing import assert_array_equal
 from table_files import BODY, HEADER, NAMES, ROWS, VALUES, measured, measures, read_text, said
 
 from eigenlens.errors import InputError
+from eigenlens.options import Reading
+from eigenlens.table.read import read_table
 
 CLEAN = HEADER + BODY
 UNLABELLED = "".join(row.split(",", 1)[1] for row in ROWS)
@@ -218,3 +220,12 @@ def test_a_first_row_with_no_numbers_is_not_taken_for_the_header(tmp_path):
 
 def test_a_row_of_dashes_for_units_is_part_of_the_header(tmp_path):
     assert_array_equal(measured(read_text(tmp_path, f"{HEADER},-,-,-\n{BODY}")), VALUES)
+
+
+def test_one_column_of_decimal_commas_is_not_split_in_two(tmp_path):
+    path = tmp_path / "weights.csv"
+    path.write_text("weight\n12,5\n13,25\n9,75\n")
+    with pytest.raises(InputError, match="one number or two"):
+        read_table(path)
+    table = read_table(path, Reading(decimal=","))
+    assert table.numbers(["weight"])[:, 0].tolist() == [12.5, 13.25, 9.75]

@@ -23,6 +23,7 @@ from eigenlens.table.notation import is_missing
 HEAD_BYTES = 500_000
 _HEAD_LINES = 6
 _TAIL_BYTES = 10_000
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PLAIN = r"(?:-?(?:0|[1-9][0-9]{0,14}+)(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+)?+"
 _PLAIN_COLUMN = re.compile(rf"{_PLAIN}(?:\n{_PLAIN})*+")
@@ -73,7 +74,7 @@ def plan_text(data: bytes, name: str, reading: Reading) -> TextPlan:
         raise InputError(
             f"{name} is not a table of text, or needs {option('encoding', 'utf-16-le')}."
         )
-    dialect = find_dialect(head, reading.sep)
+    dialect = find_dialect(head, reading.sep or _sep_of_one_column(head, name, reading))
     rows = dialect.rows(head, name, last_line=reading.last_row, whole=end == len(data))
     first = list(islice(rows, HEAD_ROWS + (reading.header_row or 0)))
     layout = find_layout(first, name, "line", reading)
@@ -82,6 +83,19 @@ def plan_text(data: bytes, name: str, reading: Reading) -> TextPlan:
         body = [row for row in first if row.line >= layout.start]
         plain, mark = _plain_columns(body, len(layout.names), dialect, reading)
     return TextPlan(name, reading, dialect, layout, plain, mark)
+
+
+def _sep_of_one_column(head: str, name: str, reading: Reading) -> str | None:
+    """One name above lines such as 12,5 may be a header, or a title above two columns."""
+    first, *others = head[:2000].splitlines()[:50] or [""]
+    if "," in first or len(others) < 2 or not all(map(_DECIMAL_COMMA.fullmatch, others[:-1])):
+        return None
+    if reading.decimal is None:
+        raise InputError(
+            f"In {name}, {others[0]!r} could be one number or two. "
+            f"Use {option('decimal', ',')} for one, or {option('sep', ',')} for two."
+        )
+    return ";" if reading.decimal == "," else ","
 
 
 def _head_end(data: bytes, skipped: int) -> int:
