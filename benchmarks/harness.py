@@ -81,7 +81,7 @@ def test_data():
 
 def show(case, contender, result, remark=""):
     memory = f"{result.peak_bytes / 1e9:6.2f} GB" if result.peak_bytes else " " * 9
-    print(f"{case:<30} {contender:<28} {result.seconds:9.4f} s {memory}  {remark}", flush=True)
+    print(f"{case:<30} {contender:<28} {result.seconds:9.4g} s {memory}  {remark}", flush=True)
 
 
 def compare(case, ours, peers):
