@@ -6,6 +6,7 @@ TSNE_PEERS="h2pack openTSNE" runs only those peers; an empty value runs none.
 """
 
 import functools
+import gc
 import os
 import runpy
 import subprocess
@@ -90,6 +91,7 @@ def fitting(make, table, rows, dimensions):
     if make is eigenlens:  # loading the compiled loops is timed by the whole-process cases
         make(dimensions, 700)(datasets.noise(700))
     fit = make(dimensions, rows)
+    gc.collect()  # the first full collection after the imports takes as long as a small map
     return lambda: np.array(fit(data))
 
 
@@ -140,7 +142,8 @@ def placing(library, known, new):
         fitted = model.embedding_
     else:
         model = fitted = open_tsne(2, known)(data[:known])
-    return lambda: (np.array(fitted), np.array(model.transform(data[known:])))
+    # The fitted map is read last, because openTSNE's `transform` recentres it.
+    return lambda: (np.array(model.transform(data[known:])), np.array(fitted))
 
 
 def transform(known=20_000, new=10_000):
@@ -155,7 +158,8 @@ def transform(known=20_000, new=10_000):
     seconds = []
     for library in ("openTSNE", "eigenlens"):
         result = measure(placing, library, known, new, keep=True)
-        recall = (true[:, :, None] == nearest(*result.value)[:, None]).sum() / true.size
+        placed, fitted = result.value
+        recall = (true[:, :, None] == nearest(fitted, placed)[:, None]).sum() / true.size
         seconds.append(result.seconds)
         show("transform", library, result, f"recall {recall:.4f}  {seconds[0] / seconds[-1]:.1f}x")
 

@@ -30,6 +30,8 @@ DELIBERATE = {
     "test_init_ndarray": "its rows are all the same",
     "test_init_ndarray_precomputed": "its rows are all the same",
     "test_non_positive_computed_distances": "its rows are all the same",
+    "test_tsne_pca_init_constant_data": "its rows are all the same",
+    "test_pca_initialization_not_compatible_with_sparse_input": "it is compatible",
     "test_bh_match_exact": "its perplexity is lowered, and with it the number of neighbours",
     "test_tsne_perplexity_validation": "the perplexity is lowered",
     "test_pca_initialization_not_compatible_with_precomputed_kernel": "it is compatible",
