@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
 import eigenlens as el
-from eigenlens.errors import InputError
+from eigenlens.errors import InputError, on_command_line
 from eigenlens.table.read import read_table
 
 
@@ -77,7 +77,7 @@ def test_segments_of_one_cloud_are_not_spent_on_a_wild_row():
 def test_iris_has_two_that_are_apart_and_a_finer_split():
     result = el.cluster(load_iris().data)
     assert result.sizes == [100, 50]
-    assert "n_clusters=3 gives that finer split" in said(result)
+    assert "n_clusters=3 gives it" in said(result)
     assert "Only cluster 2 is clearly apart" in said(el.cluster(load_iris().data, 3))
 
 
@@ -174,3 +174,57 @@ def test_the_villanova_shots_are_one_cloud(reference):
     assert el.cluster(shots.path, exclude="shot_outcome_numeric").n_clusters == 1
     asked = el.cluster(shots.path, 3, exclude="shot_outcome_numeric")
     assert asked.sizes == sorted(shots["kmeans"]["size"], reverse=True)
+
+
+@pytest.mark.parametrize("seed", [3, 5])
+def test_filled_cells_do_not_make_clusters(seed):
+    random = np.random.default_rng(seed)
+    random.normal(size=4500)
+    cloud = random.random((1500, 2)) ** 2
+    cloud[random.random(cloud.shape) < 0.45] = np.nan
+    assert el.cluster(cloud).n_clusters == 1
+
+
+def test_clusters_are_found_through_empty_cells(wine):
+    gaps = np.random.default_rng(0).random((178, 13)) < 0.15
+    assert el.cluster(wine.iloc[:, :13].mask(gaps)).n_clusters == 3
+
+
+def test_one_far_row_is_not_called_an_overlapping_segment():
+    rows = np.random.default_rng(0).normal(size=(10, 3))
+    rows[6] += 30
+    text = said(el.cluster(rows))
+    assert "only sets row 7 apart" in text
+    assert "overlap" not in text
+
+
+@pytest.mark.parametrize("method", [el.cluster, el.tsne, el.explore])
+def test_an_unscaled_column_that_decides_the_result_is_named_once(wine, method):
+    texts = [each.text for each in method(wine, scale=False).all_findings]
+    assert sum(text.startswith("Unscaled, proline holds 99.8%") for text in texts) == 1
+
+
+@pytest.mark.parametrize("method", [el.cluster, el.tsne])
+@pytest.mark.parametrize(
+    "options",
+    [{"target": "hue"}, {"supplementary_rows": "hue > 1"}, {"impute_rank": 2, "missing": "mean"}],
+)
+def test_an_option_that_would_do_nothing_is_refused(wine, method, options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        method(wine, **options)
+
+
+def test_the_number_of_clusters_is_spelt_as_explore_takes_it(wine):
+    token = on_command_line.set(True)
+    try:
+        with pytest.raises(InputError, match="--clusters 0"):
+            el.explore(wine, n_clusters=0)
+    finally:
+        on_command_line.reset(token)
+
+
+def test_the_whole_table_comes_back_with_the_callers_index(wine):
+    frame = wine.assign(cluster="old").set_axis(wine.index // 2)
+    whole = el.cluster(frame, where="alcohol > 12").to_frame()
+    pd.testing.assert_frame_equal(whole.iloc[:, : frame.shape[1]], frame)
+    assert whole["cluster_2"].notna().equals(frame["alcohol"].gt(12))

@@ -166,6 +166,7 @@ def quality(kept, correlation, trust=0.99):
     [
         ({30: quality(0.6, 0.4)}, quality(0.3, 0.9), "Use the PCA plot to judge how far apart"),
         ({30: quality(0.9, 0.9)}, quality(1.0, 1.0), "PCA serves at least as well"),
+        ({30: quality(0.73, 0.9)}, quality(0.7, 1.0), "PCA serves nearly as well"),
         ({30: quality(0.2, 0.2, trust=0.7)}, None, "read little into it"),
         ({5: quality(0.7, 0.4), 40: quality(0.6, 0.8)}, None, "Use 5 for close neighbours and 40"),
         ({5: quality(0.5, 0.4), 40: quality(0.6, 0.8)}, None, "Perplexity 40 is best"),

@@ -129,3 +129,11 @@ def test_numbers_that_were_set_aside_are_a_finding_and_excluded_ones_are_not(ran
     assert "feet and inches" in text
     assert "same" not in text
     assert "-999" not in text
+
+
+def test_a_weak_but_clear_supplementary_column_is_not_called_unrelated():
+    random = np.random.default_rng(0)
+    factor = random.normal(size=(3000, 1))
+    rows = factor * [2, 2, 2, 0.25] + random.normal(size=(3000, 4))
+    texts = [each.text for each in el.pca(rows, supplementary="x4").findings]
+    assert any("rises a little with PC1" in text for text in texts)

@@ -81,7 +81,7 @@ def test_a_weight_is_as_good_as_repeating_the_row():
     repeated = frame.loc[frame.index.repeat(frame.w)].drop(columns="w").reset_index(drop=True)
     result = el.pca(frame, 2, weights="w", ddof=0)
     assert_allclose(result.loadings, el.pca(repeated, 2, ddof=0).loadings, atol=1e-10)
-    assert result.to_frame()["PC1"].null_count() == 0  # weightless rows are still placed
+    assert result.to_frame()["PC1"].notna().all()  # weightless rows are still placed
 
 
 def test_whitened_scores_have_unit_variance_and_matrices_are_numpys():
@@ -114,7 +114,7 @@ def test_every_row_gets_a_score_unless_it_is_mostly_empty():
     frame.loc[3, "a"] = frame.loc[9, list("abcd")] = np.nan
     result = el.pca(frame)
     assert list(result.scores.index) == [row for row in range(60) if row != 9]
-    assert result.to_frame()["PC1"].is_null().arg_true().to_list() == [9]
+    assert np.flatnonzero(result.to_frame()["PC1"].isna()).tolist() == [9]
     for words in ("more than half empty: hollow", "mostly empty: 1 of 60 rows (row 10)", "1 empty"):
         assert words in said(result)
     assert len(el.pca(frame, missing="drop").scores) == 58

@@ -57,7 +57,7 @@ def test_a_chart_is_drawn_on_the_callers_axes(wine):
     assert sum(len(dots.get_offsets()) for dots in left.collections) == 178
     assert (left.get_aspect(), left.get_xlabel()) == (1, "PC1 (36%)")
     assert not middle.has_data()
-    wine.plot.beside_pca().draw([middle, right])
+    wine.plot.beside_pca(color="cluster", ax=[middle, right])
     assert right.has_data()
     with pytest.raises(el.InputError, match="2 panels"):
         wine.plot.beside_pca().draw(left)
@@ -82,3 +82,9 @@ def test_a_report_needs_neither_matplotlib_nor_plotlys_python(tmp_path):
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "iris-report.html").exists()
+
+
+def test_rounding_is_not_drawn_as_a_residual():
+    rows = np.random.default_rng(0).normal(size=(80, 3))
+    assert el.pca(rows, 2).plot.outliers(ax=Figure().subplots()).get_ylabel().startswith("Q")
+    assert el.pca(rows, 3).plot.outliers(ax=Figure().subplots()).get_ylim()[1] > 80

@@ -76,6 +76,7 @@ def test_excluded_and_unused_columns_and_rows_are_not_in_the_file():
     block = zlib.decompress(base64.b64decode(script(page, "block")))
     ours = prose(page) + script(page, "description")
     assert not re.search("classified|restricted|private remark|left out by name", ours)
+    assert "remarks" not in ours
     assert IRIS.iloc[:149, 1].to_numpy().tobytes() in block
     assert not any(value.tobytes() in block for value in [*salaries, np.float64(123.456)])
     fields = [
@@ -163,3 +164,20 @@ def test_awkward_tables_get_a_whole_report_and_their_main_chart(case):
     assert not re.search(r"\b(nan|inf)\b", prose(report.html))
     assert len(report.html) < 6e6
     assert result.plot.main().figure().axes[0].has_data()
+
+
+def test_only_the_command_names_a_column_that_was_not_used():
+    frame = IRIS.assign(
+        salary=RANDOM.random(150),
+        patient_id=np.arange(150) + 7000,
+        biopsy=np.where(np.arange(150) < 30, RANDOM.random(150), np.nan),
+        ward=1,
+        name=[f"flower {row}" for row in range(150)],
+    )
+    result = el.pca(frame, exclude="salary", label="name", where="salary > 0.1")
+    result.command = ""
+    page = build_report(result).html
+    names = "salary|patient_id|biopsy|ward"
+    assert len(set(re.findall(names, " ".join(map(str, result.notes))))) == 4
+    assert not re.search(rf"\b({names})\b", prose(page) + script(page, "description"))
+    assert "more than half empty: 1 column" in page

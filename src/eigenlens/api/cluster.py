@@ -3,16 +3,18 @@
 from numbers import Integral
 from typing import Any
 
-from eigenlens.api.inputs import load_dataset, public
+import numpy as np
+
+from eigenlens.api.inputs import load_dataset, public, without_pca_options
 from eigenlens.checks.clusters.choice import weigh_clusters
 from eigenlens.checks.clusters.split import split_rows
-from eigenlens.errors import InputError, option
+from eigenlens.errors import InputError
 from eigenlens.findings.cluster_notes import cluster_notes
-from eigenlens.notes import counted
-from eigenlens.options import Options
+from eigenlens.findings.clusters import count_option
+from eigenlens.notes import Note, counted
 from eigenlens.results.clusters import ClusterResult
 from eigenlens.results.dataset import Dataset
-from eigenlens.results.space import row_space
+from eigenlens.results.space import row_space, with_borrowed_cells
 
 MOST_CLUSTERS = 200
 _WIDEST, _COMPONENTS = 1_000, 100
@@ -26,18 +28,24 @@ def cluster(data: Any, n_clusters: int | str = "auto", **options: Any) -> Cluste
     `options` are those that every function shares, such as `columns=` and `where=`.
     """
     _count(n_clusters)  # before any reading
-    return cluster_dataset(load_dataset(data, Options.of(options)), n_clusters)
+    return cluster_dataset(
+        load_dataset(data, without_pca_options(options, "Clustering")), n_clusters
+    )
 
 
 def cluster_dataset(dataset: Dataset, n_clusters: int | str = "auto") -> ClusterResult:
     asked, seed = _count(n_clusters), dataset.options.seed
     if asked and asked > len(dataset.rows):
         raise InputError(
-            f"{option('n_clusters', asked)} asks for more clusters than the "
+            f"{count_option(asked)} asks for more clusters than the "
             f"{counted(len(dataset.rows), 'row')} can fill."
         )
     space, points, notes = row_space(dataset, widest=_WIDEST, components=_COMPONENTS)
-    evidence = weigh_clusters(points, seed)
+    judged = points
+    if dataset.gaps and space.axes is None:
+        judged = with_borrowed_cells(points, np.isnan(dataset.values), seed)
+        notes.append(Note("In the test for clusters, a filled cell took a similar row's value."))
+    evidence = weigh_clusters(judged, seed)
     split = split_rows(points, evidence, None if asked == 1 else asked, seed)
     notes += cluster_notes(evidence, split, asked)
     return ClusterResult(dataset, space, evidence, split, asked, notes)
@@ -50,6 +58,6 @@ def _count(n_clusters: object) -> int | None:
     if whole and 1 <= (count := int(str(n_clusters))) <= MOST_CLUSTERS:
         return count
     raise InputError(
-        f"{option('n_clusters', n_clusters)} is not possible: give a whole number from 1 to "
+        f"{count_option(n_clusters)} is not possible: give a whole number from 1 to "
         f"{MOST_CLUSTERS}, or 'auto'."
     )

@@ -2,10 +2,11 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ParamSpec, TypeVar
 
 from eigenlens.api.large import dataset_of_parts, parts_of, table_of_parts
+from eigenlens.errors import InputError, option
 from eigenlens.options import Options
 from eigenlens.parallel import using_threads
 from eigenlens.results.base import Result
@@ -19,6 +20,10 @@ Outcome = TypeVar("Outcome", bound=Result)
 
 
 def load_dataset(data: Any, options: Options) -> Dataset:
+    if options.impute_rank and options.missing != "impute":
+        raise InputError(
+            f"{option('missing', options.missing)} has no use for {option('impute_rank')}."
+        )
     if parts := parts_of(data, options):
         dataset = dataset_of_parts(parts, options)
     else:
@@ -27,6 +32,15 @@ def load_dataset(data: Any, options: Options) -> Dataset:
     for name in options.highlight:
         dataset.find(name)  # a misspelt label is refused before any work is done
     return dataset
+
+
+def without_pca_options(given: Mapping[str, Any], method: str) -> Options:
+    """The shared options, refusing those that only a PCA can act on."""
+    options = Options.of(given)
+    for name in ("target", "supplementary_rows"):
+        if getattr(options, name):
+            raise InputError(f"{method} cannot use {option(name)}, which is for pca and explore.")
+    return options
 
 
 def load_table(data: Any, options: Options) -> Table:

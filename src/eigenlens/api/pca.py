@@ -135,11 +135,13 @@ def _without_gross_outliers(dataset: Dataset, notes: list[Note]) -> Dataset:
     if dataset.sparse or dataset.recipe.categories:
         raise InputError(f"{option('robust', True)} needs a dense table of measures.")
     kept = robust_rows(dataset.values, weights=dataset.weights, seed=dataset.options.seed).kept
-    ignored = int((~kept).sum())
+    if not (ignored := int((~kept).sum())):
+        notes.append(Note("The robust fit found no row to ignore, so it is the ordinary one."))
+        return dataset
     text = (
         f"The robust fit ignored {counted(ignored, 'outlying row')} "
         f"({percent(ignored / len(kept))}). Every row still has scores."
     )
     notes.append(Note(text, Weight.MATTERS))
     weights = np.ones(len(kept)) if dataset.weights is None else dataset.weights
-    return replace(dataset, weights=weights * kept) if ignored else dataset
+    return replace(dataset, weights=weights * kept)

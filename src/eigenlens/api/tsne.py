@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.api.inputs import load_dataset, public
+from eigenlens.api.inputs import load_dataset, public, without_pca_options
 from eigenlens.arrays import Array, dense
 from eigenlens.errors import InputError, option
 from eigenlens.methods.neighbours.space import check_metric
@@ -47,7 +47,7 @@ def tsne(
     check_metric(metric)
     load = _load_distances if metric == "precomputed" else load_dataset
     return map_dataset(
-        load(data, Options.of(options)),
+        load(data, without_pca_options(options, "t-SNE")),
         n_components,
         perplexity,
         metric=metric,

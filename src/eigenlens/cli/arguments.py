@@ -210,7 +210,9 @@ def _kernel_pca(parser: Parser) -> None:
 
 def _cluster(parser: Parser) -> None:
     _method(parser)
-    parser.add_argument("-k", dest="n_clusters", type=_amount, metavar="K", help="a count, or auto")
+    parser.add_argument(
+        "-k", "--clusters", dest="n_clusters", type=_amount, metavar="K", help="a count, or auto"
+    )
 
 
 def _apply(parser: Parser) -> None:

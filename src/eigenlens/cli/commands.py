@@ -82,6 +82,9 @@ class Job:
         if notes:
             self.remarks.heading("Notes")
             self.remarks.bullets(notes)
+        if self.outputs:
+            self.remarks.line()
+            self.remarks.line("Wrote " + ", ".join(map(str, self.outputs.values())))
 
 
 def run(arguments: argparse.Namespace, command_line: str) -> int:
@@ -111,9 +114,6 @@ def _analyse(job: Job, source: Any) -> int:
     notes = [*(result.dataset.all_notes if brief else result.notes), *notes]
     notes = [note for note in notes if job.json or note.text not in said]
     job.finish(summary, notes, lambda: show.result(job.screen, result, tables))
-    if job.outputs and not job.json:
-        job.remarks.line()
-        job.remarks.line("Wrote " + ", ".join(map(str, job.outputs.values())))
     for failure in failures:
         Screen(stderr=True).line(failure, "red", lead="eigenlens: ")
     return SECTION_FAILED if failures else 0

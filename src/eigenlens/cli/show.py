@@ -58,7 +58,7 @@ def result(screen: Screen, result: Result, tables: Requested) -> None:
         for title, frame in _MAIN_TABLES[type(result).__name__](result).items():
             _frame(screen, title, frame)
     for name, frame in tables.shown.items():
-        _frame(screen, name.replace("_", " ").capitalize(), frame)
+        _frame(screen, name.replace("_", " ").capitalize().replace("Vif", "VIF"), frame)
     for row, frame in tables.explained.items():
         total = frame.select(pl.lit("score").alias("column"), pl.col(r"^PC\d+$").sum())
         title = f"Why {row} has its scores (each PC column is standardised x loading)"

@@ -13,15 +13,26 @@ from eigenlens.figures.shapes import highlight_names, level_line, whiskers
 _MOST_NAMED = 5
 _WIDEST_LINEAR = 8  # times the limit; beyond it a linear axis would crush the ordinary rows
 _DECADES_BELOW_LIMIT = 3
+_ROUNDING = 1e-9
+
+
+def has_residual(found: Outliers) -> bool:
+    """False where the kept components hold all the variance, so that Q is only rounding."""
+    return bool(found.q_limit > _ROUNDING * found.limits.plane.variances.sum())
 
 
 def outliers(found: Outliers, looks: Looks) -> Chart:
     xs, x_limit, x = _distance_axis("T²: far out along the components", found.t2, found.t2_limit)
-    ys, y_limit, y = _distance_axis("Q: far off the components", found.q, found.q_limit)
+    marks: list[Mark] = []
+    if has_residual(found):
+        ys, y_limit, y = _distance_axis("Q: far off the components", found.q, found.q_limit)
+        marks.append(level_line(y_limit, x.limits, "Limit"))
+    else:
+        ys = np.arange(len(xs)) + 1.0
+        y = Axis.over("Rows in order (none lies off the components)", ys)
     places = np.column_stack([xs, ys])
     named = np.setdiff1d(found.flagged[:_MOST_NAMED], looks.highlighted, assume_unique=True)
-    marks: list[Mark] = [
-        level_line(y_limit, x.limits, "Limit"),
+    marks += [
         Line(np.column_stack([[x_limit] * 2, y.limits]), MUTED, 1, dashed=True),
         looks.points(places),
         *highlight_names(looks, places),

@@ -12,7 +12,7 @@ from eigenlens.notes import percent
 
 _MOST_BARS = 30
 _MOST_WRITTEN = 3
-_TESTED_NOTE = "The test judges the dots, since it uses no filled cell and samples a large table."
+_TESTED_NOTE = "The test judges the dots: the shares without filled cells, or in a sample of rows."
 
 
 def scree(

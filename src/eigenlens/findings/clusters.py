@@ -9,7 +9,7 @@ from eigenlens.arrays import Array, Indices
 from eigenlens.checks.clusters.choice import ClusterEvidence
 from eigenlens.checks.clusters.profiles import Match, Mirror
 from eigenlens.checks.clusters.split import Split
-from eigenlens.errors import option
+from eigenlens.errors import on_command_line, option
 from eigenlens.findings.finding import Finding
 from eigenlens.notes import counted, listed, percent
 
@@ -18,6 +18,7 @@ FEWEST_ROWS = 20  # below this, even two clear clusters cannot show a valley
 _NOTABLE = 0.5  # standard deviations
 _RELATED = 0.1  # adjusted Rand index
 _MOST_TRAITS = 3
+_HANDFUL = 3  # rows, which are named and not counted
 _MOST_DESCRIBED = 30
 
 
@@ -47,6 +48,11 @@ class ClusterFacts:
         sizes = np.nan_to_num(np.abs(self.deviations[part])) / (rest or 1)
         order = np.argsort(-sizes, kind="stable")[:_MOST_TRAITS]
         return [int(each) for each in order if sizes[each] >= max(_NOTABLE, sizes.max() / 3)]
+
+
+def count_option(value: object) -> str:
+    """The number of clusters, as every command takes it: in `explore`, -k counts components."""
+    return option("clusters" if on_command_line.get() else "n_clusters", value)
 
 
 def cluster_findings(facts: ClusterFacts) -> list[Finding]:
@@ -99,7 +105,10 @@ def _found(facts: ClusterFacts) -> str:
         return f"{opening}, which are clearly apart in {names} but blurred by the other columns."
     if grouping and grouping.touching:
         return f"{opening}. They touch, but the rows thin out between every two of them."
-    return f"{opening}, with clearly fewer rows between them than within them."
+    text = f"{opening}, with few rows between them."
+    if _finer_count(facts) >= 2 * facts.split.count:
+        text += " Those are only the clearest gaps: within them lie finer groups that touch."
+    return text
 
 
 def _as_asked(facts: ClusterFacts) -> str:
@@ -142,23 +151,31 @@ def _segments(facts: ClusterFacts) -> Finding | None:
     if facts.noun == "cluster" or facts.evidence.grouping or facts.split.count < 2:
         return None
     text = f"If you need groups all the same, the best split gives {_sized(facts)}."
-    if facts.split.count > 2 or not facts.mirrors:
+    rest = np.flatnonzero(facts.split.labels > 0)
+    if len(rest) <= _HANDFUL < facts.split.sizes[0]:
+        text = f"The best split only sets {listed(facts.name_rows(rest))} apart from the rest."
+    elif not facts.split.apart.all() and (facts.split.count > 2 or not facts.mirrors):
         text += " They overlap: a row near a border could as well be on its other side."
     numbers = {"sizes": facts.split.sizes, "silhouette": facts.split.silhouette}
     return Finding("clusters", text, 0.48, numbers)
 
 
-def _finer(facts: ClusterFacts) -> Finding | None:
+def _finer_count(facts: ClusterFacts) -> int:
+    """What the gap statistic alone would choose, if that is more than was found; else 0."""
     evidence = facts.evidence
     k = evidence.gap.best_split
-    if facts.asked or not 1 < evidence.n_clusters < k or not evidence.gap.beats_chance(k):
+    finer = not facts.asked and 1 < evidence.n_clusters < k and evidence.gap.beats_chance(k)
+    return k if finer else 0
+
+
+def _finer(facts: ClusterFacts) -> Finding | None:
+    if not (k := _finer_count(facts)):
         return None
     text = (
-        f"The gap statistic alone would choose {k}{' or more' * (k == len(evidence.gap.gap))}, "
-        "but some of those run into one another. "
-        f"{option('n_clusters', k)} gives that finer split."
+        f"A finer split into {k}{' or more' * (k == len(facts.evidence.gap.gap))} is also tighter "
+        f"than chance, but some of its parts run into one another. {count_option(k)} gives it."
     )
-    return Finding("clusters", text, 0.75 if k >= 2 * evidence.n_clusters else 0.5, {"k": k})
+    return Finding("clusters", text, 0.49, {"k": k})
 
 
 def _mirror(facts: ClusterFacts) -> Finding | None:
@@ -237,21 +254,21 @@ def _portrait(facts: ClusterFacts, part: int) -> Finding:
     split, traits = facts.split, facts.traits(part)
     size = int(split.sizes[part])
     who = f"{counted(size, 'row')}, {percent(size / len(split.labels))}"
-    if size <= 3:
+    if size <= _HANDFUL:
         who = f"only {listed(facts.name_rows(np.flatnonzero(split.labels == part)))}"
     described = listed(
         [_trait(facts, part, column, not place) for place, column in enumerate(traits)]
     )
-    described = f"is on average {described}" if traits else "is near the average in every column"
+    described = "on average " * (size > 1) + described if traits else "near the average throughout"
     numbers = {
         facts.noun: part + 1,
         "size": size,
         "stability": split.stability[part],
         "deviations": {facts.columns[each]: facts.deviations[part, each] for each in traits},
     }
-    leading = facts.noun == "cluster" and split.count <= 4
-    text = f"{facts.noun.capitalize()} {part + 1} ({who}) {described}.{_make_up(facts, part)}"
-    return Finding("clusters", text, 0.55 if leading else 0.4, numbers)
+    text = f"{facts.noun.capitalize()} {part + 1} ({who}) is {described}.{_make_up(facts, part)}"
+    # Below the first screen, which would have room for some of the parts but not for all.
+    return Finding("clusters", text, 0.46 if split.count <= 4 else 0.4, numbers)
 
 
 def _trait(facts: ClusterFacts, part: int, column: int, first: bool) -> str:

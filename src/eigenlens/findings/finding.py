@@ -29,8 +29,8 @@ class Finding:
     text: str
     # Orders findings across methods: from 0.8 a headline, 0.5 to 0.8 worth a place on the
     # first screen, below 0.5 said only beside its evidence.
-    importance: float
-    evidence: Mapping[str, Any] = field(default_factory=dict)
+    importance: float = field(repr=False)
+    evidence: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def __str__(self) -> str:
         return self.text

@@ -41,7 +41,8 @@ def _neighbours(name: str, quality: MapQuality, pca: MapQuality | None, dimensio
         theirs = numbers["pca_neighbours_kept"] = pca.neighbours_kept
         text += f", against {percent(theirs)} for a {dimensions}-D PCA plot"
         if kept < theirs + min(_CLEAR, theirs / 2):
-            text += ", so PCA serves at least as well, and its axes have a meaning"
+            degree = "at least" if kept <= theirs else "nearly"
+            text += f", so PCA serves {degree} as well, and its axes have a meaning"
     return Finding("map", f"{text}. {_trust(quality)}", 0.65, numbers)
 
 

@@ -67,14 +67,15 @@ class Analysis(Result):
         return columns
 
     def method_findings(self) -> Sequence[Finding]:
-        # Nobody asked for kernel PCA, so its findings stay beside its chart.
+        # Nobody asked for kernel PCA, so its findings stay beside its chart. Each part repeats what
+        # was done to the data, and which unscaled columns hold the variance.
         return [
             replace(each, topic="kernel", importance=each.importance / 2)
             if part is self.kernel_pca
             else each
             for part in self.parts
             for each in part.all_findings
-            if each.topic != "data"
+            if each.topic != "data" and (part is self.pca or each.topic != "variance")
         ]
 
     def summary(self) -> dict[str, Any]:

@@ -11,18 +11,17 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-import polars as pl
 
 from eigenlens.arrays import Indices
 from eigenlens.findings.finding import Finding, from_notes, opening
 from eigenlens.notes import Note
 from eigenlens.options import Reading
 from eigenlens.results.dataset import Dataset
-from eigenlens.results.frames import Frame, spread
+from eigenlens.results.frames import Frame, beside_input, spread
 from eigenlens.results.preparation import NewRows, Preparation
 from eigenlens.table.parts import find_parts
 from eigenlens.table.read import read_table
-from eigenlens.table.write import atomic, with_results
+from eigenlens.table.write import atomic
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Columns: TypeAlias = Mapping[str, Any]  # name -> one value for each row
@@ -131,10 +130,10 @@ class Result(ABC):
         whole = {**self.summary(), "findings": findings, "notes": list(map(str, self.notes))}
         return dict(strict_json(whole))
 
-    def to_frame(self) -> pl.DataFrame:
+    def to_frame(self) -> Frame:
         """Every input row and column, followed by the results."""
         self.dataset.need_every_row("to_frame(), unlike write(),")
-        return with_results(self.dataset.table, self.placed_rows, self.appended())
+        return beside_input(self.dataset.table, self.placed_rows, self.appended())
 
     def write(self, path: PathLike) -> list[Note]:
         """Write `to_frame()` as .csv, .tsv, .parquet or .xlsx. Returns any remarks."""

@@ -145,7 +145,7 @@ class ClusterResult(Result):
         return _label_columns(self.split.labels, self.n_clusters == 1)
 
     def method_findings(self) -> Sequence[Finding]:
-        return cluster_findings(self.facts)
+        return [*self.dataset.unit_findings(), *cluster_findings(self.facts)]
 
     def summary(self) -> dict[str, Any]:
         gap, parts = self.evidence.gap, self._parts()

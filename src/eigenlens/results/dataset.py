@@ -10,6 +10,8 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
 from eigenlens.errors import InputError, option, suggest
+from eigenlens.findings.finding import Finding
+from eigenlens.findings.pca.variance import dominated
 from eigenlens.methods.pca.imputation import Imputer, fit_imputer
 from eigenlens.methods.pca.sources import BlockSource
 from eigenlens.notes import Note, Weight, counted, percent
@@ -176,6 +178,14 @@ class Dataset(Prepared):
             return mean, deviation if self.divisors else np.ones_like(mean)
         return mean, self.divisors
 
+    def unit_findings(self, variances: Array | None = None) -> list[Finding]:
+        """Whether a few unscaled columns decide the result. A fit may know their `variances`."""
+        if self.options.scale or not self.recipe.measures:
+            return []
+        if variances is None:
+            variances = (self._moments[1] / self.scaling[1]) ** 2
+        return list(dominated(variances, self.recipe.descriptions))
+
     @cached_property
     def standardised(self) -> Array:
         """(rows, features), dense: mind the size of a sparse table."""
@@ -192,15 +202,13 @@ class Dataset(Prepared):
         imputer = self._imputation[0] if fills else None
         heights = [each.name for each in find_columns(self.table, self.options.feet_inches)]
         heights = [name for name in heights if name in self.recipe.measures]
-        reading = tuple(self.options.na), tuple(heights), self.options.keep_codes
-        return Preparation(self.recipe, imputer, *self.scaling, *reading)
+        na, keep_codes = tuple(self.options.na), self.options.keep_codes
+        return Preparation(self.recipe, imputer, *self.scaling, na, tuple(heights), keep_codes)
 
     @cached_property
     def all_notes(self) -> tuple[Note, ...]:
         """What reading, preparing, filling and scaling did."""
-        parts = self.parts
-        used = {None, parts.label, parts.weights, *parts.measures, *parts.categories}
-        used |= {*parts.extra_measures, *parts.extra_categories}
+        used = {None, *self.parts.beside, *self.recipe.inputs}
         notes = [note for note in (*self.table.notes, *self.notes) if note.column in used]
         count, gaps = self.counts
         if gaps:

@@ -8,6 +8,7 @@ import polars as pl
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.table.table import Table
+from eigenlens.table.write import with_results
 
 Frame: TypeAlias = Any  # pandas, polars or Arrow, whichever the caller gave
 
@@ -56,6 +57,17 @@ def spread(table: Table, rows: Indices, columns: Mapping[str, Any]) -> Frame:
     return plain_frame(
         table, {name: pl.Series(each).gather(order) for name, each in columns.items()}
     )
+
+
+def beside_input(table: Table, rows: Indices, columns: Mapping[str, Any]) -> Frame:
+    """Every row and column of the table, followed by `columns` for `rows`."""
+    whole = with_results(table, rows, columns)
+    if _library(table) == "pandas":
+        import pandas as pd
+
+        renamed = dict(zip(whole.columns[-len(columns) :], columns.values(), strict=True))
+        return pd.concat([table.origin, spread(table, rows, renamed)], axis=1)
+    return whole.to_arrow() if _library(table) == "pyarrow" else whole
 
 
 def _library(table: Table) -> str:

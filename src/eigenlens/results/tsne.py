@@ -132,7 +132,10 @@ class TSNEResult(Result):
 
     def method_findings(self) -> Sequence[Finding]:
         maps = {each.perplexity: q for each, q in zip(self.maps, self.qualities, strict=True)}
-        return map_findings(maps, self.pca_quality, self.n_components, self.dataset.names)
+        found = map_findings(maps, self.pca_quality, self.n_components, self.dataset.names)
+        return (
+            found if self.maps[0].metric == "precomputed" else self.dataset.unit_findings() + found
+        )
 
     def summary(self) -> dict[str, Any]:
         return {

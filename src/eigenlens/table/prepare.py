@@ -1,5 +1,6 @@
 """From a table and the user's options to the rows and numbers that are analysed."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,13 @@ from eigenlens.arrays import Array, Indices, Mask, is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
-from eigenlens.table.prepare_columns import Parts, assign_parts, find_columns
+from eigenlens.table.prepare_columns import (
+    Parts,
+    PrivateNote,
+    assign_parts,
+    find_columns,
+    set_aside,
+)
 from eigenlens.table.recipe import Category, Code, Recipe
 from eigenlens.table.table import Table
 
@@ -69,21 +76,30 @@ def _choose_rows(
     if options.where:
         kept &= table.where(options.where)
         _need_rows(int(kept.sum()), f"The condition {options.where} leaves")
-        text = f"Only the rows where {options.where} are used: {kept.sum():,} of {table.height:,}."
-        notes.append(Note(text, Weight.MATTERS))
+        text = f"Only the rows {{}} are used: {kept.sum():,} of {table.height:,}."
+        notes.append(_condition_note(text, options.where, table, parts))
     extra = np.zeros_like(kept)
     if options.supplementary_rows:
         extra = kept & table.where(options.supplementary_rows)
         kept &= ~extra
         _need_rows(int(kept.sum()), f"{option('supplementary_rows')} leaves")
-        text = f"Placed without shaping the result: {counted(int(extra.sum()), 'row')}"
-        notes.append(Note(f"{text} where {options.supplementary_rows}.", Weight.MATTERS))
+        text = f"Placed by PCA without shaping the result: {counted(int(extra.sum()), 'row')} {{}}."
+        notes.append(_condition_note(text, options.supplementary_rows, table, parts))
     if parts.weights:
         weightless = weightless_rows(table, parts.weights, kept)
         kept, extra = kept & ~weightless, extra | weightless
         _need_rows(int(kept.sum()), f"The weights in {parts.weights!r} leave")
         notes.append(Note(f"Rows are weighted by {parts.weights}.", Weight.MATTERS))
     return np.flatnonzero(kept), np.flatnonzero(extra)
+
+
+def _condition_note(template: str, condition: str, table: Table, parts: Parts) -> Note:
+    text, used = template.format(f"where {condition}"), {*parts.measures, *parts.categories}
+    idle = {column.name for column in table.columns} - used - set(parts.beside)
+    if not any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", condition, re.I) for name in idle):
+        return Note(text, Weight.MATTERS)
+    nameless = template.format("that meet the command's condition")
+    return PrivateNote(text, Weight.MATTERS, nameless=nameless)
 
 
 def weightless_rows(table: Table, name: str, kept: Mask) -> Mask:
@@ -129,10 +145,10 @@ def _handle_gaps(
     # A column that the user named stays for as long as it holds anything.
     hollow = missing.all(axis=0) if options.columns else missing.mean(axis=0) > EMPTIEST_COLUMN
     if hollow.any():
-        gone = listed([names[position] for position in np.flatnonzero(hollow)])
+        gone = [names[position] for position in np.flatnonzero(hollow)]
         if hollow.all() or options.columns:
-            raise InputError(f"Too little of {gone} is filled in for an analysis.")
-        notes.append(Note(f"Set aside as more than half empty: {gone}.", Weight.MATTERS))
+            raise InputError(f"Too little of {listed(gone)} is filled in for an analysis.")
+        notes.append(set_aside("Set aside as more than half empty", gone, Weight.MATTERS))
         missing = missing[:, ~hollow]
     drop = options.missing == "drop"
     lost = missing.mean(axis=1) > (0 if drop else EMPTIEST_ROW)
@@ -202,7 +218,7 @@ def _without(recipe: Recipe, constant: Indices, table: Table, notes: list[Note])
         raise InputError(
             f"Nothing varies in the chosen rows of {table.name}: one value fills {listed(names)}."
         )
-    notes.append(Note(f"Set aside as the same in every analysed row: {listed(names)}."))
+    notes.append(set_aside("Set aside as the same in every analysed row", names))
     gone = set(names)
     stays = np.array([name not in gone for name in recipe.measures], dtype=bool)
     return replace(

@@ -1,10 +1,10 @@
 """Which columns shape an analysis, and which only describe it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from eigenlens.errors import InputError, option
-from eigenlens.notes import Note, Weight, listed
+from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
 from eigenlens.table.roles import CONSTANT, DATES, EMPTY
 from eigenlens.table.table import Column, Role, Table
@@ -22,6 +22,24 @@ class Parts:
     color: str | None
     target: str | None
     weights: str | None
+
+    @property
+    def beside(self) -> tuple[str, ...]:
+        """The columns that are used without being analysed."""
+        named = filter(None, (self.label, self.weights))
+        return (*named, *self.extra_measures, *self.extra_categories)
+
+
+@dataclass(frozen=True)
+class PrivateNote(Note):
+    """A note that names columns which are not used. A report, which travels, must not."""
+
+    nameless: str = field(default="", repr=False)
+
+
+def set_aside(lead: str, names: Sequence[str], weight: Weight = Weight.DETAIL) -> PrivateNote:
+    nameless = f"{lead}: {counted(len(names), 'column')}."
+    return PrivateNote(f"{lead}: {listed(names)}.", weight, nameless=nameless)
 
 
 def assign_parts(table: Table, options: Options) -> tuple[Parts, list[Note]]:
@@ -61,7 +79,7 @@ def assign_parts(table: Table, options: Options) -> tuple[Parts, list[Note]]:
         target=target,
         weights=weights,
     )
-    return parts, _notes(parts, [] if named else free)
+    return parts, _notes(table, parts, [] if named else free)
 
 
 def overridden(table: Table, options: Options) -> list[Column]:
@@ -107,15 +125,15 @@ def _by_role(free: Sequence[Column]) -> list[Column]:
     return measures or [column for column in free if column.role == "category"]
 
 
-def _reasons(columns: Sequence[Column]) -> str:
-    return listed([f"{column.name} ({column.reason})" for column in columns])
+def _reasons(table: Table, columns: Sequence[Column]) -> list[str]:
+    return [f"{table.called(column.name)} ({column.reason})" for column in columns]
 
 
 def _nothing_to_analyse(table: Table) -> str:
     idle = [column for column in table.columns if column.role in ("unused", "label")]
     return (
         f"Nothing is left to analyse in {table.name}: no column is a measure that varies."
-        + (f" Set aside: {_reasons(idle)}." if idle else "")
+        + (f" Set aside: {listed(_reasons(table, idle))}." if idle else "")
         + f" Choose columns with {option('columns')}."
     )
 
@@ -126,13 +144,14 @@ def _may_be_meant(column: Column) -> bool:
     return not plain and "text" not in column.reason
 
 
-def _notes(parts: Parts, free: Sequence[Column]) -> list[Note]:
-    notes = []
+def _notes(table: Table, parts: Parts, free: Sequence[Column]) -> list[Note]:
+    notes: list[Note] = []
     unused = [column for column in free if column.role == "unused"]
     if doubtful := [each for each in unused if _may_be_meant(each)]:
-        notes.append(Note(f"Set aside: {_reasons(doubtful)}.", Weight.MATTERS))
-    if others := [each for each in unused if not _may_be_meant(each)]:
-        notes.append(Note(f"Not used: {_reasons(others)}."))
+        notes.append(set_aside("Set aside", _reasons(table, doubtful), Weight.MATTERS))
+    spare = [each for each in free if each.role == "label" and each.name != parts.label]
+    if others := [each for each in unused if not _may_be_meant(each)] + spare:
+        notes.append(set_aside("Not used", _reasons(table, others)))
     if parts.categories:
         method = (
             "factor analysis of mixed data (FAMD)"
@@ -144,5 +163,5 @@ def _notes(parts: Parts, free: Sequence[Column]) -> list[Note]:
     if extras := parts.extra_categories + parts.extra_measures:
         notes.append(Note(f"Compared with the result, without shaping it: {listed(extras)}."))
     if parts.label:
-        notes.append(Note(f"Rows are named by {parts.label}."))
+        notes.append(Note(f"Rows are named by {table.called(parts.label)}."))
     return notes

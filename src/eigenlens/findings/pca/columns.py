@@ -65,7 +65,7 @@ def collinear(check: Collinearity, names: Sequence[str]) -> Iterator[Finding]:
             f"Above {HIGH_VIF}, a regression on the columns is unstable; one on the components, "
             "each of which has a VIF of 1, is not."
         )
-        yield Finding("collinearity", text, 0.52, {"vif": {names[c]: check.vif[c] for c in high}})
+        yield Finding("collinearity", text, 0.56, {"vif": {names[c]: check.vif[c] for c in high}})
     if check.kmo is not None and check.bartlett is not None:
         yield _suitability(check.kmo, check.bartlett.p_value, len(names))
 
@@ -75,6 +75,7 @@ def _suitability(kmo: float, p_value: float, width: int) -> Finding:
     verdict = "more" if p_value < 0.05 else "no more"
     text = f"The columns are {verdict} correlated than chance would make them (Bartlett, {chance})."
     if width > 2 and p_value < 0.05:  # with two columns KMO is always 0.5
-        degree = "much" if kmo >= 0.8 else "a fair part" if kmo >= 0.6 else "little"
+        shown = round(kmo, 2)
+        degree = "much" if shown >= 0.8 else "a fair part" if shown >= 0.6 else "little"
         text += f" {degree.capitalize()} of that is shared beyond single pairs (KMO {kmo:.2f})."
     return Finding("collinearity", text, 0.15, {"kmo": kmo, "bartlett_p": p_value})

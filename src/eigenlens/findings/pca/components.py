@@ -159,10 +159,11 @@ def accompanies(correlations: Mapping[str, Array], rows: int) -> Iterator[Findin
         if np.isnan(values).all():
             continue
         best = int(np.abs(values).argmax())
-        if abs(values[best]) >= max(0.3, 3 / np.sqrt(rows)):
-            verb = "rises" if values[best] > 0 else "falls"
+        if abs(values[best]) >= max(0.1, 3 / np.sqrt(rows)):
+            weak = bool(abs(values[best]) < 0.3)
+            verb = ("rises" if values[best] > 0 else "falls") + " a little" * weak
             text = f"{column}, which did not shape the components, {verb} with PC{best + 1} "
-            text, importance = text + f"(correlation {values[best]:.2f}).", 0.55
+            text, importance = text + f"(correlation {values[best]:.2f}).", 0.3 if weak else 0.55
         else:
             text, importance = f"{column} does not clearly follow any kept component.", 0.2
         yield Finding("groups", text, importance, {"column": column, "correlations": values})

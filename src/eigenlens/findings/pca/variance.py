@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from eigenlens.arrays import Array
 from eigenlens.checks.chance import ShuffleTest
 from eigenlens.checks.shape import Curvature, Dimension
 from eigenlens.checks.target import TargetCheck
@@ -44,10 +45,10 @@ def _hold(count: int, share: float) -> str:
     return f"{first_components(count)} {verb} {percent(share)} of the variance"
 
 
-def dominated(fit: PCAFit, names: Sequence[str]) -> Iterator[Finding]:
+def dominated(variances: Array, names: Sequence[str]) -> Iterator[Finding]:
     """For unscaled columns: do the units of a few decide the result?"""
-    order = np.argsort(-fit.column_variances, kind="stable")
-    held = np.cumsum(fit.column_variances[order]) / fit.total
+    order = np.argsort(-variances, kind="stable")
+    held = np.cumsum(variances[order]) / variances.sum()
     for count, enough in ((1, 0.9), (2, 0.9), (3, 0.9), (1, 0.5)):
         lopsided = count < len(names) and held[count - 1] >= max(enough, 1.6 * count / len(names))
         if lopsided:

@@ -1,5 +1,6 @@
 """The keys and colour bars of a chart."""
 
+import textwrap
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -13,6 +14,8 @@ from eigenlens.figures.chart import Chart, shorten
 from eigenlens.figures.looks import Gradient, Groups
 from eigenlens.figures.marks import Area, Bars, Cells, Line, Points
 from eigenlens.render.image.marks import LITERAL, MARKERS, line_style, ramp
+
+_BAR_LABEL_WIDTH = 20
 
 
 def legend_entries(chart: Chart) -> list[tuple[Artist, str]]:
@@ -62,6 +65,8 @@ def add_colour_bar(chart: Chart, axes: list[Any]) -> None:
         return
     scale = ScalarMappable(Normalize(*limits), colours)
     bar = axes[0].figure.colorbar(scale, ax=axes, shrink=0.6, aspect=25, pad=0.02)
+    # A heatmap of few lines is lower than its label is long.
+    label = textwrap.fill(label, _BAR_LABEL_WIDTH) if cells else label
     bar.set_label(label, **LITERAL)
     bar.outline.set_visible(False)
 

@@ -26,8 +26,7 @@ def _of_variance(evidence: PCAEvidence) -> Iterator[Finding]:
     yield from pca_variance.against_chance(
         fit, evidence.chance, evidence.weaker.count, evidence.kept
     )
-    if not dataset.options.scale and dataset.recipe.measures:
-        yield from pca_variance.dominated(fit, dataset.recipe.descriptions)
+    yield from dataset.unit_findings(fit.column_variances)
     if not dataset.recipe.categories and fit.complete:
         width = len(dataset.columns)
         yield from pca_variance.flatness(evidence.dimension, width, evidence.above_chance)

@@ -60,15 +60,16 @@ def build_report(result: Result) -> Report:
             homes |= dict.fromkeys(chapter.topics, section)
         else:
             leftovers += section.findings
+    notes = result.notes
     page = Page(
         title=record.title(source),
         standfirst=record.standfirst(source),
-        findings=[(each.text, homes.get(each.topic)) for each in opening],
+        findings=[(record.nameless(each.text, notes), homes.get(each.topic)) for each in opening],
         sections=sections,
         record=record.what_was_done(source, leftovers),
-        notes=list(map(str, result.notes)),
+        notes=[record.nameless(note.text, notes) for note in notes],
         command=result.command,
-        holds=record.what_it_holds(rows),
+        holds=record.what_it_holds(source, rows),
         rows=rows,
     )
     return Report(render_page(page, packer), [each.failure for each in sections if each.failure])

@@ -8,6 +8,7 @@ import numpy as np
 from eigenlens.arrays import Array
 from eigenlens.figures.chart import number
 from eigenlens.figures.columns import strongest
+from eigenlens.figures.evidence import has_residual
 from eigenlens.notes import counted, listed, percent
 from eigenlens.render.report.page import Exhibit, Listing, View
 from eigenlens.results.pca.evidence import PCAEvidence
@@ -213,6 +214,7 @@ def outliers(source: Source) -> Blocks:
         f"T² (limit {check.t2_limit:,.1f})",
         f"Q (limit {check.q_limit:,.1f})",
     ]
-    view = View(source.plots.outliers().chart, READINGS["outliers"], shows)
+    reading = READINGS["outliers" if has_residual(check) else "extremes"]
+    view = View(source.plots.outliers().chart, reading, shows)
     listing = Listing("Table of the most unusual rows", headings, lines, words=2)
     return [Exhibit("outliers", [view]), listing] if lines else [Exhibit("outliers", [view])]

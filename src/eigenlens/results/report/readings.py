@@ -31,6 +31,7 @@ READINGS = {
         "Each bar is tested on rows that it was not fitted to. A tall grey bar is signal thrown "
         "away."
     ),
+    "extremes": "A row right of the upright line follows the usual pattern to an extreme.",
     "outliers": (
         "A row right of the upright line follows the usual pattern to an extreme. "
         "A row above the level line breaks the pattern."

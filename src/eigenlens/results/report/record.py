@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from eigenlens import __version__
-from eigenlens.notes import counted, listed
+from eigenlens.notes import Note, counted, listed
 from eigenlens.render.report.page import Listing, Rows
 from eigenlens.results.report.source import Source
+from eigenlens.table.prepare_columns import PrivateNote
 
 _MOST_NAMES = 30
 
@@ -26,6 +27,14 @@ def standfirst(source: Source) -> str:
     text = f"What {size} have to say, and how much of it is more than chance."
     if parts.pca:
         text += " A component (PC1, PC2…) is a blend of columns that rise and fall together."
+    return text
+
+
+def nameless(text: str, notes: Sequence[Note]) -> str:
+    """A note, or a finding made of notes, without the names of columns that were not used."""
+    for note in notes:
+        if isinstance(note, PrivateNote):
+            text = text.replace(note.text, note.nameless)
     return text
 
 
@@ -55,11 +64,12 @@ def what_was_done(source: Source, leftovers: Sequence[str]) -> list[tuple[str, s
     ]
 
 
-def what_it_holds(rows: Rows) -> tuple[str, Listing | None]:
+def what_it_holds(source: Source, rows: Rows) -> tuple[str, Listing | None]:
     """A statement of the data in the file, and the names of its columns if they are many."""
     count, shown = rows.looks.count, len(rows.looks.shown)
     which = f"all {count:,}" if shown == count else f"a sample of {shown:,} of the {count:,}"
     names = [*filter(None, [rows.label]), *(each.name for each in rows.fields if not each.found)]
+    names = list(map(source.dataset.table.called, names))
     rest = "It holds no values from any other column."
     if rows.space is not None:
         rest = "The other analysed columns appear only through scores and summaries."
