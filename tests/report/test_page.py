@@ -174,6 +174,7 @@ def test_only_the_command_names_a_column_that_was_not_used():
         ward=1,
         name=[f"flower {row}" for row in range(150)],
     )
+    frame.loc[:5, ["salary", "petal width (cm)"]] = -999
     result = el.pca(frame, exclude="salary", label="name", where="salary > 0.1")
     result.command = ""
     page = build_report(result).html
@@ -181,3 +182,11 @@ def test_only_the_command_names_a_column_that_was_not_used():
     assert len(set(re.findall(names, " ".join(map(str, result.notes))))) == 4
     assert not re.search(rf"\b({names})\b", prose(page) + script(page, "description"))
     assert "more than half empty: 1 column" in page
+    assert "petal width (cm) and an unused column" in page
+
+
+def test_rings_that_were_found_apart_are_not_said_to_run_together():
+    rings = make_circles(600, factor=0.3, noise=0.04, random_state=0)[0]
+    page = prose(build_report(el.cluster(rings)).html)
+    assert "The rows form 2 clusters" in page
+    assert "runs into another" not in page

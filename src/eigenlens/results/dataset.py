@@ -21,7 +21,7 @@ from eigenlens.results.frames import Frame, named_frame, row_frame
 from eigenlens.results.preparation import Preparation
 from eigenlens.table.cells import fold
 from eigenlens.table.prepare import Prepared, row_names
-from eigenlens.table.prepare_columns import find_columns
+from eigenlens.table.prepare_columns import discreet, find_columns
 from eigenlens.table.recipe import Category
 from eigenlens.table.write import check_output, write_results
 
@@ -209,7 +209,9 @@ class Dataset(Prepared):
     def all_notes(self) -> tuple[Note, ...]:
         """What reading, preparing, filling and scaling did."""
         used = {None, *self.parts.beside, *self.recipe.inputs}
-        notes = [note for note in (*self.table.notes, *self.notes) if note.column in used]
+        idle = [column.name for column in self.table.columns if column.name not in used]
+        read = [discreet(note, idle) for note in self.table.notes]
+        notes = [note for note in (*read, *self.notes) if note.column in used]
         count, gaps = self.counts
         if gaps:
             share = gaps / (count * len(self.recipe.inputs))

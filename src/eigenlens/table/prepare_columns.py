@@ -1,5 +1,6 @@
 """Which columns shape an analysis, and which only describe it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -40,6 +41,17 @@ class PrivateNote(Note):
 def set_aside(lead: str, names: Sequence[str], weight: Weight = Weight.DETAIL) -> PrivateNote:
     nameless = f"{lead}: {counted(len(names), 'column')}."
     return PrivateNote(f"{lead}: {listed(names)}.", weight, nameless=nameless)
+
+
+def discreet(note: Note, idle: Sequence[str]) -> Note:
+    """A reader's note on several columns, made private if its list of them has `idle` ones."""
+    if note.column is not None:
+        return note
+    text = note.text
+    for name in sorted((name for name in idle if name in text), key=len, reverse=True):
+        in_list = rf"((?:\bof|\bin|\band|[,:]) ){re.escape(name)}(?=[,.:;]| and | \()"
+        text = re.sub(in_list, r"\1an unused column", text)
+    return note if text == note.text else PrivateNote(note.text, note.weight, nameless=text)
 
 
 def assign_parts(table: Table, options: Options) -> tuple[Parts, list[Note]]:

@@ -33,6 +33,8 @@ def _apart(result: ClusterResult) -> str:
         return (
             "There is no evidence of clusters. The colours are only the best way to cut the cloud."
         )
+    if not result.facts.asked:  # `apart` looks along straight lines, which a ring defeats
+        return "The rows thin out between the clusters, though a flat view can hide that."
     apart, count = int(result.split.apart.sum()), result.split.count
     if apart in (0, count):
         return f"Each cluster {'stands clear of all the others' if apart else 'runs into another'}."
