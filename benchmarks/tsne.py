@@ -197,38 +197,12 @@ def compiling():
         del os.environ["NUMBA_CACHE_DIR"]
 
 
-_OURS = """
-import sys, eigenlens as el
-columns = open(sys.argv[1]).readline().split(",")[:6]
-el.tsne(sys.argv[1], n_components=3, perplexity=[5, 20, 40], columns=columns).coordinates
-el.cluster(sys.argv[1], n_clusters=4, columns=columns)
-"""
-_THEIRS = """
-import sys, pandas
-from sklearn.cluster import KMeans
-from sklearn.manifold import TSNE
-from sklearn.preprocessing import StandardScaler
-data = StandardScaler().fit_transform(pandas.read_csv(sys.argv[1]).iloc[:, :6])
-maps = [TSNE(3, perplexity=each, n_jobs=-1).fit_transform(data) for each in (5, 20, 40)]
-KMeans(4, n_init=10).fit(data)
-"""
-
-
-def sweep():
-    """Whole processes: three 3-D maps and k-means of the Villanova shots."""
-    table = test_data() / "reference" / "villanova" / "data.csv"
-    ours = measure_command("-c", _OURS, table, repeats=2)  # the first may have to compile
-    theirs = measure_command("-c", _THEIRS, table)
-    show("sweep", "scikit-learn", theirs)
-    show("sweep", "eigenlens", ours, f"{theirs.seconds / ours.seconds:.1f}x")
-
-
 CASES = {
     f"{table}-{rows}-{dimensions}d": functools.partial(whole_fit, table, rows, dimensions)
     for table, (_, sizes) in TABLES.items()
     for rows in sizes
     for dimensions in ((2, 3) if rows < 500_000 else (2,))
-} | {"transform": transform, "busy-core": busy_core, "compile": compiling, "sweep": sweep}
+} | {"transform": transform, "busy-core": busy_core, "compile": compiling}
 
 if __name__ == "__main__":
     run(CASES)

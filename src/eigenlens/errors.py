@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 
-_SHORT_FLAGS = {"n_components": "-k", "n_clusters": "-k", "output": "-o"}
+_OWN_FLAGS = {"n_components": "-k", "n_clusters": "--clusters", "output": "-o"}
 
 
 class InputError(ValueError):
@@ -16,7 +16,7 @@ class InputError(ValueError):
 
 def flag(name: str) -> str:
     """The command line's spelling of a keyword argument."""
-    return _SHORT_FLAGS.get(name, "--" + name.replace("_", "-"))
+    return _OWN_FLAGS.get(name, "--" + name.replace("_", "-"))
 
 
 def option(name: str, value: object = None) -> str:

@@ -8,9 +8,8 @@ import numpy as np
 from eigenlens.api.inputs import load_dataset, public, without_pca_options
 from eigenlens.checks.clusters.choice import weigh_clusters
 from eigenlens.checks.clusters.split import split_rows
-from eigenlens.errors import InputError
+from eigenlens.errors import InputError, option
 from eigenlens.findings.cluster_notes import cluster_notes
-from eigenlens.findings.clusters import count_option
 from eigenlens.notes import Note, counted
 from eigenlens.results.clusters import ClusterResult
 from eigenlens.results.dataset import Dataset
@@ -37,7 +36,7 @@ def cluster_dataset(dataset: Dataset, n_clusters: int | str = "auto") -> Cluster
     asked, seed = _count(n_clusters), dataset.options.seed
     if asked and asked > len(dataset.rows):
         raise InputError(
-            f"{count_option(asked)} asks for more clusters than the "
+            f"{option('n_clusters', asked)} asks for more clusters than the "
             f"{counted(len(dataset.rows), 'row')} can fill."
         )
     space, points, notes = row_space(dataset, widest=_WIDEST, components=_COMPONENTS)
@@ -58,6 +57,6 @@ def _count(n_clusters: object) -> int | None:
     if whole and 1 <= (count := int(str(n_clusters))) <= MOST_CLUSTERS:
         return count
     raise InputError(
-        f"{count_option(n_clusters)} is not possible: give a whole number from 1 to "
+        f"{option('n_clusters', n_clusters)} is not possible: give a whole number from 1 to "
         f"{MOST_CLUSTERS}, or 'auto'."
     )

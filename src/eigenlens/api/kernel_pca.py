@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.api.inputs import load_dataset, public
+from eigenlens.api.inputs import load_dataset, public, without_pca_options
 from eigenlens.arrays import Array, dense
 from eigenlens.errors import InputError, option, suggest
 from eigenlens.methods.kernel_pca.fit import EXACT_ROWS, KernelFit, fit_kernel_pca
@@ -48,7 +48,7 @@ def kernel_pca(
     """
     given = {"gamma": gamma, "degree": degree, "coef0": coef0}
     given = {name: value for name, value in given.items() if value is not None}
-    chosen, shared = _kernel(kernel, given), Options.of(options)
+    chosen, shared = _kernel(kernel, given), without_pca_options(options, "Kernel PCA")
     _count_to_compute(n_components)  # refused before the table is read
     _check_options(chosen, shared, landmarks)
     is_given = chosen.name == "precomputed"
@@ -101,11 +101,8 @@ def _kernel(name: str, given: dict[str, Any]) -> Kernel:
 
 
 def _check_options(kernel: Kernel, options: Options, landmarks: int | None) -> None:
-    refused = ["supplementary_rows"]
-    if kernel.name == "precomputed":
-        refused += ["weights", "log", "negate", "clip", "mixed"]
-    for name in refused:
-        if getattr(options, name):
+    for name in ("weights", "log", "negate", "clip", "mixed"):
+        if kernel.name == "precomputed" and getattr(options, name):
             raise InputError(f"Kernel PCA with the {kernel.name} kernel cannot use {option(name)}.")
     if landmarks is not None and kernel.name == "precomputed":
         raise InputError(f"A precomputed kernel has no use for {option('landmarks')}.")

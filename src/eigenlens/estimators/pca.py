@@ -179,7 +179,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64
         if is_plain and min(X.shape) > 1 and not finite:
             if checks.get("reset", True):  # seeking names would take an eighth of a small fit
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
                 self.n_features_in_ = X.shape[1]
                 return X
             checks["skip_check_array"] = True

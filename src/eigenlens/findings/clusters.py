@@ -9,7 +9,7 @@ from eigenlens.arrays import Array, Indices
 from eigenlens.checks.clusters.choice import ClusterEvidence
 from eigenlens.checks.clusters.profiles import Match, Mirror
 from eigenlens.checks.clusters.split import Split
-from eigenlens.errors import on_command_line, option
+from eigenlens.errors import option
 from eigenlens.findings.finding import Finding
 from eigenlens.notes import counted, listed, percent
 
@@ -48,11 +48,6 @@ class ClusterFacts:
         sizes = np.nan_to_num(np.abs(self.deviations[part])) / (rest or 1)
         order = np.argsort(-sizes, kind="stable")[:_MOST_TRAITS]
         return [int(each) for each in order if sizes[each] >= max(_NOTABLE, sizes.max() / 3)]
-
-
-def count_option(value: object) -> str:
-    """The number of clusters, as every command takes it: in `explore`, -k counts components."""
-    return option("clusters" if on_command_line.get() else "n_clusters", value)
 
 
 def cluster_findings(facts: ClusterFacts) -> list[Finding]:
@@ -173,7 +168,8 @@ def _finer(facts: ClusterFacts) -> Finding | None:
         return None
     text = (
         f"A finer split into {k}{' or more' * (k == len(facts.evidence.gap.gap))} is also tighter "
-        f"than chance, but some of its parts run into one another. {count_option(k)} gives it."
+        f"than chance, but some of its parts run into one another. "
+        f"{option('n_clusters', k)} gives it."
     )
     return Finding("clusters", text, 0.49, {"k": k})
 
