@@ -48,6 +48,9 @@ def as_library(frame, library):
 
 def warmed(prepare, shape):
     """The job for this shape, after the same job on a table just large enough to load kernels."""
+    from eigenlens.parallel import thread_count
+
+    thread_count()  # imports joblib, which a small table never needs
     prepare((1_000, 10))()
     return prepare(shape)
 
