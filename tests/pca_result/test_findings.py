@@ -137,3 +137,11 @@ def test_a_weak_but_clear_supplementary_column_is_not_called_unrelated():
     rows = factor * [2, 2, 2, 0.25] + random.normal(size=(3000, 4))
     texts = [each.text for each in el.pca(rows, supplementary="x4").findings]
     assert any("rises a little with PC1" in text for text in texts)
+
+
+def test_a_row_that_leads_only_by_its_filled_cells_is_not_named_as_an_end(random):
+    frame = factors(random, 100, [[1, 1, 1, 1]])
+    frame.loc[7] = [4.0, 4.0, np.nan, np.nan]
+    scores = el.pca(frame).scores.PC1
+    assert scores.idxmax() == 7
+    assert f"to row {scores.drop(7).idxmax() + 1} (highest)" in about("components", frame)

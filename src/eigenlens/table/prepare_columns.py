@@ -39,7 +39,7 @@ class PrivateNote(Note):
 
 
 def set_aside(lead: str, names: Sequence[str], weight: Weight = Weight.DETAIL) -> PrivateNote:
-    nameless = f"{lead}: {counted(len(names), 'column')}."
+    nameless = f"{lead}: {counted(len(names), 'column')}, which this report does not name."
     return PrivateNote(f"{lead}: {listed(names)}.", weight, nameless=nameless)
 
 

@@ -37,6 +37,7 @@ class Components:
     columns: Sequence[str]
     name_rows: Callable[[Indices], list[str]]
     rows: int  # in the fit, of which `scores` may be a sample
+    complete: Indices  # the rows of `scores` that had no empty cell
     real: int  # above chance
     weaker: int
     close: Sequence[tuple[int, int]]
@@ -75,14 +76,22 @@ def _runs(components: Components) -> list[list[int]]:
 def _one(components: Components, component: int) -> str:
     text = f"PC{component + 1} ({percent(components.shares[component])} of the variance) "
     text += meaning(components.axes[component], components.columns) + "."
-    order = components.scores[:, component].argmax(), components.scores[:, component].argmin()
-    highest, lowest = components.name_rows(np.array(order))
-    lead = "It" if len(components.scores) == components.rows else "In the sample, it"
-    text += f" {lead} runs from {lowest} (lowest) to {highest} (highest)."
+    text += " " + _ends(components, component)
     if component >= components.real + components.weaker:
         rows = counted(len(components.scores), "row")
         text += f" With {rows}, it is not distinguishable from chance."
     return text
+
+
+def _ends(components: Components, component: int) -> str:
+    scores, complete = components.scores[:, component], components.complete
+    ends = np.array([scores.argmin(), scores.argmax()])
+    lead = "It" if len(scores) == components.rows else "In the sample, it"
+    if len(complete) > 2 and not np.isin(ends, complete).all():  # a guess must not lead the table
+        ends = complete[[scores[complete].argmin(), scores[complete].argmax()]]
+        lead = "Among rows with no filled cell, " + lead.lower()
+    lowest, highest = components.name_rows(ends)
+    return f"{lead} runs from {lowest} (lowest) to {highest} (highest)."
 
 
 def _several(components: Components, run: list[int]) -> str:

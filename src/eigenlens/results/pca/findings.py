@@ -37,6 +37,7 @@ def _of_variance(evidence: PCAEvidence) -> Iterator[Finding]:
 
 def _of_components(evidence: PCAEvidence) -> Iterator[Finding]:
     dataset = evidence.dataset
+    gappy = np.isnan(dataset.values).any(1) if dataset.gaps else np.zeros(len(dataset.rows), bool)
     components = pca_components.Components(
         axes=evidence.fit.axes,
         shares=evidence.shares,
@@ -44,6 +45,7 @@ def _of_components(evidence: PCAEvidence) -> Iterator[Finding]:
         columns=dataset.recipe.descriptions,
         name_rows=dataset.names,
         rows=evidence.fit.count,
+        complete=np.flatnonzero(~gappy),
         real=evidence.above_chance,
         weaker=evidence.weaker.count,
         close=evidence.close_pairs,
