@@ -191,11 +191,6 @@ class Dataset(Prepared):
         """(rows, features), dense: mind the size of a sparse table."""
         return standardise(self.filled, *self.scaling)
 
-    @property
-    def observed(self) -> Array:
-        """As `standardised`, but NaN where a cell was filled, since those are no evidence."""
-        return standardise(self.values, *self.scaling) if self.gaps else self.standardised
-
     @cached_property
     def preparation(self) -> Preparation:
         fills = self.options.missing in ("impute", "mean") and not self.sparse

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.table.table import Table
-from eigenlens.table.write import with_results
+from eigenlens.table.write import places_among, with_results
 
 Frame: TypeAlias = Any  # pandas, polars or Arrow, whichever the caller gave
 
@@ -51,9 +50,7 @@ def spread(table: Table, rows: Indices, columns: Mapping[str, Any]) -> Frame:
     if _library(table) == "pandas":
         frame = plain_frame(table, columns).set_axis(rows).reindex(range(table.height))
         return frame.set_axis(table.origin.index)
-    lines = np.full(table.height, np.nan)
-    lines[rows] = np.arange(len(rows))
-    order = pl.Series(lines, nan_to_null=True).cast(pl.UInt32)
+    order = places_among(rows, table.height)
     return plain_frame(
         table, {name: pl.Series(each).gather(order) for name, each in columns.items()}
     )

@@ -67,14 +67,18 @@ def atomic(path: Location, *, inputs: Sequence[Location | None] = ()) -> Iterato
 
 def with_results(table: Table, rows: Indices, results: Results) -> pl.DataFrame:
     """Every input row and column, then the results of `rows`, empty for the other rows."""
-    source = np.full(table.height, np.nan)
-    source[rows] = np.arange(len(rows))
-    places = pl.Series(source, nan_to_null=True).cast(pl.UInt32)
-    names = _result_names(table, results)
+    places, names = places_among(rows, table.height), _result_names(table, results)
     added = [pl.Series(names[name], values).gather(places) for name, values in results.items()]
     return table.original().hstack(
         [each.fill_nan(None) if each.dtype.is_float() else each for each in added]
     )
+
+
+def places_among(rows: Indices, height: int) -> pl.Series:
+    """For each of a table's rows, its position among `rows`, or null."""
+    places = np.full(height, np.nan)
+    places[rows] = np.arange(len(rows))
+    return pl.Series(places, nan_to_null=True).cast(pl.UInt32)
 
 
 def _result_names(table: Table, results: Results) -> dict[str, str]:
