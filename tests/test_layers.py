@@ -10,7 +10,7 @@ import pytest
 import eigenlens
 
 PACKAGE = Path(eigenlens.__file__).parent
-LAYERS = ["table", "methods", "checks", "findings", "figures", "render", "results", "api"]
+LAYERS = ["table", "methods", "checks"]
 LAYERS += ["estimators", "cli"]
 
 

@@ -172,7 +172,7 @@ def test_a_mistaken_request_writes_nothing(run, options):
 
 
 def test_a_failing_method_does_not_cost_the_report(run, monkeypatch):
-    monkeypatch.setattr("eigenlens.api.explore.map_dataset", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("eigenlens.analyses.explore.map_dataset", lambda *arguments: 1 / 0)
     status, output, errors = run("explore wine.csv")
     assert status == 1
     assert "above chance" in output

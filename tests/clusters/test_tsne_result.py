@@ -13,9 +13,9 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics import silhouette_score
 
 import eigenlens as el
+from eigenlens.analyses.maps.findings import map_findings
 from eigenlens.checks.map_quality import MapQuality
 from eigenlens.errors import InputError
-from eigenlens.findings.maps import map_findings
 from eigenlens.table.read import read_table
 
 

@@ -11,7 +11,7 @@ from sklearn.metrics import pairwise_kernels
 from sklearn.preprocessing import KernelCenterer
 
 from eigenlens import InputError
-from eigenlens.api.kernel_pca import kernel_pca
+from eigenlens.analyses.kernel_pca.run import kernel_pca
 
 WINE = load_wine(as_frame=True).data
 STANDARD = ((WINE - WINE.mean()) / WINE.std()).to_numpy()

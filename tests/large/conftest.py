@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from eigenlens.results.large import survey
-from eigenlens.table import batches, parts
+from eigenlens.batches import parts, survey
+from eigenlens.batches import reading as batches
 
 
 @pytest.fixture

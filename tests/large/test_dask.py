@@ -74,7 +74,7 @@ def test_a_dataframe_keeps_its_index_through_empty_partitions_and_cells(client, 
 def test_workers_read_the_files(client, frame, split, monkeypatch):
     paths, whole = split(frame, "parquet"), el.pca(frame, 2)
     with monkeypatch.context() as here:  # this process may not read them; the workers are others
-        here.delattr("eigenlens.table.parts.read_batches")
+        here.delattr("eigenlens.batches.parts.read_batches")
         ours = el.pca(paths, 2, scheduler=client.scheduler.address)
         assert_allclose(ours.evidence.fit.axes, whole.evidence.fit.axes, atol=1e-9)
         assert_allclose(ours.scores.compute(), whole.scores, atol=1e-9)
@@ -93,7 +93,7 @@ def test_the_estimator_takes_an_array(client, rows):
 
 
 def test_an_absent_scheduler_is_named(frame, split, monkeypatch):
-    monkeypatch.setattr("eigenlens.results.large.passes._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("eigenlens.batches.passes._CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:  # bound, so that nothing else is there, but not listening
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(el.InputError, match="No Dask scheduler answers"):

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from polars.testing import assert_frame_equal
 
 import eigenlens as el
+from eigenlens.batches.passes import Passes
+from eigenlens.batches.reading import read_batches
 from eigenlens.cli.main import main
-from eigenlens.results.large.passes import Passes
-from eigenlens.table.batches import read_batches
 
 pytestmark = pytest.mark.usefixtures("small_memory")
 
@@ -102,7 +102,7 @@ def test_outliers_are_sought_in_every_row(frame, split, options):
 
 
 def test_beyond_the_worst_outliers_the_rest_are_counted(frame, split, monkeypatch):
-    monkeypatch.setattr("eigenlens.results.large.extremes.MOST_KEPT", 5)
+    monkeypatch.setattr("eigenlens.batches.extremes.MOST_KEPT", 5)
     far = frame.with_columns(a=pl.col("a") + (pl.col("n") % 200 == 0) * (5 + pl.col("n") / 2000))
     streamed, whole = el.pca(split(far, "csv"), 2), el.pca(far, 2)
     assert_frame_equal(streamed.outliers, whole.outliers[:5])
@@ -174,7 +174,7 @@ def test_columns_may_come_in_another_order(frame, split, tmp_path):
 
 @pytest.mark.parametrize("most_bytes", [10_000, 10**9])
 def test_a_faulty_file_is_named(frame, split, most_bytes, monkeypatch):
-    monkeypatch.setattr("eigenlens.table.parts.MOST_BYTES", most_bytes)
+    monkeypatch.setattr("eigenlens.batches.parts.MOST_BYTES", most_bytes)
     paths = split(frame, "parquet")
     frame[:5].rename({"c": "z"}).write_parquet(paths[1])
     with pytest.raises(el.InputError, match=r"part1\.parquet.*lacks 'c' and adds 'z'"):
@@ -209,7 +209,7 @@ def test_a_file_that_breaks_while_writing_leaves_no_output(frame, split, tmp_pat
 
 
 def test_files_that_fit_together_are_one_ordinary_table(frame, split, monkeypatch):
-    monkeypatch.setattr("eigenlens.table.parts.MOST_BYTES", 10**9)
+    monkeypatch.setattr("eigenlens.batches.parts.MOST_BYTES", 10**9)
     paths = split(frame, "csv")
     joined, whole = el.pca(paths, 2, clip=0.01), el.pca(frame, 2, clip=0.01)
     assert_same_fit(joined, whole)
@@ -220,7 +220,7 @@ def test_files_that_fit_together_are_one_ordinary_table(frame, split, monkeypatc
 
 
 def test_codes_stay_one_category_across_files_of_any_size(tmp_path, monkeypatch):
-    monkeypatch.setattr("eigenlens.table.parts.MOST_BYTES", 10**9)
+    monkeypatch.setattr("eigenlens.batches.parts.MOST_BYTES", 10**9)
     monkeypatch.setitem(read_batches.__kwdefaults__, "size", 10**7)
     rows = pl.DataFrame(np.random.default_rng(0).normal(size=(20_000, 2)), schema=["a", "b"])
     rows = rows.with_columns(group=pl.int_range(20_000) % 2)
@@ -246,7 +246,7 @@ def test_columns_of_a_large_table_come_from_its_sample(frame, split, capsys):
 
 
 def test_one_large_file_is_explored_and_every_row_gets_a_result(frame, tmp_path, monkeypatch):
-    monkeypatch.setattr("eigenlens.results.large.survey.SAMPLE_ROWS", 150)
+    monkeypatch.setattr("eigenlens.batches.survey.SAMPLE_ROWS", 150)
     frame.write_csv(path := tmp_path / "large.csv")
     analysis = el.explore(path)
     assert analysis.pca.row_count == 4000

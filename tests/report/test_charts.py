@@ -12,11 +12,11 @@ from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 
 import eigenlens as el
-from eigenlens.figures.looks import Groups
-from eigenlens.figures.marks import Area, Arrows, Bars, Cells, Labels, Line, Points
-from eigenlens.figures.placing import place_labels
-from eigenlens.figures.shapes import ellipse
-from eigenlens.figures.text import short_names, text_width
+from eigenlens.charts.looks import Groups
+from eigenlens.charts.marks import Area, Arrows, Bars, Cells, Labels, Line, Points
+from eigenlens.charts.placing import place_labels
+from eigenlens.charts.shapes import ellipse
+from eigenlens.charts.text import short_names, text_width
 
 WINE = load_wine(as_frame=True).data
 STANDARD = (WINE - WINE.mean()) / WINE.std()

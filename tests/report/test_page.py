@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_iris, make_circles
 
 import eigenlens as el
-from eigenlens.figures import variance
+from eigenlens.charts import variance
 from eigenlens.results.report.build import build_report
 
 IRIS = load_iris(as_frame=True).data
@@ -89,8 +89,8 @@ def test_excluded_and_unused_columns_and_rows_are_not_in_the_file():
 
 
 def test_a_streamed_table_is_reported_as_a_sample_with_its_true_row_numbers(monkeypatch, tmp_path):
-    monkeypatch.setattr("eigenlens.table.parts.MOST_BYTES", 10_000)
-    monkeypatch.setattr("eigenlens.results.large.survey.SAMPLE_ROWS", 300)
+    monkeypatch.setattr("eigenlens.batches.parts.MOST_BYTES", 10_000)
+    monkeypatch.setattr("eigenlens.batches.survey.SAMPLE_ROWS", 300)
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=list("abc"))
     frame.to_parquet(tmp_path / "long.parquet")
     page = build_report(el.pca(tmp_path / "long.parquet")).html

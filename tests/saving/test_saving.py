@@ -12,7 +12,7 @@ from sklearn.datasets import load_iris
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 
 import eigenlens as el
-from eigenlens.results.saving.fields import Many, Optional, Record
+from eigenlens.result.fields import Many, Optional, Record
 from eigenlens.results.saving.format import KINDS
 
 FORMAT_1 = Path(__file__).parent / "format1"

@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
+from eigenlens.batches.reading import read_batches
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
-from eigenlens.table.batches import read_batches
 from eigenlens.table.read import read_table
 from eigenlens.table.write import result_file
 

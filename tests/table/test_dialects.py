@@ -10,9 +10,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from table_files import measured, measures, read_text, said
 
+from eigenlens.batches.reading import read_batches
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
-from eigenlens.table.batches import read_batches
 from eigenlens.table.grids import delimited, regular
 
 LABELS = ["José", "Müller, Zoë", "O'Neil", 'The "Rock"', "a;b", "Sample", "Søren Å", "x|y"]

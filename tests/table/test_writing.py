@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 from table_files import BODY, HEADER, read_text
 
+from eigenlens.batches.reading import read_batches
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
-from eigenlens.table.batches import read_batches
 from eigenlens.table.read import read_table
 from eigenlens.table.write import atomic, result_file, write_results, write_table
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from eigenlens.results.base import Model, PathLike
-from eigenlens.results.saving.archive import load_model
+from eigenlens.result.archive import load_model
+from eigenlens.result.base import Model, PathLike
 
 
 def load(path: PathLike) -> Model:

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import eigenlens
-from eigenlens.api.inputs import load_table
+from eigenlens.batches.load import load_table
 from eigenlens.cli import show
 from eigenlens.cli.arguments import OUTPUTS
+from eigenlens.dataset.columns import overridden
 from eigenlens.errors import InputError, flag
 from eigenlens.notes import Note, counted
 from eigenlens.options import Options
 from eigenlens.progress import watched_by
-from eigenlens.render.terminal import ProgressBars, Screen
-from eigenlens.results.base import Result, strict_json
+from eigenlens.result.base import Result, strict_json
 from eigenlens.table.examples import read_example
-from eigenlens.table.prepare_columns import overridden
 from eigenlens.table.write import check_output, check_table_output, write_table
+from eigenlens.terminal import ProgressBars, Screen
 
 SECTION_FAILED = 1
 
@@ -68,7 +68,7 @@ class Job:
             if name == "report" and path.suffix.lower() not in (".html", ".htm"):
                 raise InputError(f"The report is a web page, so {path} must end in .html.")
             if name == "plot":
-                from eigenlens.results.plots.plot import check_image
+                from eigenlens.charts.plot import check_image
 
                 check_image(path)
 
@@ -143,7 +143,7 @@ def _write_rows(result: Result, frame: Any, path: Path) -> list[Note]:
 
 
 def _apply(job: Job, source: Any) -> int:
-    from eigenlens.api.apply import apply_model
+    from eigenlens.result.apply import apply_model
 
     assert job.model
     applied = apply_model(

@@ -26,7 +26,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
         return run(arguments, repeatable(words, arguments))
     except InputError as error:
-        from eigenlens.render.terminal import Screen
+        from eigenlens.terminal import Screen
 
         Screen(stderr=True).line(error, "red", lead="eigenlens: ")
         return BAD_INPUT

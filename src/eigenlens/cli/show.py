@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from eigenlens.dataset.dataset import Dataset
 from eigenlens.notes import counted
-from eigenlens.render.terminal import Screen
-from eigenlens.results.base import Result
-from eigenlens.results.dataset import Dataset
+from eigenlens.result.base import Result
 from eigenlens.table.table import Table
+from eigenlens.terminal import Screen
 
 MOST_LINES = 30  # of a table that was not asked for by name
 MOST_ACROSS = 8  # components or clusters

@@ -1,11 +1,11 @@
 """`result.plot`: hands each result's arrays to the charts that describe them."""
 
-from eigenlens.results.base import Result
+from eigenlens.analyses.clusters.plots import ClusterPlots
+from eigenlens.analyses.maps.plots import KernelPlots, MapPlots
+from eigenlens.analyses.pca.plots import PCAPlots
+from eigenlens.result.base import Result
 from eigenlens.results.plots.base import MOST_DOTS, Plots
-from eigenlens.results.plots.clusters import ClusterPlots
-from eigenlens.results.plots.maps import KernelPlots, MapPlots
 from eigenlens.results.plots.parts import ResultParts
-from eigenlens.results.plots.pca import PCAPlots
 
 __all__ = ["AnalysisPlots", "ClusterPlots", "KernelPlots", "MapPlots", "PCAPlots", "Plots"]
 

@@ -11,13 +11,13 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar, ca
 import numpy as np
 
 from eigenlens.arrays import Array
+from eigenlens.charts.chart import Chart
+from eigenlens.charts.plot import Plot, check_image
+from eigenlens.charts.scores import Plane
 from eigenlens.errors import InputError
-from eigenlens.figures.chart import Chart
-from eigenlens.figures.scores import Plane
 from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.notes import percent
 from eigenlens.results.plots.parts import ResultParts
-from eigenlens.results.plots.plot import Plot, check_image
 from eigenlens.results.plots.styles import Style, Styles
 
 MOST_DOTS = 100_000

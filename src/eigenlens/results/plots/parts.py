@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Self
 
-from eigenlens.results.analysis import Analysis
-from eigenlens.results.base import Result
-from eigenlens.results.clusters import ClusterResult
-from eigenlens.results.kernel_pca import KernelPCAResult
-from eigenlens.results.pca.result import PCAResult
-from eigenlens.results.tsne import TSNEResult
+from eigenlens.analyses.analysis import Analysis
+from eigenlens.analyses.clusters.result import ClusterResult
+from eigenlens.analyses.kernel_pca.result import KernelPCAResult
+from eigenlens.analyses.maps.result import TSNEResult
+from eigenlens.analyses.pca.result import PCAResult
+from eigenlens.result.base import Result
 
 
 @dataclass(frozen=True)

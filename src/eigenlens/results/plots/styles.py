@@ -7,11 +7,11 @@ from typing import Any, Literal, TypeAlias, TypedDict
 import numpy as np
 
 from eigenlens.arrays import Indices, dense
+from eigenlens.charts.looks import Gradient, Groups, Looks
+from eigenlens.charts.palette import SYMBOLS
+from eigenlens.dataset.recipe import Category
 from eigenlens.errors import InputError, option
-from eigenlens.figures.looks import Gradient, Groups, Looks
-from eigenlens.figures.palette import SYMBOLS
 from eigenlens.results.plots.parts import ResultParts
-from eigenlens.table.recipe import Category
 
 Color: TypeAlias = str | Literal[False] | None  # None is the result's own, and False is none
 RowNames: TypeAlias = str | int | Iterable[str | int] | None

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from eigenlens.findings.finding import Topic
-from eigenlens.render.report.html import render_page
-from eigenlens.render.report.packing import Packer
-from eigenlens.render.report.page import Page, Section
-from eigenlens.results.analysis import Analysis
-from eigenlens.results.base import Result
+from eigenlens.analyses.analysis import Analysis
+from eigenlens.analyses.maps import sections as maps
+from eigenlens.analyses.pca import column_sections as table
+from eigenlens.analyses.pca import sections as pca
+from eigenlens.report.html import render_page
+from eigenlens.report.packing import Packer
+from eigenlens.report.page import Page, Section
+from eigenlens.result.base import Result
+from eigenlens.result.finding import Topic
 from eigenlens.results.plots.parts import ResultParts
-from eigenlens.results.report import maps, pca, record, table, theory
+from eigenlens.results.report import record, theory
 from eigenlens.results.report.rows import affordable_rows, page_rows
 from eigenlens.results.report.source import Blocks, Source
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from eigenlens import __version__
-from eigenlens.findings.finding import names_listed
+from eigenlens.dataset.columns import PrivateNote
 from eigenlens.notes import Note, counted, listed
-from eigenlens.render.report.page import Listing, Rows
+from eigenlens.report.page import Listing, Rows
+from eigenlens.result.finding import names_listed
 from eigenlens.results.report.source import Source
-from eigenlens.table.prepare_columns import PrivateNote
 
 _MOST_NAMES = 30
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from eigenlens.arrays import Indices, dense, standardise
-from eigenlens.figures.looks import Gradient, Groups
-from eigenlens.figures.palette import SYMBOLS
-from eigenlens.render.report.page import Component, Field, Rows
-from eigenlens.results.dataset import Dataset
+from eigenlens.charts.looks import Gradient, Groups
+from eigenlens.charts.palette import SYMBOLS
+from eigenlens.dataset.dataset import Dataset
+from eigenlens.dataset.space import row_space
+from eigenlens.report.page import Component, Field, Rows
 from eigenlens.results.report.source import Source
-from eigenlens.results.space import row_space
 
 # A cell costs up to 16 bytes of the file. These limits keep any report under about 25 MB.
 _MOST_CELLS = 900_000

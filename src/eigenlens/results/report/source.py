@@ -5,8 +5,8 @@ from typing import TypeAlias
 import numpy as np
 
 from eigenlens.arrays import Indices
-from eigenlens.findings.finding import Finding, Topic
-from eigenlens.render.report.page import Exhibit, Listing
+from eigenlens.report.page import Exhibit, Listing
+from eigenlens.result.finding import Finding, Topic
 from eigenlens.results.plots import AnalysisPlots
 from eigenlens.results.plots.parts import ResultParts
 

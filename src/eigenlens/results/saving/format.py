@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.results.saving.fields import (
+from eigenlens.result.fields import (
     Count,
     Flag,
     Floats,
@@ -62,14 +62,14 @@ def _check_tsne_model(model: Any, loading: Loading) -> None:
 
 
 _RECIPE = Record(
-    "table.recipe.Recipe",
+    "dataset.recipe.Recipe",
     {
         "measures": Many(Text(), "measures"),
-        "categories": Many(Record("table.recipe.Category", {"name": Text(), "levels": _NAMES})),
+        "categories": Many(Record("dataset.recipe.Category", {"name": Text(), "levels": _NAMES})),
         "logged": _NAMES,
         "negated": _NAMES,
         "bounds": Optional(Floats("ends measures")),
-        "codes": Many(Record("table.recipe.Code", {"column": Text(), "value": Number()})),
+        "codes": Many(Record("dataset.recipe.Code", {"column": Text(), "value": Number()})),
     },
     check=_check_recipe,
 )
@@ -79,7 +79,7 @@ _IMPUTER = Record(
     {**_SCALING, "factors": Floats("factors features"), "rows": Count(), "converged": Flag()},
 )
 _PREPARATION = Record(
-    "results.preparation.Preparation",
+    "dataset.preparation.Preparation",
     {
         "recipe": _RECIPE,
         "imputer": Optional(_IMPUTER),
@@ -95,7 +95,7 @@ _COMPONENTS = {
     "variances": Floats("components", positive=True),
 }
 _SCORING = Record(
-    "results.pca.model.Scoring",
+    "analyses.pca.model.Scoring",
     {
         **_COMPONENTS,
         "spread": Floats("features"),
@@ -126,7 +126,7 @@ _EXPANSION = Record(
 )
 
 _SPACE = Record(
-    "results.space.RowSpace",
+    "dataset.space.RowSpace",
     {**_SCALING, "axes": Optional(Floats("directions features"))},
     check=_check_space,
 )
@@ -149,12 +149,12 @@ _MAP = Record(
 
 KINDS = {
     "pca": Record(
-        "results.pca.model.PCAModel",
+        "analyses.pca.model.PCAModel",
         {"preparation": _PREPARATION, "scoring": _SCORING, "limits": _LIMITS},
         check=_check_pca_model,
     ),
     "kernel_pca": Record(
-        "results.kernel_pca.KernelModel",
+        "analyses.kernel_pca.result.KernelModel",
         {
             "preparation": _PREPARATION,
             "kernel": _KERNEL,
@@ -164,7 +164,7 @@ KINDS = {
         check=_check_kernel_model,
     ),
     "clusters": Record(
-        "results.clusters.ClusterModel",
+        "analyses.clusters.result.ClusterModel",
         {
             "preparation": _PREPARATION,
             "space": _SPACE,
@@ -174,7 +174,7 @@ KINDS = {
         },
     ),
     "tsne": Record(
-        "results.tsne.TSNEModel",
+        "analyses.maps.result.TSNEModel",
         {
             "preparation": _PREPARATION,
             "space": _SPACE,

@@ -1,0 +1,1 @@
+"""Clusters, if there are any."""

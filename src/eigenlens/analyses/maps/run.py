@@ -1,0 +1,153 @@
+"""`eigenlens.tsne`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from eigenlens.analyses.maps.result import TSNEResult
+from eigenlens.arrays import Array, dense
+from eigenlens.batches.load import load_dataset
+from eigenlens.dataset.dataset import Dataset
+from eigenlens.dataset.space import RowSpace, row_space
+from eigenlens.errors import InputError, option
+from eigenlens.limits import check_memory
+from eigenlens.methods.neighbours.space import check_metric
+from eigenlens.methods.tsne.fit import fit_maps
+from eigenlens.notes import Note, counted
+from eigenlens.options import Options
+from eigenlens.result.call import public, without_pca_options
+from eigenlens.table.read import read_table
+from eigenlens.table.table import Table
+
+_WIDEST, _COMPONENTS = 100, 50
+
+
+@public
+def tsne(
+    data: Any,
+    n_components: int = 2,
+    perplexity: float | Sequence[float] = 30,
+    *,
+    metric: str = "euclidean",
+    multiscale: bool = False,
+    exaggeration: float = 1.0,
+    start: Any = "pca",
+    **options: Any,
+) -> TSNEResult:
+    """Map the rows of a table by t-SNE, so that rows which are alike lie close together.
+
+    Several perplexities give a map each, or with `multiscale` one map over all of them.
+    `metric` is "euclidean", "cosine", "manhattan", or "precomputed" for a square table of
+    distances. `start` is "pca", "random" or a place for each analysed row. `options` are those
+    that every function shares, such as `columns=` and `where=`.
+    """
+    check_metric(metric)
+    load = _load_distances if metric == "precomputed" else load_dataset
+    return map_dataset(
+        load(data, without_pca_options(options, "t-SNE")),
+        n_components,
+        perplexity,
+        metric=metric,
+        multiscale=multiscale,
+        exaggeration=exaggeration,
+        start=start if isinstance(start, str) else dense(start),
+    )
+
+
+def map_dataset(
+    dataset: Dataset,
+    n_components: int = 2,
+    perplexity: float | Sequence[float] = 30,
+    metric: str = "euclidean",
+    **settings: Any,
+) -> TSNEResult:
+    """`settings` go to `fit_maps`."""
+    asked, seed = _perplexities(perplexity), dataset.options.seed
+    space, points, notes = _points(dataset, metric)
+    maps = fit_maps(points, asked, n_components=n_components, metric=metric, seed=seed, **settings)
+    notes += dict.fromkeys(note for each in maps for note in each.notes)
+    return TSNEResult(dataset, space, points, maps, asked, notes)
+
+
+def _perplexities(given: Any) -> list[float]:
+    values = np.ravel(given)
+    if not (values.size and values.dtype.kind in "iuf"):
+        raise InputError(f"{option('perplexity', given)} must be a number, or several.")
+    return list(dict.fromkeys(map(float, values)))
+
+
+def _points(dataset: Dataset, metric: str) -> tuple[RowSpace, Array, list[Note]]:
+    count, width = dataset.values.shape
+    if metric == "precomputed":
+        distances = np.ascontiguousarray(dataset.values)
+        return RowSpace(np.zeros(width), np.ones(width), None), distances, []
+    if metric == "manhattan":  # principal components turn the table, which changes these distances
+        way_out = f"With {option('metric', 'euclidean')} a wide table is reduced first."
+        check_memory(16 * count * width, "Manhattan distances over every column", way_out)
+    return row_space(
+        dataset,
+        widest=math.inf if metric == "manhattan" else _WIDEST,
+        components=_COMPONENTS,
+        centred=metric != "cosine" or dataset.divisors is not False,
+    )
+
+
+@dataclass(frozen=True)
+class _Distances(Dataset):
+    """A square table, with a column for each of its rows."""
+
+    @cached_property
+    def all_notes(self) -> tuple[Note, ...]:
+        read_as = Note("The table was read as the distances between its rows, and not scaled.")
+        return (*self.table.notes, *self.notes, read_as)
+
+
+def _load_distances(data: Any, options: Options) -> Dataset:
+    for name in ("negate", "log", "clip", "mixed"):
+        if getattr(options, name):
+            raise InputError(f"{option(name)} cannot be applied to precomputed distances.")
+    table = read_table(data, options)
+    names = _distance_columns(table, options)
+    options = replace(options, columns=names, scale=False, missing="error")
+    dataset = load_dataset(table, options)
+    if len(dataset.rows) < len(names):  # a row that is left out takes its column with it
+        everyone = np.setdiff1d(np.arange(table.height), table.set_aside)
+        kept = [names[each] for each in np.searchsorted(everyone, dataset.rows)]
+        dataset = load_dataset(table, replace(options, columns=kept))
+    _check_distances(dataset)
+    return _Distances(**{each.name: getattr(dataset, each.name) for each in fields(dataset)})
+
+
+def _distance_columns(table: Table, options: Options) -> list[str]:
+    others = [*options.exclude, *options.supplementary, options.label, options.color]
+    taken = {table.find(name).name for name in others if name is not None}
+    columns = [table.find(name) for name in options.columns] or table.columns
+    numeric = [each for each in columns if each.numeric and each.name not in taken]
+    height = table.height - len(table.set_aside)
+    if len(numeric) > height:  # such as row numbers beside the distances
+        numeric = [each for each in numeric if each.role == "measure"]
+    if len(numeric) != height:
+        raise InputError(
+            f"{option('metric', 'precomputed')} needs a column of distances for each row, but "
+            f"{table.name} has {counted(height, 'row')} and {counted(len(numeric), 'column')} "
+            "of numbers."
+        )
+    return [each.name for each in numeric]
+
+
+def _check_distances(dataset: Dataset) -> None:
+    if dataset.sparse:
+        raise InputError(
+            "Precomputed distances cannot be sparse: an absent entry would be a distance of zero."
+        )
+    distances = dataset.values
+    own = np.abs(distances.diagonal())
+    if distances.shape[0] != distances.shape[1] or own.max() > 1e-3 * distances.max():
+        raise InputError(
+            f"The diagonal of {dataset.table.name} is not 0, as each row's distance to itself must "
+            "be. Put the columns in the order of the rows, and turn similarities into distances."
+        )

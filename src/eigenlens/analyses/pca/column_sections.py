@@ -1,0 +1,64 @@
+"""The sections that rest on the columns as they were measured."""
+
+import numpy as np
+
+from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.charts.columns import strongest
+from eigenlens.charts.text import number
+from eigenlens.checks.collinearity import HIGH_VIF
+from eigenlens.notes import counted
+from eigenlens.report.page import Exhibit, Listing, View
+from eigenlens.result.finding import quoted
+from eigenlens.results.report.readings import READINGS
+from eigenlens.results.report.source import Blocks, Source
+
+_MOST_LINES = 10
+
+
+def columns(source: Source) -> Blocks:
+    found, plots = source.evidence, source.plots
+    if not found or len(source.dataset.recipe.measures) < 2:
+        return []
+    pairs = _closest_pairs(found)
+    first, second, correlation = pairs[0]
+    shows = f"The closest pair is {quoted(first)} and {quoted(second)}, at {correlation}."
+    views = [View(plots.correlations().chart, READINGS["correlations"], shows, "Correlations")]
+    matrix = plots.scatter_matrix().chart
+    shows = f"These {matrix.across + 1} columns are the closest to the leading components."
+    views.append(View(matrix, READINGS["pairs"], shows, "Scatter"))
+    blocks: Blocks = [Exhibit("columns", views, "Show")]
+    if check := found.collinearity_if_any:
+        high = int((check.vif > HIGH_VIF).sum())
+        shows = f"{counted(high, 'column') if high else 'No column'} {'are' if high > 1 else 'is'}"
+        view = View(plots.vif().chart, READINGS["vif"], f"{shows} above {HIGH_VIF}.", "Overlap")
+        if high:
+            blocks.append(Exhibit("vif", [view]))
+        else:
+            views.append(view)
+    headings = ["Column", "With", "Correlation"]
+    return [*blocks, Listing("Table of the closest pairs", headings, pairs, words=2)]
+
+
+def _closest_pairs(found: PCAEvidence) -> list[list[str]]:
+    check, recipe = found.column_correlations, found.dataset.recipe
+    firsts, seconds = np.triu_indices(len(check.columns), 1)
+    sources = recipe.sources[check.columns]
+    apart = sources[firsts] != sources[seconds]  # one category's levels say nothing of each other
+    firsts, seconds, names = firsts[apart], seconds[apart], recipe.descriptions
+    values = check.matrix[firsts, seconds]
+    return [
+        [names[check.columns[firsts[at]]], names[check.columns[seconds[at]]], number(values[at])]
+        for at in strongest(values, _MOST_LINES)
+    ]
+
+
+def geometry(source: Source) -> Blocks:
+    measures = len(source.dataset.recipe.measures)
+    if not source.evidence or measures < 2:
+        return []
+    flat = source.plots.geometry().chart
+    views = [View(flat, READINGS["geometry"], flat.gist, "Two")]
+    if measures > 2:
+        shows = "With three columns, the first two components are the plane that fits best."
+        views.append(View(source.plots.cloud().chart, READINGS["cloud"], shows, "Three"))
+    return [Exhibit("geometry", views, "Columns")]

@@ -1,0 +1,53 @@
+"""A PCA that can score new rows. It holds none of the rows that it was fitted on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.checks.outliers import OutlierLimits
+from eigenlens.dataset.frames import numbered
+from eigenlens.dataset.preparation import NewRows, Preparation
+from eigenlens.methods.pca.blocks import project
+from eigenlens.notes import Note, Weight, counted
+from eigenlens.result.base import Columns, Model
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """From prepared rows to the columns PC1… and, if rotated, RC1…."""
+
+    axes: Array  # (k, p)
+    variances: Array  # (k,)
+    spread: Array  # (p,), each prepared column's standard deviation
+    whiten: bool
+    rotation: Array | None  # (k, k), from scores to rotated scores of unit variance
+
+    def scores(self, filled: Array, center: Array, scale: Array) -> Array:
+        return project(filled, center, self.spread, (self.axes / scale).T)
+
+    def columns(self, scores: Array) -> Columns:
+        columns = numbered("PC", scores / np.sqrt(self.variances) if self.whiten else scores)
+        return (
+            columns if self.rotation is None else columns | numbered("RC", scores @ self.rotation)
+        )
+
+
+@dataclass(frozen=True)
+class PCAModel(Model):
+    preparation: Preparation
+    scoring: Scoring
+    limits: OutlierLimits
+
+    def place(self, new: NewRows) -> Columns:
+        center, scale = self.preparation.center, self.preparation.scale
+        return self.scoring.columns(self.scoring.scores(new.filled, center, scale))
+
+    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
+        unusual = np.zeros(len(new.rows), dtype=bool)
+        judged = self.limits.judge(new.observed)
+        unusual[judged.flagged] = True
+        text = f"Unlike the rows that the model was fitted on: {counted(int(unusual.sum()), 'row')}"
+        notes = [Note(f"{text}, marked in the column 'unusual'.", Weight.MATTERS)]
+        return {"T2": judged.t2, "Q": judged.q, "unusual": unusual}, notes if unusual.any() else []

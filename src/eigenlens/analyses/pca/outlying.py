@@ -1,0 +1,66 @@
+"""The rows beyond a PCA's limits, named and explained."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from eigenlens.analyses.pca.findings.outliers import blamed
+from eigenlens.arrays import Indices
+from eigenlens.checks.outliers import Outliers
+from eigenlens.dataset.dataset import Dataset
+from eigenlens.methods.sampling import Standardised
+
+
+@dataclass(frozen=True)
+class Outlying:
+    """`found.flagged` gives positions in `rows`, `numbers` and `names`, worst first."""
+
+    count: int  # beyond a limit; of a table that is read in batches, only the worst are held
+    judged: int
+    found: Outliers
+    rows: Standardised
+    numbers: Indices
+    names: Callable[[Indices], list[str]]
+    columns: Sequence[str]
+    negated: Sequence[str]
+
+    def worst(self, most: int | None = None) -> list[tuple[str, list[str], float, float]]:
+        """Each row's name, the cells to blame, its T² and its Q."""
+        found, flagged = self.found, self.found.flagged[:most]
+        return [
+            (name, self.blame(row), float(found.t2[row]), float(found.q[row]))
+            for row, name in zip(flagged, self.names(flagged), strict=True)
+        ]
+
+    def blame(self, row: int) -> list[str]:
+        return blamed(self.found.blame(self.rows, row), self.columns, self.negated)
+
+
+def outlying_rows(dataset: Dataset, observed: Standardised, found: Outliers) -> Outlying:
+    """`found` is of the dataset's rows. If those are a sample, a pass judges all the others too."""
+    own = Outlying(
+        count=len(found.flagged),
+        judged=len(dataset.rows),
+        found=found,
+        rows=observed,
+        numbers=dataset.numbers,
+        names=dataset.names,
+        columns=dataset.columns,
+        negated=dataset.recipe.negated,
+    )
+    if not dataset.passes or dataset.counts[0] <= own.judged:
+        return own
+    from eigenlens.batches.extremes import find_extremes
+
+    limits = replace(found.limits, t2=found.t2_limit, q=found.q_limit)
+    preparation = replace(dataset.preparation, center=observed.center, scale=observed.scale)
+    extremes = find_extremes(dataset.passes, preparation, limits, dataset.parts.label)
+    rows = replace(observed, values=extremes.values)
+    return replace(
+        own,
+        count=extremes.count,
+        judged=dataset.counts[0],
+        found=limits.judge(rows),
+        rows=rows,
+        numbers=extremes.rows + 1,
+        names=extremes.names,
+    )

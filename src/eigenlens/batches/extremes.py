@@ -1,0 +1,64 @@
+"""A pass that judges every row of a table in parts, and keeps the worst."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.batches.passes import Passes, Place
+from eigenlens.batches.survey import chosen_rows
+from eigenlens.checks.outliers import OutlierLimits
+from eigenlens.dataset.preparation import Preparation
+from eigenlens.dataset.prepare import labels_of, row_names
+from eigenlens.methods.sampling import Standardised
+from eigenlens.options import Options
+from eigenlens.table.table import Table
+
+MOST_KEPT = 1_000
+
+
+@dataclass(frozen=True)
+class Extremes:
+    height: int  # rows that were read
+    count: int  # rows beyond a limit, of which the fields below hold the worst
+    rows: Indices  # positions among those read
+    labels: NDArray[np.object_]
+    values: Array  # prepared, with NaN where a cell is empty
+
+    def names(self, positions: Indices) -> list[str]:
+        return row_names(self.labels[positions], self.rows[positions] + 1)
+
+
+def find_extremes(
+    passes: Passes, preparation: Preparation, limits: OutlierLimits, label: str | None
+) -> Extremes:
+    search = _Search(passes.options, preparation, limits, label, MOST_KEPT)
+    return passes.reduce("Seeking outliers", search.of_batch, search.merge)
+
+
+@dataclass(frozen=True)
+class _Search:
+    options: Options
+    preparation: Preparation
+    limits: OutlierLimits
+    label: str | None
+    most: int
+
+    def of_batch(self, table: Table, place: Place) -> Extremes:
+        new = self.preparation.read(table, chosen_rows(table, self.options)[0])
+        flagged = self._flagged(new.values)
+        worst = flagged[: self.most]
+        labels = np.array(labels_of(table, self.label, new.rows[worst]), dtype=object)
+        return Extremes(table.height, len(flagged), new.rows[worst], labels, new.values[worst])
+
+    def merge(self, a: Extremes, b: Extremes) -> Extremes:
+        values = np.concatenate([a.values, b.values])
+        worst = self._flagged(values)[: self.most]
+        rows = np.concatenate([a.rows, b.rows + a.height])[worst]
+        labels = np.concatenate([a.labels, b.labels])[worst]
+        return Extremes(a.height + b.height, a.count + b.count, rows, labels, values[worst])
+
+    def _flagged(self, values: Array) -> Indices:
+        rows = Standardised(values, self.preparation.center, self.preparation.scale)
+        return self.limits.judge(rows).flagged

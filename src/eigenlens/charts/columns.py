@@ -1,0 +1,191 @@
+"""Charts with a mark for each column."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.charts.chart import Axis, Chart, Panel, equal_panel
+from eigenlens.charts.marks import Arrows, Bars, Cells, Labels, Line, Mark, Points
+from eigenlens.charts.palette import BLUE, INK, MUTED, QUIET, RUST
+from eigenlens.charts.shapes import circle, upright_line, whiskers
+from eigenlens.charts.text import number, sentences, short_names, shorten
+from eigenlens.checks.collinearity import HIGH_VIF
+from eigenlens.result.finding import quoted
+
+MOST_BARS = 13
+_MOST_NAMES = 20
+
+
+def strongest(sizes: Array, most: int = MOST_BARS) -> Indices:
+    return np.argsort(-np.abs(sizes), kind="stable")[:most]
+
+
+def _selection_note(shown: int, count: int, reason: str) -> str:
+    return f"The {shown} of {count:,} columns {reason}." if shown < count else ""
+
+
+def _signed_bars(ends: Array, starts: Array | None = None) -> list[Mark]:
+    places = np.arange(float(len(ends)))
+    starts = np.zeros_like(ends) if starts is None else starts
+    return [
+        Bars(places[which], ends[which], starts[which], colour, horizontal=True)
+        for which, colour in ((ends >= starts, BLUE), (ends < starts, RUST))
+        if which.any()
+    ]
+
+
+def short_names_of(names: Sequence[str], chosen: Indices) -> list[str]:
+    """Shortened among all the columns, so that a column has one name in every chart."""
+    short = short_names(names)
+    return [short[each] for each in chosen]
+
+
+def _name_axis(names: Sequence[str], chosen: Indices, *after: str) -> Axis:
+    return Axis.named([*short_names_of(names, chosen), *after], downward=True)
+
+
+def heatmap(correlations: Array, names: Sequence[str], count: int) -> Chart:
+    """`names` are in the order to draw, and are some or all of `count` columns."""
+    cells = Cells(correlations, 1.0, "Correlation")
+    panel = Panel([cells], Axis.named(names), Axis.named(names, downward=True))
+    note = _selection_note(len(names), count, "that the leading components hold best")
+    return Chart("How the columns correlate", [panel], note=note)
+
+
+def loadings(
+    weights: Array,
+    titles: Sequence[str],
+    names: Sequence[str],
+    intervals: Sequence[tuple[Array, Array] | None],
+) -> Chart:
+    """`weights` is (components, columns)."""
+    chosen = _by_component(weights)
+    places, marks = np.arange(float(len(chosen))), []
+    for weight, interval in zip(weights, intervals, strict=True):
+        bounds = (
+            [whiskers(places, interval[0][chosen], interval[1][chosen], "95% interval", True)]
+            if interval
+            else []
+        )
+        marks.append(_signed_bars(weight[chosen]) + bounds)
+    ends = [end for interval in intervals for end in interval or ()]
+    reach = 1.08 * float(np.abs([*weights, *ends]).max())
+    panels = _in_a_row(marks, titles, Axis("Loading", (-reach, reach)), _name_axis(names, chosen))
+    note = _selection_note(len(chosen), len(names), "with the largest loadings")
+    return Chart("How much each column weighs in each component", panels, len(panels), note)
+
+
+def contributions(weights: Array, titles: Sequence[str], names: Sequence[str]) -> Chart:
+    """The squares of `weights`, which sum to 1 for each component."""
+    chosen, shares = _by_component(weights), weights**2
+    even = upright_line(1 / len(names), len(chosen), "If all columns were equal")
+    x = Axis("Contribution", (0, 1.15 * float(shares.max())), percent=True)
+    marks = [[*_signed_bars(share[chosen]), even] for share in shares]
+    panels = _in_a_row(marks, titles, x, _name_axis(names, chosen))
+    note = _selection_note(len(chosen), len(names), "that contribute most")
+    return Chart("What each column contributes to each component", panels, len(panels), note)
+
+
+def take_turns(sizes: Array) -> Indices:
+    """All columns: the largest in each row of `sizes`, then the next largest in each, and so on."""
+    ranked = np.argsort(-np.abs(sizes), axis=1, kind="stable").T.ravel()
+    return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
+
+
+def _by_component(weights: Array) -> Indices:
+    """The leading columns, gathered under the component that each weighs most in."""
+    chosen = take_turns(weights)[:_MOST_NAMES]
+    home = np.abs(weights[:, chosen]).argmax(axis=0)
+    return chosen[np.lexsort((-weights[home, chosen], home))]
+
+
+def _in_a_row(
+    marks: Sequence[Sequence[Mark]], titles: Sequence[str], x: Axis, y: Axis
+) -> list[Panel]:
+    return [
+        Panel(own, x, replace(y, shared=at > 0), title=title)
+        for at, (own, title) in enumerate(zip(marks, titles, strict=True))
+    ]
+
+
+def correlation_circle(
+    correlations: Array, titles: Sequence[str], names: Sequence[str], extra: dict[str, Array]
+) -> Chart:
+    """`correlations` is (columns, 2). `extra` has the same for each supplementary column."""
+    chosen = strongest(np.linalg.norm(correlations, axis=1), _MOST_NAMES)
+    tips = correlations[chosen]
+    marks: list[Mark] = [Line(circle(), QUIET, 1), Arrows(tips, BLUE)]
+    if extra:
+        beside = np.array(list(extra.values()))
+        marks += [Arrows(beside, RUST), Labels(beside, list(extra), RUST)]
+    marks.append(Labels(tips, short_names_of(names, chosen)))
+    note = sentences(
+        _selection_note(len(chosen), len(names), "with the longest arrows"),
+        "Supplementary columns are orange." if extra else "",
+    )
+    panel = equal_panel(marks, titles, circle() * [1.3, 0.97])
+    return Chart("How each column correlates with two components", [panel], note=note)
+
+
+def vif(factors: Array, after: Array, names: Sequence[str]) -> Chart:
+    """Variance inflation of the columns, and `after`, of the components, on a log scale."""
+    chosen = strongest(factors)
+    finite = factors[np.isfinite(factors)]
+    top = float(np.log10(finite.max(initial=HIGH_VIF))) * 1.25
+    ends = np.minimum(np.log10(factors[chosen]), top)
+    places = np.arange(float(len(chosen)))
+    worst_after = np.array([[np.log10(after.max()), len(chosen)]])
+    texts = [number(x, int(x < 100)) if np.isfinite(x) else "infinite" for x in factors[chosen]]
+    marks: list[Mark] = [
+        Bars(places, ends, horizontal=True, label="Before PCA"),
+        Points(worst_after, colour=RUST, label="After PCA"),
+        upright_line(float(np.log10(HIGH_VIF)), len(chosen) + 1, f"{HIGH_VIF}, the usual limit"),
+        Labels(np.column_stack([ends, places]), texts, MUTED, toward=(1, 0)),
+        Labels(worst_after, [number(after.max(), 1)], MUTED, toward=(1, 0)),
+    ]
+    x = Axis.logarithmic("Variance inflation factor (VIF)", (-0.03 * top, 1.2 * top))
+    note = _selection_note(len(chosen), len(names), "with the highest VIF")
+    panel = Panel(marks, x, _name_axis(names, chosen, "Any component"))
+    return Chart("How much each column repeats the others", [panel], note=note)
+
+
+def waterfall(row: str, component: str, terms: Array, names: Sequence[str]) -> Chart:
+    """`terms` are standardised values times loadings, which sum to the score."""
+    chosen = strongest(terms, MOST_BARS if len(terms) <= MOST_BARS else MOST_BARS - 1)
+    steps, others = terms[chosen], []
+    if len(chosen) < len(terms):
+        steps = np.append(steps, terms.sum() - steps.sum())
+        others.append(f"{len(terms) - len(chosen):,} other columns")
+    ends = np.cumsum(steps)
+    starts, score = ends - steps, ends[-1:]
+    total = np.array([float(len(steps))])
+    rights = np.column_stack([np.maximum(starts, ends), np.arange(len(steps))])
+    marks = [
+        *_signed_bars(ends, starts),
+        Bars(total, score, colour=INK, horizontal=True),
+        Labels(np.c_[score.clip(0), total], [number(score[0], 3)], bold=True, toward=(1, 0)),
+        Labels(rights, [number(step, 3, sign="+") for step in steps], MUTED, toward=(1, 0)),
+    ]
+    low, high = min(0.0, float(ends.min())), max(0.0, float(ends.max()))
+    width = high - low or 1.0
+    x = Axis(f"{component} score", (low - 0.03 * width, high + 0.48 * width))
+    panel = Panel(marks, x, _name_axis(names, chosen, *others, "Score"))
+    title = f"Why {shorten(row)} scores {number(score[0], 3)} on {component}"
+    return Chart(title, [panel], gist=f"The largest step comes from {quoted(names[chosen[0]])}.")
+
+
+def profiles(means: Array, groups: Sequence[str], names: Sequence[str], kind: str) -> Chart:
+    """`means` is (groups, columns), in standard deviations from the mean of all rows."""
+    known = np.nan_to_num(means)  # a group may have no value at all in some column
+    chosen = strongest(np.ptp(known, axis=0), _MOST_NAMES)
+    ranked = [f"{kind} {name}" if name[:1].isdigit() else name for name in groups]
+    ranked = [ranked[at] for at in np.argsort(known[:, chosen[0]])]
+    gist = f"The widest gap is in {quoted(names[chosen[0]])}, from {ranked[0]} up to {ranked[-1]}."
+    chosen = chosen[np.argsort(known[:, chosen].argmax(axis=0), kind="stable")]
+    reach = float(np.clip(np.ceil(2 * np.abs(known[:, chosen]).max()) / 2, 1, 3))
+    cells = Cells(means[:, chosen].T, reach, "Standard deviations from the average")
+    panel = Panel([cells], Axis.named(groups, kind), _name_axis(names, chosen))
+    note = _selection_note(len(chosen), len(names), "that differ most")
+    return Chart(f"What marks each {kind}", [panel], note=note, gist=gist)

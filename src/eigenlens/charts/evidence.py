@@ -1,0 +1,72 @@
+"""Charts of two checks: which rows are unusual, and how many clusters there are."""
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.charts.chart import Axis, Chart, Panel
+from eigenlens.charts.looks import Looks
+from eigenlens.charts.marks import Labels, Line, Mark, Points
+from eigenlens.charts.palette import BLUE, MUTED, RUST
+from eigenlens.charts.shapes import highlight_names, level_line, whiskers
+from eigenlens.charts.text import sentences
+from eigenlens.checks.outliers import Outliers
+
+_MOST_NAMED = 5
+_WIDEST_LINEAR = 8  # times the limit; beyond it a linear axis would crush the ordinary rows
+_DECADES_BELOW_LIMIT = 3
+_ROUNDING = 1e-9
+
+
+def has_residual(found: Outliers) -> bool:
+    """False where the kept components hold all the variance, so that Q is only rounding."""
+    return bool(found.q_limit > _ROUNDING * found.limits.plane.variances.sum())
+
+
+def outliers(found: Outliers, looks: Looks) -> Chart:
+    xs, x_limit, x = _distance_axis("T²: far out along the components", found.t2, found.t2_limit)
+    marks: list[Mark] = []
+    if has_residual(found):
+        ys, y_limit, y = _distance_axis("Q: far off the components", found.q, found.q_limit)
+        marks.append(level_line(y_limit, x.limits, "Limit"))
+    else:
+        ys = np.arange(len(xs)) + 1.0
+        y = Axis.over("Rows in order (none lies off the components)", ys)
+    places = np.column_stack([xs, ys])
+    named = np.setdiff1d(found.flagged[:_MOST_NAMED], looks.highlighted, assume_unique=True)
+    marks += [
+        Line(np.column_stack([[x_limit] * 2, y.limits]), MUTED, 1, dashed=True),
+        looks.points(places),
+        *highlight_names(looks, places),
+        Labels(places[named], looks.names(named)),
+    ]
+    logs = (
+        "On a logarithmic axis, the smallest values lie at its foot." if x.ticks or y.ticks else ""
+    )
+    panel = Panel(marks, x, y, aspect=0.58)
+    return Chart("How unusual each row is", [panel], 1, sentences(logs, looks.note), looks)
+
+
+def _distance_axis(title: str, values: Array, limit: float) -> tuple[Array, float, Axis]:
+    """The values and their limit as drawn, and the axis for them."""
+    limit = limit if np.isfinite(limit) else np.nan  # too few rows have no limit, so no line
+    top = float(np.fmax(values.max(), limit)) or 1.0
+    if not limit > 0 or top <= _WIDEST_LINEAR * limit:
+        return values, limit, Axis(title, (-0.02 * top, 1.1 * top))
+    logs = np.log10(np.maximum(values, limit / 10**_DECADES_BELOW_LIMIT))
+    return logs, float(np.log10(limit)), Axis.logarithmic(title, Axis.over("", logs).limits)
+
+
+def gaps(gap: Array, error: Array, chosen: int) -> Chart:
+    """The gap statistic for k = 1, 2, 3..."""
+    counts = np.arange(len(gap), dtype=float)
+    x = Axis.named([str(k + 1) for k in range(len(gap))], "Number of clusters")
+    marks: list[Mark] = [
+        level_line(0, x.limits, "One cloud"),
+        whiskers(counts, gap - error, gap + error, "± 1 standard deviation"),
+        Line(np.column_stack([counts, gap]), BLUE, 2, dots=True),
+    ]
+    if chosen <= len(gap):
+        place = np.array([[chosen - 1, gap[chosen - 1]]])
+        marks.append(Points(place, colour=RUST, label="Chosen"))
+    y = Axis.over("Gap", np.r_[-0.02, gap - error, gap + error])
+    return Chart("The evidence for each number of clusters", [Panel(marks, x, y, aspect=0.36)])

@@ -1,0 +1,164 @@
+"""How rows look: which are drawn, and their colours, shapes and names."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.charts.marks import Points
+from eigenlens.charts.palette import GROUP_COLOURS, QUIET, SYMBOLS
+from eigenlens.notes import counted
+
+MOST_GROUPS = 2 * len(GROUP_COLOURS)  # each colour twice, with two shapes
+_FEWEST_OF_A_GROUP = 30
+_FAR_SHARE = 0.002  # at each end of an axis
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    colour: str
+    symbol: str
+    pooled: bool = False  # holds the leftovers, so it has no ellipse or name on a map
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A colour for each category."""
+
+    name: str
+    levels: Sequence[Level]
+    codes: Indices  # (n,) positions in levels
+
+    @classmethod
+    def of(cls, name: str, names: Sequence[str], codes: Indices, first_colour: int = 0) -> "Groups":
+        """`codes` are positions in `names`, or -1 for missing. The smallest of many go grey."""
+        sizes = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
+        present = [int(each) for each in np.argsort(-sizes, kind="stable") if sizes[each]]
+        kept = present if len(present) <= MOST_GROUPS else present[: len(GROUP_COLOURS)]
+        kept = sorted(kept, key=lambda each: _natural_order(names[each]))
+        levels = [
+            Level(
+                names[each],
+                GROUP_COLOURS[(slot + first_colour) % len(GROUP_COLOURS)],
+                SYMBOLS[slot // len(GROUP_COLOURS)],
+            )
+            for slot, each in enumerate(kept)
+        ]
+        recoded = np.full(len(names) + 1, len(levels))
+        recoded[kept] = np.arange(len(kept))
+        if others := len(present) - len(kept):
+            levels.append(Level(f"{others:,} smaller groups", QUIET, SYMBOLS[0], pooled=True))
+        if (codes < 0).any():
+            recoded[-1] = len(levels)
+            levels.append(Level("(missing)", QUIET, "x", pooled=True))
+        return cls(name, levels, recoded[codes])
+
+    def shaped(self) -> "Groups":
+        """The same groups, each with a marker shape of its own."""
+        pairs = zip(self.levels, SYMBOLS, strict=False)
+        return replace(self, levels=[replace(level, symbol=symbol) for level, symbol in pairs])
+
+    def members(self) -> Iterator[tuple[Level, Indices]]:
+        """Each true group, with its rows."""
+        for code, level in enumerate(self.levels):
+            if not level.pooled:
+                yield level, np.flatnonzero(self.codes == code)
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient:
+    """A colour for each number."""
+
+    name: str
+    values: Array  # (n,), NaN for missing
+    limits: tuple[float, float]
+
+    @classmethod
+    def of(cls, name: str, values: Array) -> "Gradient":
+        """Spans the middle 98% of the values, or a few far ones would leave the rest alike."""
+        known = values[np.isfinite(values)]
+        if not known.size:
+            return cls(name, values, (0.0, 1.0))
+        low, high = np.quantile(known, [0.01, 0.99], method="nearest")
+        if low == high:
+            low, high = known.min(), known.max()
+        return cls(name, values, (float(low), float(high)))
+
+
+@dataclass(frozen=True, eq=False)
+class Looks:
+    count: int  # of all rows
+    shown: Indices  # ascending
+    names: Callable[[Indices], list[str]]
+    named: bool  # the names come from a column, and are not just row numbers
+    highlighted: Indices
+    outliers: Callable[[], Indices]  # the worst first; sought only if a sample must keep them
+    colouring: Groups | Gradient | None = None
+    shaping: Groups | None = None
+    seed: int = 0
+    far: int = 0  # rows left outside a close-up
+    complete: bool = True  # `shown` has every row that a sample should keep
+
+    def at_most(self, most: int, others: Sequence[Groups] = ()) -> "Looks":
+        """A random sample that keeps highlighted rows, outliers and some of every group."""
+        if len(self.shown) <= most:
+            return self
+        kept = [self.highlighted, self.outliers()[: most // 10]]
+        for groups in (self.colouring, self.shaping, *others):
+            if not isinstance(groups, Groups):
+                continue
+            codes = groups.codes[self.shown]
+            for code in range(len(groups.levels)):
+                rows = self.shown[codes == code]
+                kept.append(rows[sample_rows(len(rows), min(_FEWEST_OF_A_GROUP, most // 40), 0)])
+        needed = self.shown[np.isin(self.shown, np.concatenate(kept))]
+        rest = np.setdiff1d(self.shown, needed, assume_unique=True)
+        drawn = rest[sample_rows(len(rest), max(most - len(needed), 0), self.seed)]
+        return replace(self, shown=np.union1d(needed, drawn))
+
+    def close_up(self, places: Array) -> "Looks":
+        """Without the few far rows, if they would shrink all the others to a blot."""
+        if len(self.shown) * _FAR_SHARE < 1:
+            return self
+        own = places.T.take(self.shown, axis=1)  # (axes, rows), which NumPy reduces far quicker
+        low, high = np.quantile(own, [_FAR_SHARE, 1 - _FAR_SHARE], axis=1, keepdims=True)
+        room = 0.2 * (high - low).max()
+        near = ((low - room <= own) & (own <= high + room)).all(axis=0)
+        near |= np.isin(self.shown, self.highlighted)
+        if np.ptp(own.compress(near, axis=1), axis=1).max() > 0.55 * np.ptp(own, axis=1).max():
+            return self
+        return replace(self, shown=self.shown[near], far=int((~near).sum()))
+
+    @property
+    def note(self) -> str:
+        close_up = f"This close-up leaves out {counted(self.far, 'far row')}."
+        if len(self.shown) + self.far == self.count:
+            return close_up if self.far else ""
+        if self.far:
+            return f"A random {len(self.shown):,} of {self.count:,} rows. {close_up}"
+        keeps = ", which keeps highlighted rows, the worst outliers and small groups"
+        return f"A random {len(self.shown):,} of {self.count:,} rows{keeps * self.complete}."
+
+    def including(self, rows: Indices) -> "Looks":
+        lacking = np.setdiff1d(rows, self.shown, assume_unique=True)
+        return replace(self, shown=np.sort(np.concatenate([self.shown, lacking])))
+
+    def within(self, rows: Indices) -> "Looks":
+        """For a method that placed only these rows."""
+        if len(rows) == self.count:
+            return self
+        shown, highlighted = (each[np.isin(each, rows)] for each in (self.shown, self.highlighted))
+        return replace(self, shown=shown, highlighted=highlighted, complete=False)
+
+    def points(self, places: Array) -> Points:
+        """The shown rows, from the places of all rows."""
+        return Points(places[self.shown], self.shown)
+
+
+def _natural_order(name: str) -> list[str | int]:
+    """A key that puts 'item 2' before 'item 10'."""
+    parts = re.split(r"(\d{1,18})", name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

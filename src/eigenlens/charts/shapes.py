@@ -1,0 +1,104 @@
+"""Outlines and annotations that several charts share."""
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.charts.chart import segments
+from eigenlens.charts.looks import MOST_GROUPS, Groups, Looks
+from eigenlens.charts.marks import Area, Labels, Line, Mark
+from eigenlens.charts.palette import INK, MUTED, QUIET, darker
+from eigenlens.charts.text import short_names
+
+# A Gaussian in the plane holds 1 - exp(-r²/2) of its mass within r standard deviations.
+RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
+_MOST_ELLIPSES = 6
+_FEWEST_FOR_AN_ELLIPSE = 4
+_FEWEST_NAMED_GROUPS = 5
+_NAME_ALL_UP_TO = 25
+_EXTREMES_NAMED = 8
+
+
+def circle() -> Array:
+    angles = np.linspace(0, 2 * np.pi, 73)
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def ellipse(places: Array) -> Array:
+    """The outline that holds 95% of a Gaussian with the mean and covariance of `places`."""
+    variances, axes = np.linalg.eigh(np.cov(places.T))
+    outline: Array = (
+        places.mean(axis=0) + RADIUS_95 * circle() * np.sqrt(variances.clip(0)) @ axes.T
+    )
+    return outline
+
+
+def group_ellipses(looks: Looks, places: Array, wanted: bool | None) -> list[Area]:
+    """An ellipse for each group that can have one. None draws them while they are few."""
+    if wanted is False or not isinstance(looks.colouring, Groups):
+        return []
+    groups = [each for each in looks.colouring.members() if len(each[1]) >= _FEWEST_FOR_AN_ELLIPSE]
+    if wanted is None and len(groups) > _MOST_ELLIPSES:
+        return []
+    return [
+        Area(ellipse(places[rows]), level.colour, opacity=0.09, of_group=True)
+        for level, rows in groups
+    ]
+
+
+def group_names(looks: Looks, places: Array, most: int = MOST_GROUPS) -> list[Mark]:
+    """Each group's name on its most central row, when there are too many colours to remember."""
+    groups = list(looks.colouring.members()) if isinstance(looks.colouring, Groups) else []
+    if not _FEWEST_NAMED_GROUPS <= len(groups) <= most:
+        return []
+    extent = np.ptp(places.T.take(looks.shown, axis=1), axis=1).max()
+    labels, spreads = [], []
+    for name, (level, rows) in zip(short_names(x.name for x, _ in groups), groups, strict=True):
+        own = places[rows[np.isin(rows, looks.shown)]]
+        if len(own) >= _FEWEST_FOR_AN_ELLIPSE:
+            distances = np.linalg.norm(own - np.median(own, axis=0), axis=1)
+            spreads.append(np.median(distances))
+            roomy = bool(distances.mean() > 0.025 * extent)  # else its name would hide it
+            middle, ink = own[[distances.argmin()]], darker(level.colour)
+            labels.append(Labels(middle, [name], ink, bold=True, centred=roomy, of_group=True))
+    if not labels:
+        return []
+    # Where groups are mingled, or share one small spot, names hide them and point to nothing.
+    reach = np.ptp([each.at for each in labels], axis=0).max()
+    return [*labels] if reach > max(2 * np.median(spreads), 0.22 * extent) else []
+
+
+def highlight_names(looks: Looks, places: Array) -> list[Mark]:
+    rows = looks.highlighted
+    return [Labels(places[rows], looks.names(rows), INK, bold=True)]
+
+
+def row_names(looks: Looks, places: Array, extremes: bool) -> list[Mark]:
+    """Names for all of a few rows, or for the farthest of many unless some are highlighted."""
+    few = len(looks.shown) <= _NAME_ALL_UP_TO
+    if not looks.named or not (few or (extremes and not len(looks.highlighted))):
+        return []
+    rows = np.setdiff1d(looks.shown, looks.highlighted, assume_unique=True)
+    distances = np.linalg.norm(places[rows] - np.nanmean(places[looks.shown], axis=0), axis=1)
+    rows = rows[np.argsort(-distances)][: None if few else _EXTREMES_NAMED]
+    return [Labels(places[rows], looks.names(rows), MUTED, optional=not few)]
+
+
+def level_line(value: float, across: tuple[float, float], label: str = "") -> Line:
+    """A dashed horizontal line, for a limit or a threshold."""
+    return Line(np.array([[across[0], value], [across[1], value]]), MUTED, 1, True, label=label)
+
+
+def upright_line(value: float, count: int, label: str = "") -> Line:
+    """A vertical line through `count` named places; dashed if it has a label to explain it."""
+    at = np.array([[value, -0.5], [value, count - 0.5]])
+    return Line(at, MUTED if label else QUIET, 1, dashed=bool(label), label=label)
+
+
+def band(places: Array, low: Array, high: Array, colour: str, label: str) -> Area:
+    outline = np.column_stack([np.r_[places, places[::-1]], np.r_[low, high[::-1]]])
+    return Area(outline, colour, opacity=0.28, label=label)
+
+
+def whiskers(places: Array, low: Array, high: Array, label: str, horizontal: bool = False) -> Line:
+    at = segments(np.column_stack([places, low]), np.column_stack([places, high]))
+    return Line(at[:, ::-1] if horizontal else at, INK, 1.3, label=label)

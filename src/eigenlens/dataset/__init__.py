@@ -1,0 +1,1 @@
+"""The rows and columns to analyse: chosen, prepared, and placed in one space."""

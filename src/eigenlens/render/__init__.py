@@ -1,1 +1,0 @@
-"""Painters for the terminal, for image files and for the HTML report."""

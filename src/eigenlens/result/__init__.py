@@ -1,0 +1,1 @@
+"""What the results and saved models of all analyses share."""

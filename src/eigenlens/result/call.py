@@ -1,0 +1,65 @@
+"""What every public function does around its own work."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any, ParamSpec, TypeVar
+
+from eigenlens.errors import InputError, option
+from eigenlens.options import Options
+from eigenlens.parallel import using_threads
+from eigenlens.result.base import Result
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome", bound=Result)
+
+
+def count_or_share(n_components: object) -> tuple[int | None, float | None]:
+    """A count of components, or a share of variance, or neither for "auto"."""
+    if n_components is None or n_components == "auto":
+        return None, None
+    if isinstance(n_components, Integral) and int(n_components) >= 1:
+        return int(n_components), None
+    if isinstance(n_components, Real) and 0 < float(n_components) <= 1:
+        return None, float(n_components)
+    raise InputError(
+        f"{option('n_components', n_components)} is not possible: give a count, a share of "
+        "variance such as 0.75, or 'auto'."
+    )
+
+
+def without_pca_options(given: Mapping[str, Any], method: str) -> Options:
+    """The shared options, refusing those that only a PCA can act on."""
+    options = Options.of(given)
+    for name in ("target", "supplementary_rows"):
+        if getattr(options, name):
+            raise InputError(f"{method} cannot use {option(name)}, which is for pca and explore.")
+    return options
+
+
+def public(analyse: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+    """Honour `threads=`, and record on the result the call that repeats it."""
+    names = inspect.signature(analyse).parameters
+
+    @functools.wraps(analyse)
+    def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Outcome:
+        threads: Any = options.get("threads")
+        with using_threads(threads):
+            result = analyse(*arguments, **options)
+        spelled = [_spell(value, name) for value, name in zip(arguments, names, strict=False)]
+        spelled += [f"{name}={_spell(value, name)}" for name, value in options.items()]
+        result.command = f"eigenlens.{analyse.__name__}({', '.join(spelled)})"
+        return result
+
+    return run
+
+
+def _spell(value: Any, name: str) -> str:
+    """A value as Python source. Data goes by a name, and a file by its name without its folder."""
+    if isinstance(value, os.PathLike) or (name == "data" and isinstance(value, str)):
+        return repr(os.path.basename(value))  # noqa: PTH119
+    if isinstance(value, list | tuple) and name != "data":
+        return f"[{', '.join(_spell(each, name) for each in value)}]"
+    return repr(value) if isinstance(value, str | int | float | None) else name
