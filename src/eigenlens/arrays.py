@@ -1,6 +1,7 @@
 """Names for the kinds of array that the layers pass to one another."""
 
 import sys
+import zlib
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,11 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+def random_stream(seed: int, purpose: str, *keys: int) -> np.random.Generator:
+    """Random numbers that no other purpose shares, nor data that was generated from `seed`."""
+    return np.random.default_rng([seed, zlib.crc32(purpose.encode()), *keys])
 
 
 def sample_rows(count: int, most: int, seed: int) -> Indices:

@@ -1,8 +1,8 @@
-"""Statements of what was done automatically, and the small change of English that they need."""
+"""Statements of what was done automatically, and helpers for wording counts and lists."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 
 
@@ -18,12 +18,27 @@ class Weight(IntEnum):
 class Note:
     """One automatic choice, in a sentence."""
 
-    text: str
+    statement: str
     weight: Weight = Weight.DETAIL
     column: str | None = None  # if given, the note is dropped when this column is not used
+    _: KW_ONLY
+    advice: str = field(default="", repr=False)  # the option that changes the choice
+    columns: tuple[str, ...] = field(default=(), repr=False)  # that it names, or quotes cells of
+    private: bool = field(default=False, repr=False)  # it quotes titles, footnotes or unused rows
+    nameless: str = field(default="", repr=False)  # the same without those names and quotations
+
+    @property
+    def text(self) -> str:
+        return f"{self.statement} {self.advice}".rstrip()
 
     def __str__(self) -> str:
         return self.text
+
+    def shareable(self, used: Container[str]) -> "Note | None":
+        """As a report may give it: naming only the `used` columns, since a report is forwarded."""
+        if not self.private and all(name in used for name in self.columns):
+            return self
+        return Note(self.nameless, self.weight) if self.nameless else None
 
     def warn(self) -> None:
         """Say what matters to a caller who gets back a bare table, which has no notes."""

@@ -95,7 +95,7 @@ def placed_frame(passes: Passes, model: Model) -> Frame:
             new, columns = place(table)
         frames.append(spread(table, new.rows, columns))
         for note in [note for note in new.notes if note.weight and warn]:
-            replace(note, text=f"In {table.name}, perhaps among other places: {note.text}").warn()
+            Note(f"In {table.name}, perhaps among other places: {note}", note.weight).warn()
             warn = False  # every later batch might say the same
     return pl.concat(frames)
 

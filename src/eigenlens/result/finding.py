@@ -2,36 +2,40 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 from eigenlens.notes import Note, Weight, listed
 
-# The part of the report that holds a finding's evidence.
-Topic = Literal[
-    "data",
-    "correlations",
-    "collinearity",
-    "variance",
-    "components",
-    "groups",
-    "shape",
-    "target",
-    "outliers",
-    "clusters",
-    "map",
-    "kernel",
-]
+
+@dataclass(frozen=True)
+class Shown:
+    """Where a report shows a finding's claim."""
+
+    exhibit: str
+    view: str = ""  # the view's label; the exhibit's first by default
+    rows: Sequence[int] = ()  # to mark, as positions among the analysed rows
+    columns: Sequence[str] = ()  # to mark, as the chart names them in full
+    color: str | None = None  # the colouring to switch to
 
 
 @dataclass(frozen=True)
 class Finding:
-    topic: Topic
-    text: str
+    """`text` is the sentence with any advice, and `evidence` has the numbers that it rests on."""
+
+    topic: str  # such as "variance"; a report puts it in the section that lists this topic
+    statement: str
     # Orders findings across methods: from 0.8 a headline, 0.5 to 0.8 worth a place on the
     # first screen, below 0.5 said only beside its evidence.
     importance: float = field(repr=False)
     evidence: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    _: KW_ONLY
+    advice: str = field(default="", repr=False)  # names options, which a report's opening omits
+    shown_in: Shown | None = field(default=None, repr=False)
+
+    @property
+    def text(self) -> str:
+        return f"{self.statement} {self.advice}".rstrip()
 
     def __str__(self) -> str:
         return self.text
@@ -51,8 +55,10 @@ def from_notes(notes: Sequence[Note]) -> list[Finding]:
     """What was done to the data is a finding too, where it could change the conclusion."""
     found = []
     for weight, importance in ((Weight.FIRST, 2.0), (Weight.MATTERS, 0.6)):
-        if texts := [note.text for note in notes if note.weight == weight]:
-            found.append(Finding("data", " ".join(texts), importance))
+        if said := [note for note in notes if note.weight == weight]:
+            statement = " ".join(note.statement for note in said)
+            advice = " ".join(note.advice for note in said if note.advice)
+            found.append(Finding("data", statement, importance, advice=advice))
     return found
 
 

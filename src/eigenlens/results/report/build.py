@@ -11,7 +11,6 @@ from eigenlens.report.html import render_page
 from eigenlens.report.packing import Packer
 from eigenlens.report.page import Page, Section
 from eigenlens.result.base import Result
-from eigenlens.result.finding import Topic
 from eigenlens.results.plots.parts import ResultParts
 from eigenlens.results.report import record, theory
 from eigenlens.results.report.rows import affordable_rows, page_rows
@@ -29,7 +28,7 @@ class Chapter:
     """A section that a report may have. It is left out if it has no evidence to show."""
 
     title: str
-    topics: Sequence[Topic]  # of the findings whose evidence is here
+    topics: Sequence[str]  # of the findings whose evidence is here
     blocks: Callable[[Source], Blocks]
 
 
@@ -54,7 +53,7 @@ def build_report(result: Result) -> Report:
     rows = page_rows(source)
     packer, opening = Packer(rows), result.opening
     sections: list[Section] = []
-    homes: dict[Topic, Section] = {}
+    homes: dict[str, Section] = {}
     leftovers: list[str] = []
     for anchor, chapter in CHAPTERS.items():
         section = _section(anchor, chapter, source, packer)

@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenlens.arrays import Indices
 from eigenlens.report.page import Exhibit, Listing
-from eigenlens.result.finding import Finding, Topic
+from eigenlens.result.finding import Finding
 from eigenlens.results.plots import AnalysisPlots
 from eigenlens.results.plots.parts import ResultParts
 
@@ -29,5 +29,5 @@ class Source:
         wanted = min(max(self.evidence.drawn, 3), _MOST_COMPONENTS)
         return np.arange(min(wanted, len(self.evidence.fit.axes)))
 
-    def findings(self, *topics: Topic) -> list[Finding]:
+    def findings(self, *topics: str) -> list[Finding]:
         return [each for each in self.parts.whole.all_findings if each.topic in topics]
