@@ -98,8 +98,9 @@ class Reader:
         return pd.read_csv(download.value.path())
 
     def search(self, text):
-        self.page.fill("#search", text)
-        self.page.press("#search", "Enter")
+        self.page.click("#search", click_count=3)
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Enter")
 
 
 @pytest.fixture
@@ -182,6 +183,16 @@ def test_a_row_is_found_by_search_or_by_click_and_explained(read, wine):
 
     reader.page.mouse.click(*reader.pixel("biplot", *fit.transform(STANDARD)[115]), delay=150)
     reader.page.wait_for_selector("#row h2:text-is('Row 116')")
+
+
+def test_the_search_box_takes_keys_and_lets_tab_leave(read, wine):
+    page = read(wine.pca).page
+    page.click("#search")
+    for key in ("1", "7", "Backspace", "5"):
+        page.keyboard.press(key)
+    assert page.input_value("#search") == "15"
+    page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.id") != "search"
 
 
 def test_the_switches_change_axes_colours_shapes_perplexity_and_turn(read, wine):

@@ -41,7 +41,7 @@ function startSearch() {
     else
       byId("matches").replaceChildren(...suggestions.map((value) => element("option", { value })));
   };
-  search.onkeydown = (event) => event.key === "Enter" && find();
+  search.addEventListener("keydown", (event) => event.key === "Enter" && find());
 }
 
 function startToolbar() {
