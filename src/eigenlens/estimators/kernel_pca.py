@@ -72,6 +72,7 @@ class KernelPCA(decomposition.KernelPCA):  # type: ignore[misc]
         **decomposition.KernelPCA._parameter_constraints,
         "scale": ["boolean"],
     }
+    scale = False  # for a subclass whose `__init__` sets only scikit-learn's parameters
 
     def __init__(
         self,
@@ -162,9 +163,11 @@ class KernelPCA(decomposition.KernelPCA):  # type: ignore[misc]
             if self.kernel == "precomputed" and getattr(self, name):
                 raise ValueError(f"Cannot {name} with a precomputed kernel.")
         if self.eigen_solver != "randomized":
-            warn_if_set(self, ["iterated_power"], "it belongs to eigen_solver='randomized'")
+            warn_if_set(
+                self, KernelPCA, ["iterated_power"], "it belongs to eigen_solver='randomized'"
+            )
         if not callable(self.kernel):
-            warn_if_set(self, ["kernel_params"], "it is for a kernel that is a function")
+            warn_if_set(self, KernelPCA, ["kernel_params"], "it is for a kernel that is a function")
 
     def _threads(self) -> Any:
         return using_threads(None if self.n_jobs is None else effective_n_jobs(self.n_jobs))

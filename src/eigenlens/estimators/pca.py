@@ -73,6 +73,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         **decomposition.PCA._parameter_constraints,
         "scale": ["boolean"],
     }
+    scale = False  # for a subclass whose `__init__` sets only scikit-learn's parameters
 
     def __init__(
         self,
@@ -183,11 +184,13 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
     def _check_parameters(self) -> None:
         # Checking the defaults too would take a sixth of the time of a small fit.
         defaults = {"n_components": None, **(PCA.__init__.__kwdefaults__ or {})}
-        own = vars(self)
-        given = {name: own[name] for name, value in defaults.items() if own[name] is not value}
+        values = {name: getattr(self, name) for name in defaults}
+        if type(self) is not PCA:  # a subclass may have constraints on parameters of its own
+            values |= self.get_params(deep=False)
+        given = {name: each for name, each in values.items() if each is not defaults.get(name, ...)}
         validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
         if self.svd_solver != "randomized":
-            warn_if_set(self, _RANDOMIZED_ONLY, "it belongs to svd_solver='randomized'")
+            warn_if_set(self, PCA, _RANDOMIZED_ONLY, "it belongs to svd_solver='randomized'")
 
     def _validated(self, X: Any, *, reset: bool, least_rows: int = 1) -> Matrix:
         """X as rows of numbers. Whether they are finite shows later, at no cost."""

@@ -31,9 +31,12 @@ def float_type(data: Any) -> type[np.floating[Any]]:
     return np.float32 if data.dtype == np.float32 else np.float64
 
 
-def warn_if_set(estimator: Any, names: list[str], reason: str) -> None:
-    """Say so when parameters that cannot apply have been moved from their defaults."""
+def warn_if_set(estimator: Any, kind: Any, names: list[str], reason: str) -> None:
+    """Say so when parameters that cannot apply have been moved from their defaults.
+
+    The defaults are those of our class `kind`: a subclass's `__init__` may have other parameters.
+    """
     for name in names:
         value = getattr(estimator, name)
-        if value != estimator.__init__.__kwdefaults__[name]:
+        if value != kind.__init__.__kwdefaults__[name]:
             warnings.warn(f"{name}={value!r} has no effect: {reason}.", stacklevel=4)

@@ -64,6 +64,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         ],
         "scale": ["boolean"],
     }
+    scale = False  # for a subclass whose `__init__` sets only scikit-learn's parameters
 
     def __init__(
         self,
