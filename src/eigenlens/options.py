@@ -1,5 +1,8 @@
 """The options that every function and command shares, each defined once."""
 
+# ruff: noqa: RUF009 (`_option` returns a dataclasses.field)
+
+from argparse import BooleanOptionalAction
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
@@ -33,7 +36,16 @@ class Reading:
         False, "keep numbers such as -999 that look like marks for missing", action="store_true"
     )
     feet_inches: Sequence[str] = _names("columns written as 6-2, to convert to inches")
-    transpose: bool = _option(False, "the file has a row for each variable", action="store_true")
+    transpose: bool | None = _option(
+        None, "the file has a row for each variable", action=BooleanOptionalAction
+    )
+    pivot: Sequence[str] = _option(
+        (), "spread a long table by these two columns", nargs=2, metavar=("NAMES", "VALUES")
+    )
+    join: Any = _option(None, "further columns, matched by row name or position", metavar="FILE")
+    plain: bool = _option(
+        False, "take the table as plain rows, whatever kind it looks like", action="store_true"
+    )
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -61,8 +73,10 @@ class Options(Reading):
 
     columns: Sequence[str] = _names("analyse these columns (default: every measure)")
     exclude: Sequence[str] = _names("leave these columns out of everything")
-    label: str | None = _option(None, "the column that names the rows", metavar="COLUMN")
-    color: str | None = _option(None, "the column that colours the rows", metavar="COLUMN")
+    # In Python these three may hold the values themselves, which become columns of the table.
+    label: Any = _option(None, "the column that names the rows", metavar="COLUMN")
+    color: Any = _option(None, "the column that colours the rows", metavar="COLUMN")
+    text: Any = _option(None, "the column of the text that each row stands for", metavar="COLUMN")
     highlight: Sequence[str] = _names("rows to mark in the charts, by their labels", "LABEL")
     target: str | None = _option(None, "a column to predict from components", metavar="COLUMN")
     supplementary: Sequence[str] = _names("columns to relate to the result without shaping it")
@@ -73,12 +87,22 @@ class Options(Reading):
     )
     weights: str | None = _option(None, "the column of row weights", metavar="COLUMN")
     negate: Sequence[str] = _names("columns in which lower is better")
-    log: Sequence[str] = _names("columns to take the logarithm of")
+    normalize: str = _option(
+        "auto",
+        "take out each row's size, before all else",
+        choices=("auto", "none", "counts", "total", "clr", "snv", "unit"),
+    )
+    log: Sequence[str] = _names("columns to take the logarithm of; or all, or auto for long tails")
+    changes: bool = _option(
+        False, "analyse each row's change from the one before it in time", action="store_true"
+    )
     clip: float | None = _option(
         None, "winsorise this share at each end, such as 0.01", type=float, metavar="SHARE"
     )
     scale: bool | str = _option(
-        True, "robust: divide by the median absolute deviation", choices=("robust",)
+        "auto",
+        "auto standardises unless the columns share one scale; robust divides by the MAD",
+        choices=("auto", "standard", "robust", "none"),
     )
     ddof: int = _option(1, "divide by n-1 (1, as R's prcomp) or n (0)", type=int, choices=(0, 1))
     missing: str = _option(
@@ -94,6 +118,8 @@ class Options(Reading):
     )
 
     def __post_init__(self) -> None:
+        if self.scale in ("standard", "none"):
+            object.__setattr__(self, "scale", self.scale == "standard")
         if self.clip is not None and not 0 < self.clip < 0.5:
             raise InputError(f"{option('clip', self.clip)} must lie between 0 and 0.5.")
         for name, least in (("threads", 1), ("impute_rank", 1), ("seed", 0), ("header_row", 0)):

@@ -16,6 +16,7 @@ from eigenlens.batches.survey import (
     take_survey,
 )
 from eigenlens.dataset.dataset import Dataset
+from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.dataset.prepare import FEWEST_ROWS, Prepared, prepare
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.moments import Moments
@@ -32,13 +33,16 @@ def dataset_of_parts(parts: Parts, options: Options) -> Dataset:
     passes, glance = plan_passes(parts, options)
     paths = tuple(parts.paths)
     if passes.fits_here:
-        prepared = prepare(joined_table(parts, options), options)
-        return Dataset(**vars(prepared), options=options, paths=paths)
+        table, options, kinds = recognise(joined_table(parts, options), options)
+        return Dataset(**vars(prepare(table, options)), options=options, kinds=kinds, paths=paths)
     survey = take_survey(passes, glance)
-    prepared = _prepare_sample(_sample_table(parts, options, glance, survey), options, survey)
+    sample = _sample_table(parts, options, glance, survey)
+    sample, options, kinds = recognise(sample, options, whole=False)
+    prepared = _prepare_sample(sample, options, survey)
     return StreamedDataset(
         **vars(prepared),
         options=options,
+        kinds=kinds,
         paths=paths,
         passes=replace(
             passes, like=prepared.table.decisions, size=replace(passes.size, rows=survey.height)

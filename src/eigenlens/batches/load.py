@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from eigenlens.batches.parts import Parts, find_parts
+from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.dataset.prepare import prepare
 from eigenlens.errors import InputError, option
 from eigenlens.options import Options
@@ -28,7 +29,8 @@ def load_dataset(data: Any, options: Options) -> "Dataset":
 
         dataset = dataset_of_parts(parts, options)
     else:
-        dataset = Dataset(**vars(prepare(read_table(data, options), options)), options=options)
+        table, options, kinds = recognise(read_table(data, options), options)
+        dataset = Dataset(**vars(prepare(table, options)), options=options, kinds=kinds)
     for name in options.highlight:
         dataset.find(name)  # a misspelt label is refused before any work is done
     return dataset

@@ -37,7 +37,8 @@ _FEW_GAPS = 0.001  # of the cells
 
 @dataclass(frozen=True)
 class Dataset(Prepared):
-    options: Options
+    options: Options  # with every "auto" decided
+    kinds: frozenset[str] = frozenset()  # what the table was recognised as, such as "spectra"
     rank: int | None = None  # of the model that fills empty cells, unless the options give one
     paths: tuple[Path, ...] = ()  # of a table that is in several files
     passes: "Passes | None" = None  # over every row, if the table is only a sample of them
@@ -49,6 +50,11 @@ class Dataset(Prepared):
     @property
     def sparse(self) -> bool:
         return is_sparse(self.values)
+
+    @property
+    def metric(self) -> str:
+        """The distance between rows, where the user names none."""
+        return "cosine" if "directions" in self.kinds else "euclidean"
 
     @property
     def blocks(self) -> Indices | None:
