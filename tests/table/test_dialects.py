@@ -13,7 +13,7 @@ from table_files import measured, measures, read_text, said
 from eigenlens.batches.reading import read_batches
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
-from eigenlens.table.grids import delimited, regular
+from eigenlens.table.formats import delimited, regular
 
 LABELS = ["José", "Müller, Zoë", "O'Neil", 'The "Rock"', "a;b", "Sample", "Søren Å", "x|y"]
 MARKS = ["", "NA", "N/A", "null", "-", ".", "#N/A", "#DIV/0!"]

@@ -155,7 +155,7 @@ def test_names_that_polars_could_take_for_patterns(tmp_path, output):
 
 
 def test_a_large_file_has_its_text_guarded_and_its_numbers_left_as_written(tmp_path, monkeypatch):
-    monkeypatch.setattr("eigenlens.table.grids.delimited.HEAD_BYTES", 50)
+    monkeypatch.setattr("eigenlens.table.formats.delimited.HEAD_BYTES", 50)
     table = read_text(tmp_path, f"{HEADER}{BODY * 3}=A1,-1.50,2,3\n")
     write_results(table, ROWS, RESULTS, tmp_path / "o.csv")
     assert csv_rows(tmp_path / "o.csv")[-1] == ["'=A1", "-1.50", "2", "3", "", ""]

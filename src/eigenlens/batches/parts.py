@@ -16,8 +16,8 @@ from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, listed
 from eigenlens.options import Reading
 from eigenlens.table.cells import Caption, quoted
+from eigenlens.table.formats.memory import memory_cells
 from eigenlens.table.interpret import interpret
-from eigenlens.table.memory import memory_cells
 from eigenlens.table.read import GZIP, format_of, reading_errors
 from eigenlens.table.table import Decisions, Table
 from eigenlens.table.values import Codes

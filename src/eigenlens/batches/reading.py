@@ -13,11 +13,11 @@ from eigenlens.arrays import Array
 from eigenlens.limits import LONGEST_CELL
 from eigenlens.options import Reading
 from eigenlens.parallel import chunks
-from eigenlens.table.cells import Cells
-from eigenlens.table.encoding import as_utf8
-from eigenlens.table.grids.delimited import plan_text, split
+from eigenlens.table.cells import RawCells
+from eigenlens.table.formats.delimited import plan_text, split
+from eigenlens.table.formats.encoding import as_utf8
+from eigenlens.table.formats.memory import array_cells, frame_cells
 from eigenlens.table.interpret import interpret
-from eigenlens.table.memory import array_cells, frame_cells
 from eigenlens.table.read import GZIP, check_options, file_cells, format_of, reading_errors
 from eigenlens.table.table import Decisions, Table
 
@@ -39,7 +39,7 @@ def read_batches(
             yield table
 
 
-def _batches(path: Path, reading: Reading, size: int) -> Iterator[Cells]:
+def _batches(path: Path, reading: Reading, size: int) -> Iterator[RawCells]:
     with reading_errors(path), path.open("rb") as file:
         packed = file.peek(2).startswith(GZIP)
         stream = gzip.GzipFile(fileobj=file) if packed else file
@@ -59,7 +59,7 @@ def _batches(path: Path, reading: Reading, size: int) -> Iterator[Cells]:
 
 def _text_batches(
     stream: IO[bytes] | gzip.GzipFile, name: str, reading: Reading, size: int
-) -> Iterator[Cells]:
+) -> Iterator[RawCells]:
     plan, line = None, 1
     while block := _whole_rows(stream, size):
         block = as_utf8(block, name, reading.encoding)
@@ -80,7 +80,7 @@ def _whole_rows(stream: IO[bytes] | gzip.GzipFile, size: int) -> bytes:
     return b"".join(parts)
 
 
-def _array_batches(path: Path, size: int) -> Iterator[Cells]:
+def _array_batches(path: Path, size: int) -> Iterator[RawCells]:
     def mapped() -> Array:  # afresh for each batch, so that earlier ones leave the memory
         array: Array = np.load(path, mmap_mode="r")
         return array
@@ -90,7 +90,7 @@ def _array_batches(path: Path, size: int) -> Iterator[Cells]:
         yield _numbered(array_cells(mapped()[rows], path.name), rows)
 
 
-def _frame_batches(source: pl.LazyFrame, name: str, size: int) -> Iterator[Cells]:
+def _frame_batches(source: pl.LazyFrame, name: str, size: int) -> Iterator[RawCells]:
     step = _rows_in(size, len(source.collect_schema()))
     # A slice that cuts across a row group has it decoded twice.
     start = source.select(pl.first()).head(4 * step).collect(engine="in-memory")
@@ -105,5 +105,5 @@ def _rows_in(size: int, width: int) -> int:
     return max(size // (8 * max(width, 1)), 1)
 
 
-def _numbered(cells: Cells, rows: slice) -> Cells:
+def _numbered(cells: RawCells, rows: slice) -> RawCells:
     return replace(cells, lines=np.arange(rows.start, rows.stop) + 1)

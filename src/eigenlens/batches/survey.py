@@ -26,8 +26,8 @@ from eigenlens.methods.pca.moments import Moments
 from eigenlens.methods.pca.sources import InMemory
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Options
-from eigenlens.table.cells import Cells
-from eigenlens.table.notation import spell
+from eigenlens.table.cells import RawCells
+from eigenlens.table.parsing.notation import spell
 from eigenlens.table.table import Decisions, Table
 
 SAMPLE_ROWS = 100_000
@@ -39,7 +39,7 @@ _FEWEST_SAMPLED = 500
 class Glance:
     """What the first batch says of the whole."""
 
-    cells: Cells  # without its rows
+    cells: RawCells  # without its rows
     decisions: Decisions
     measures: tuple[str, ...]  # the columns that will probably be analysed
     height: int

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
-from eigenlens.table.roles import CONSTANT, DATES, EMPTY
 from eigenlens.table.table import Column, Role, Table
 
 
@@ -152,8 +151,7 @@ def _nothing_to_analyse(table: Table) -> str:
 
 def _may_be_meant(column: Column) -> bool:
     """Whether the user may have expected this unused column to be analysed."""
-    plain = (column.role, column.reason) in (CONSTANT, EMPTY, DATES)
-    return not plain and "text" not in column.reason
+    return column.kind not in ("constant", "empty", "dates", "text", "free text", "mixed")
 
 
 def _notes(table: Table, parts: ColumnParts, free: Sequence[Column]) -> list[Note]:

@@ -31,7 +31,7 @@ class Caption(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class RawCells:
     name: str  # of the source, for messages
     names: Sequence[str]
     data: pl.DataFrame | Matrix

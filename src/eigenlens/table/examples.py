@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.options import Reading
-from eigenlens.table.cells import Cells, match_name
+from eigenlens.table.cells import RawCells, match_name
 from eigenlens.table.interpret import interpret
 from eigenlens.table.table import Table
 
@@ -49,4 +49,4 @@ def read_example(name: str) -> Table:
     numbers = np.loadtxt(lines, delimiter=",")
     known = pl.Series("class", np.array(classes)[numbers[:, -1].astype(int)], pl.Categorical)
     frame = pl.DataFrame(numbers[:, :-1], schema=_COLUMNS[name], orient="row").with_columns(known)
-    return interpret(Cells(name, frame.columns, frame), Reading())
+    return interpret(RawCells(name, frame.columns, frame), Reading())

@@ -13,28 +13,34 @@ from eigenlens.limits import check_columns
 from eigenlens.notes import Note
 from eigenlens.options import Reading
 from eigenlens.table import roles
-from eigenlens.table.cells import Cells, fold, holds_objects, quoted
-from eigenlens.table.meaning import strays
-from eigenlens.table.meaning.codes import find_codes
-from eigenlens.table.meaning.forms import Form
-from eigenlens.table.meaning.sorting import Sorted, find_slips, form_notes, sort_columns, tidy_texts
-from eigenlens.table.meaning.totals import find_totals, may_name_totals
-from eigenlens.table.notation import FEET, TRUTH, split_number
+from eigenlens.table.cells import RawCells, fold, holds_objects, quoted
+from eigenlens.table.parsing import strays
+from eigenlens.table.parsing.codes import find_codes
+from eigenlens.table.parsing.columns import (
+    ParsedColumns,
+    find_slips,
+    form_notes,
+    parse_cells,
+    tidy_texts,
+)
+from eigenlens.table.parsing.forms import Form
+from eigenlens.table.parsing.notation import FEET, TRUTH, split_number
+from eigenlens.table.parsing.totals import find_totals, may_name_totals
 from eigenlens.table.roles import Column, Verdict
 from eigenlens.table.table import Decisions, Table
 from eigenlens.table.values import Codes, Values
 
-_MEASURE: Verdict = "measure", "numbers"
+_MEASURE = Verdict("measure", "numbers", "numbers")
 
 
 def interpret(
-    cells: Cells, reading: Reading, like: Decisions | None = None, codes: Codes | None = None
+    cells: RawCells, reading: Reading, like: Decisions | None = None, codes: Codes | None = None
 ) -> Table:
     """`like` keeps the decisions of an earlier part; `codes` only its codes for missing."""
     if not cells.height or not cells.names:
         raise InputError(f"{cells.name} has no {'rows of data' if cells.names else 'columns'}.")
     check_columns(len(cells.names), cells.name)
-    found = sort_columns(cells, reading, like)
+    found = parse_cells(cells, reading, like)
     totals, total_notes = _totals(cells, found)
     known = like.codes if like else codes or {}
     values, codes, code_notes = _without_codes(found.values.without({}, totals), reading, known)
@@ -52,7 +58,7 @@ def interpret(
     return Table(cells, decisions, values, texts, notes, np.array(totals, int), complaints)
 
 
-def _totals(cells: Cells, found: Sorted) -> tuple[list[int], list[Note]]:
+def _totals(cells: RawCells, found: ParsedColumns) -> tuple[list[int], list[Note]]:
     if cells.kind == "array":
         return [], []
     texts = [
@@ -86,19 +92,21 @@ def _without_codes(
 
 
 def _verdicts(
-    cells: Cells,
-    found: Sorted,
+    cells: RawCells,
+    found: ParsedColumns,
     values: Values,
     texts: Mapping[str, pl.Series],
     slips: Mapping[str, Indices],
 ) -> dict[str, Verdict]:
     """The role and reason of every column but the plainest measures. Later ones prevail."""
     verdicts: dict[str, Verdict] = {
-        name: ("measure", _form_reason(form)) for name, form in found.forms.items()
+        name: _MEASURE._replace(reason=_form_reason(form)) for name, form in found.forms.items()
     }
     for name, rows in slips.items():
         word = quoted(found.spelt[name][int(rows[0])])
-        verdicts[name] = "measure", f"numbers, but {cells.place(rows[0])} holds {word}"
+        verdicts[name] = _MEASURE._replace(
+            reason=f"numbers, but {cells.place(rows[0])} holds {word}"
+        )
     if cells.kind != "array":
         with_unit = {name for name, form in found.forms.items() if form.unit}
         verdicts |= {n: v for n, v in roles.number_roles(values) if n not in with_unit}
@@ -115,13 +123,14 @@ def _verdicts(
 
 def _other_verdict(stored: pl.Series, text: pl.Series, mixture: str | None) -> Verdict:
     if mixture:
-        return "unused", mixture
+        return Verdict("unused", "mixed", mixture)
     if stored.dtype.is_temporal():
         return roles.DATES
     if holds_objects(stored):
-        return "unused", "lists or other objects"
+        return Verdict("unused", "objects", "lists or other objects")
     if strays.in_feet_and_inches(text):
-        return "unused", f"like feet and inches, which {option('feet_inches', text.name)} converts"
+        advice = option("feet_inches", text.name)
+        return Verdict("unused", "mixed", f"like feet and inches, which {advice} converts")
     return roles.text_role(text)
 
 
@@ -135,7 +144,7 @@ def _form_reason(form: Form) -> str:
 
 
 def _columns(
-    cells: Cells,
+    cells: RawCells,
     values: Values,
     texts: Mapping[str, pl.Series],
     verdicts: Mapping[str, Verdict],
@@ -156,7 +165,7 @@ def _columns(
         for name, missing, mean in zip(values.names, gaps, means, strict=True)
     }
     for name, text in texts.items():
-        verdict = verdicts.get(name, roles.EMPTY)
+        verdict = verdicts.get(name, roles.NO_VALUES)
         columns[name] = Column(name, *verdict, text.null_count() - totals, None, False)
     return [columns[name] for name in cells.names]
 
@@ -164,7 +173,7 @@ def _columns(
 def _with_roles_of(like: Decisions, columns: Sequence[Column]) -> list[Column]:
     earlier = {column.name: column for column in like.columns}
     return [
-        replace(column, role=first.role, reason=first.reason)
+        replace(column, role=first.role, kind=first.kind, reason=first.reason)
         if (first := earlier.get(column.name))
         else replace(column, role="unused", reason="not in the first part")
         for column in columns

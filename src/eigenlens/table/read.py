@@ -19,11 +19,11 @@ from eigenlens import limits
 from eigenlens.arrays import is_sparse
 from eigenlens.errors import InputError, option, suggest
 from eigenlens.options import Reading
-from eigenlens.table.cells import Cells
-from eigenlens.table.encoding import as_utf8
-from eigenlens.table.grids.delimited import text_cells
+from eigenlens.table.cells import RawCells
+from eigenlens.table.formats.delimited import text_cells
+from eigenlens.table.formats.encoding import as_utf8
+from eigenlens.table.formats.memory import array_cells, frame_cells, memory_cells, sparse_cells
 from eigenlens.table.interpret import interpret
-from eigenlens.table.memory import array_cells, frame_cells, memory_cells, sparse_cells
 from eigenlens.table.table import Table
 from eigenlens.table.transpose import transposed
 from eigenlens.table.values import Codes
@@ -65,7 +65,7 @@ def read_table(source: Any, reading: Reading | None = None, codes: Codes | None 
     return interpret(cells, reading, codes=codes)
 
 
-def _turned(cells: Cells, reading: Reading) -> Cells:
+def _turned(cells: RawCells, reading: Reading) -> RawCells:
     return transposed(cells) if reading.transpose and cells.height else cells
 
 
@@ -96,7 +96,7 @@ def reading_errors(path: Path, kind: str = "a table") -> Iterator[None]:
         raise InputError(f"{path.name} cannot be read as {kind}: {cause}.") from error
 
 
-def file_cells(source: str | os.PathLike[str], reading: Reading) -> Cells:
+def file_cells(source: str | os.PathLike[str], reading: Reading) -> RawCells:
     piped = source == "-"
     path = Path("standard input") if piped else Path(source).expanduser()
     with reading_errors(path), _opened(None if piped else path, path.name) as file:
@@ -147,20 +147,20 @@ def _gunzip(file: IO[bytes], name: str) -> IO[bytes]:
     return unpacked
 
 
-def _text(file: IO[bytes], name: str, reading: Reading) -> Cells:
+def _text(file: IO[bytes], name: str, reading: Reading) -> RawCells:
     data = as_utf8(file.read(), name, reading.encoding)
     if data[:100].lstrip().lower().startswith(_MARKUP):
         raise InputError(f"{name} is a web page or XML. Save its table as CSV or XLSX.")
     return text_cells(data, name, reading)
 
 
-def _workbook(file: IO[bytes], name: str, reading: Reading) -> Cells:
-    from eigenlens.table.grids.workbook import workbook_cells
+def _workbook(file: IO[bytes], name: str, reading: Reading) -> RawCells:
+    from eigenlens.table.formats.workbook import workbook_cells
 
     return workbook_cells(file.read(), name, reading)
 
 
-def _npz(file: IO[bytes], name: str, reading: Reading) -> Cells:
+def _npz(file: IO[bytes], name: str, reading: Reading) -> RawCells:
     members = zipfile.ZipFile(file).infolist()
     limits.check_unpacked(sum(member.file_size for member in members), name)
     file.seek(0)
@@ -177,7 +177,7 @@ def _npz(file: IO[bytes], name: str, reading: Reading) -> Cells:
     return array_cells(np.asarray(*arrays.values()), name)
 
 
-def _matrix_market(file: IO[bytes], name: str, reading: Reading) -> Cells:
+def _matrix_market(file: IO[bytes], name: str, reading: Reading) -> RawCells:
     from scipy.io import mminfo, mmread
 
     data = file.read()
@@ -186,7 +186,7 @@ def _matrix_market(file: IO[bytes], name: str, reading: Reading) -> Cells:
     return (_checked_sparse if is_sparse(matrix) else array_cells)(matrix, name)
 
 
-def _checked_sparse(matrix: Any, name: str) -> Cells:
+def _checked_sparse(matrix: Any, name: str) -> RawCells:
     """A file can claim any shape and any indices."""
     limits.check_memory(64 * matrix.shape[0], f"Reading {name}", "Use fewer rows.")
     if hasattr(matrix, "check_format"):
@@ -194,13 +194,13 @@ def _checked_sparse(matrix: Any, name: str) -> Cells:
     return sparse_cells(matrix, name)
 
 
-def _json(file: IO[bytes], name: str, reading: Reading) -> Cells:
-    from eigenlens.table.records import json_cells
+def _json(file: IO[bytes], name: str, reading: Reading) -> RawCells:
+    from eigenlens.table.formats.records import json_cells
 
     return json_cells(as_utf8(file.read(), name, reading.encoding), name)
 
 
-_READERS: dict[str, Callable[[IO[bytes], str, Reading], Cells]] = {
+_READERS: dict[str, Callable[[IO[bytes], str, Reading], RawCells]] = {
     "text": _text,
     "Parquet": lambda file, name, _: frame_cells(pl.read_parquet(file), name),
     "Arrow": lambda file, name, _: frame_cells(pl.read_ipc(file), name),

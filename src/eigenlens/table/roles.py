@@ -4,33 +4,61 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Array
 from eigenlens.notes import counted
-from eigenlens.table.notation import MONTH
+from eigenlens.table.parsing.notation import MONTH
 from eigenlens.table.values import Values
 
 Role: TypeAlias = Literal["measure", "category", "label", "unused"]
-Verdict: TypeAlias = tuple[Role, str]
+Kind: TypeAlias = Literal[
+    "numbers",
+    "vector",  # one entry of a column of lists; `Column.block` names that column
+    "codes",  # numbers that name groups
+    "identifiers",
+    "row numbers",
+    "dates",
+    "years",
+    "clock",  # a month, day or hour
+    "coordinates",  # on a map
+    "results",  # of an earlier analysis
+    "text",
+    "free text",
+    "mixed",  # numbers among words, or in several units
+    "objects",
+    "constant",
+    "empty",
+]
 
-EMPTY: Verdict = "unused", "empty"
-CONSTANT: Verdict = "unused", "constant"
-DATES: Verdict = "unused", "dates or times"
+
+class Verdict(NamedTuple):
+    role: Role
+    kind: Kind
+    reason: str
+
+
+NO_VALUES = Verdict("unused", "empty", "empty")
+ONE_VALUE = Verdict("unused", "constant", "constant")
+DATES = Verdict("unused", "dates", "dates or times")
+ROW_NUMBERS = Verdict("unused", "row numbers", "row numbers")
+CONSTANT, EMPTY = ("unused", "constant"), ("unused", "empty")
 MOST_LEVELS = 50
 
 
 @dataclass(frozen=True, slots=True)
 class Column:
     name: str
-    role: Role
-    reason: str
+    role: Role  # what it is used for
+    kind: Kind  # what it holds
+    reason: str  # for people: code tests `kind`
     missing: int
     mean: float | None
     numeric: bool  # whether `Table.numbers` can give it, whatever its role
+    block: str | None = None  # the column of lists that it was spread from
 
 
 # These match a name's words, in lower case and joined by single spaces.
@@ -90,14 +118,14 @@ def repeats(levels: int, filled: int) -> bool:
 def constants(values: Values) -> Iterator[tuple[str, Verdict]]:
     summary = values.summary
     for position in np.flatnonzero(~(summary.low < summary.high)).tolist():
-        yield values.names[position], CONSTANT if summary.count[position] else EMPTY
+        yield values.names[position], ONE_VALUE if summary.count[position] else NO_VALUES
 
 
 def jottings(values: Values, header: Mapping[str, str]) -> Iterator[tuple[str, Verdict]]:
     """The few numbers that someone worked out beside the table, under no name."""
     for position in np.flatnonzero(values.summary.count < values.data.shape[0] / 4).tolist():
         if header.get(values.names[position]) == "":
-            yield values.names[position], ("unused", "unnamed and mostly empty")
+            yield values.names[position], Verdict("unused", "numbers", "unnamed and mostly empty")
 
 
 def number_roles(values: Values) -> Iterator[tuple[str, Verdict]]:
@@ -169,7 +197,7 @@ def _date(column: _Numbers, lone: bool) -> Verdict | None:
         column.within(50, 99) and column.words in ("year", "yr", "model year")
     )
     if (named or (lone and column.within(1940, 2035))) and not column.named_as_amount:
-        return ("unused", "calendar years") if column.whole else None
+        return Verdict("unused", "years", "calendar years") if column.whole else None
     if column.within(190001, 210012) and column.whole and column.levels >= 4:
         return DATES if np.all((column.values % 100 >= 1) & (column.values % 100 <= 12)) else None
     if column.within(19000101, 21001231) and column.whole:
@@ -196,40 +224,41 @@ def _counter(column: _Numbers) -> Verdict | None:
         counts = counts or (saved and column.levels == column.count)
     else:
         counts = np.all(steps == 1) and (column.low <= 1 or column.low % 100 == 1)
-    return ("unused", "row numbers") if counts else None
+    return ROW_NUMBERS if counts else None
 
 
 def _group(column: _Numbers) -> Verdict | None:
     named = _GROUP.fullmatch(column.words) and column.whole
     if named and column.levels <= min(MOST_LEVELS, column.count / 2):
-        return "category", f"codes for {column.levels} groups, by its name"
+        return Verdict("category", "codes", f"codes for {column.levels} groups, by its name")
     return None
 
 
 def identifier_role(levels: int, filled: int, height: int) -> Verdict:
     if levels == 1:
-        return CONSTANT
+        return ONE_VALUE
     if levels == filled >= 0.95 * height:
-        return "label", "identifiers"
+        return Verdict("label", "identifiers", "identifiers")
     if levels <= min(MOST_LEVELS, filled / 2):
-        return "category", f"identifiers of {levels} groups"
-    return "unused", "identifiers"
+        return Verdict("category", "identifiers", f"identifiers of {levels} groups")
+    return Verdict("unused", "identifiers", "identifiers")
 
 
 def text_role(column: pl.Series) -> Verdict:
     present = column.drop_nulls()
     filled, levels = len(present), present.n_unique()
     if levels < 2:
-        return CONSTANT if levels else EMPTY
+        return ONE_VALUE if levels else NO_VALUES
     sample = present.gather_every(max(filled // 1000, 1))
     if sample.str.contains(_DATE_OR_TIME).sum() >= 0.9 * len(sample):
         return DATES
     if filled < len(column) / 4:
-        return "unused", "text, mostly empty"
+        return Verdict("unused", "text", "text, mostly empty")
     if levels <= MOST_LEVELS and repeats(levels, filled):
-        return "category", f"text with {counted(levels, 'value')}"
+        return Verdict("category", "text", f"text with {counted(levels, 'value')}")
     if sample.str.count_matches(r"\S+").sum() > 5 * len(sample):
-        return "unused", "free text"
+        return Verdict("unused", "free text", "free text")
     if levels > filled / 2:
-        return "label", f"text that differs in {'every row' if levels == filled else 'most rows'}"
-    return "unused", f"text with {levels:,} values, too many for a category"
+        rows = "every row" if levels == filled else "most rows"
+        return Verdict("label", "text", f"text that differs in {rows}")
+    return Verdict("unused", "text", f"text with {levels:,} values, too many for a category")

@@ -17,7 +17,7 @@ import polars as pl
 from eigenlens.errors import InputError
 from eigenlens.notes import Note, counted
 from eigenlens.table.cells import ABOVE_HEADER, as_text, columns_with, holds_objects
-from eigenlens.table.notation import DIGITS, spell
+from eigenlens.table.parsing.notation import DIGITS, spell
 from eigenlens.table.table import Table
 from eigenlens.table.typed import numbers_among_words, with_types
 

@@ -12,10 +12,10 @@ import polars as pl
 from eigenlens.arrays import Array, Indices, Mask, is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note
-from eigenlens.table.cells import Cells, match_name
+from eigenlens.table.cells import RawCells, match_name
 from eigenlens.table.condition import rows_where
-from eigenlens.table.meaning.forms import Form
-from eigenlens.table.notation import spell
+from eigenlens.table.parsing.forms import Form
+from eigenlens.table.parsing.notation import spell
 from eigenlens.table.roles import Column, Role
 from eigenlens.table.values import Codes, Values
 
@@ -33,7 +33,7 @@ class Decisions:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    cells: Cells
+    cells: RawCells
     decisions: Decisions
     values: Values
     texts: Mapping[str, pl.Series]  # the columns that are not numbers

@@ -8,14 +8,14 @@ from eigenlens.arrays import is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.limits import check_columns
 from eigenlens.notes import Note, listed
-from eigenlens.table.cells import Caption, Cells, distinct_names
-from eigenlens.table.memory import array_cells, as_category, sparse_cells
-from eigenlens.table.notation import is_missing, split_number
+from eigenlens.table.cells import Caption, RawCells, distinct_names
+from eigenlens.table.formats.memory import array_cells, as_category, sparse_cells
+from eigenlens.table.parsing.notation import is_missing, split_number
 
 _SAMPLE = 200
 
 
-def transposed(cells: Cells) -> Cells:
+def transposed(cells: RawCells) -> RawCells:
     """The first column gives the names, and the header a column of labels."""
     check_columns(cells.height, f"{cells.name}, transposed,")
     if not isinstance(cells.data, pl.DataFrame):
@@ -41,7 +41,7 @@ def transposed(cells: Cells) -> Cells:
     if leading > 1:
         categories.update(_annotations(descriptions, names[headed:]))
         notes += [Note(f"Left out as describing the variables: {listed(cells.names[1:leading])}.")]
-    return Cells(
+    return RawCells(
         cells.name,
         names,
         turned.with_columns(as_category(turned[name]) for name in sorted(categories)),

@@ -7,8 +7,8 @@ import polars as pl
 
 from eigenlens.arrays import Array
 from eigenlens.table.cells import columns_with
-from eigenlens.table.meaning.forms import Form, parse_columns
-from eigenlens.table.notation import TRUTH
+from eigenlens.table.parsing.forms import Form, parse_columns
+from eigenlens.table.parsing.notation import TRUTH
 from eigenlens.table.table import Table
 
 _CHANGED_AS_FLOAT = r"^\s*[-+]?(?:0[0-9]+|[0-9]{16,})\s*$|^\+[0-9]{8,}$"  # 007, +4420…

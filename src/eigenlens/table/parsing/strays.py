@@ -8,9 +8,9 @@ import polars as pl
 from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import counted, listed
-from eigenlens.table.cells import Cells, quoted
-from eigenlens.table.meaning.forms import Form, Parsed
-from eigenlens.table.notation import FEET, TRUTH, inches, split_number, unit_key
+from eigenlens.table.cells import RawCells, quoted
+from eigenlens.table.parsing.forms import Form, Parsed
+from eigenlens.table.parsing.notation import FEET, TRUTH, inches, split_number, unit_key
 
 _SAMPLE = 1000
 
@@ -54,7 +54,7 @@ def in_feet_and_inches(column: pl.Series) -> bool:
     return all(inches(text) is not None for text in present.unique())
 
 
-def complaint(cells: Cells, column: pl.Series, rows: Indices) -> str:
+def complaint(cells: RawCells, column: pl.Series, rows: Indices) -> str:
     """The message for anyone who wants this column's numbers."""
     word = column[int(rows[0])].strip()
     more = f", nor are {counted(len(rows) - 1, 'more cell')}" if len(rows) > 2 else ""
@@ -67,7 +67,7 @@ def complaint(cells: Cells, column: pl.Series, rows: Indices) -> str:
     )
 
 
-def check_rows_of_words(cells: Cells, strays: list[Indices], width: int) -> None:
+def check_rows_of_words(cells: RawCells, strays: list[Indices], width: int) -> None:
     """A row with words in most of the `width` numeric columns shows a fault of layout."""
     if len(strays) < 3:
         return

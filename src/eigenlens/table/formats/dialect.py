@@ -10,9 +10,9 @@ from itertools import chain, islice
 
 from eigenlens.errors import InputError, option
 from eigenlens.limits import LONGEST_CELL
-from eigenlens.table.grids.head import Row, usual_width
-from eigenlens.table.grids.layout import HEAD_ROWS
-from eigenlens.table.notation import split_number
+from eigenlens.table.formats.head import Row, usual_width
+from eigenlens.table.formats.layout import HEAD_ROWS
+from eigenlens.table.parsing.notation import split_number
 
 _SEPARATORS = "\t;|, "  # in order of preference
 _SPELT = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}

@@ -10,7 +10,7 @@ from eigenlens.arrays import Array, Indices
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.table.cells import note_on
-from eigenlens.table.notation import spell
+from eigenlens.table.parsing.notation import spell
 from eigenlens.table.values import Values
 
 _NINES = [10.0**digits - 1 for digits in range(3, 10)]

@@ -10,13 +10,13 @@ import numpy as np
 
 from eigenlens.errors import InputError, option
 from eigenlens.options import Reading
-from eigenlens.table.cells import Cells
-from eigenlens.table.grids.body import Body, body_cells, closing_notes, gather, without_padding
-from eigenlens.table.grids.dialect import Dialect, find_dialect
-from eigenlens.table.grids.head import Row
-from eigenlens.table.grids.layout import HEAD_ROWS, Layout, find_layout
-from eigenlens.table.grids.regular import Floats, read_regular
-from eigenlens.table.notation import are_plain, is_missing, shows_decimal
+from eigenlens.table.cells import RawCells
+from eigenlens.table.formats.body import Body, body_cells, closing_notes, gather, without_padding
+from eigenlens.table.formats.dialect import Dialect, find_dialect
+from eigenlens.table.formats.head import Row
+from eigenlens.table.formats.layout import HEAD_ROWS, GridLayout, find_layout
+from eigenlens.table.formats.regular import FloatColumns, read_regular
+from eigenlens.table.parsing.notation import are_plain, is_missing, shows_decimal
 
 HEAD_BYTES = 500_000
 _HEAD_LINES = 6
@@ -32,11 +32,11 @@ class TextPlan:
     name: str
     last_line: int | None
     dialect: Dialect
-    layout: Layout
-    floats: Floats
+    layout: GridLayout
+    floats: FloatColumns
 
 
-def text_cells(data: bytes, name: str, reading: Reading) -> Cells:
+def text_cells(data: bytes, name: str, reading: Reading) -> RawCells:
     """`data` is UTF-8, here and below."""
     return split(data, plan_text(data, name, reading))
 
@@ -52,7 +52,7 @@ def plan_text(data: bytes, name: str, reading: Reading) -> TextPlan:
     rows = dialect.rows(head, name, last_line=reading.last_row, whole=end == len(data))
     first = list(islice(rows, HEAD_ROWS + (reading.header_row or 0)))
     layout = find_layout(first, name, "line", reading)
-    floats = Floats()
+    floats = FloatColumns()
     if end < len(data) and not reading.transpose:
         body = [row.cells for row in first if row.line >= layout.start]
         whole = [cells for cells in body if len(cells) == len(layout.names)]
@@ -83,11 +83,11 @@ def _head_end(data: bytes, skipped: int) -> int:
     return len(data) if end < 0 else end
 
 
-def _plain_columns(rows: Sequence[list[str]], separator: str, reading: Reading) -> Floats:
+def _plain_columns(rows: Sequence[list[str]], separator: str, reading: Reading) -> FloatColumns:
     """Columns of bare numbers and one mark for gaps, where the decimal mark is beyond doubt."""
     decimal = _sure_decimal("\n".join(map("\n".join, rows)), separator)
     if not decimal or reading.decimal not in (None, decimal):
-        return Floats()
+        return FloatColumns()
     columns = list(zip(*rows, strict=True))
     others = {
         position: {cell for cell in set(cells) if not are_plain([cell], decimal)}
@@ -98,7 +98,7 @@ def _plain_columns(rows: Sequence[list[str]], separator: str, reading: Reading) 
     gap = next((word for word, _ in marks.most_common() if word.strip() and is_missing(word)), None)
     # A column that shows nothing but the mark may yet be one of text.
     texts = {at for at, words in others.items() if words != {gap} or set(columns[at]) <= {gap, ""}}
-    return Floats(frozenset(range(len(columns))) - texts, decimal, gap)
+    return FloatColumns(frozenset(range(len(columns))) - texts, decimal, gap)
 
 
 def _sure_decimal(cells: str, separator: str) -> str | None:
@@ -110,16 +110,16 @@ def _sure_decimal(cells: str, separator: str) -> str | None:
     return "." if separator == "," or unmarked or shows_decimal(cells, ".") else None
 
 
-def split(data: bytes, plan: TextPlan, first_line: int = 1, partial: bool = False) -> Cells:
+def split(data: bytes, plan: TextPlan, first_line: int = 1, partial: bool = False) -> RawCells:
     """The cells of a whole file, or of the part of one that begins at `first_line`."""
 
-    def finished(body: Body) -> Cells:
+    def finished(body: Body) -> RawCells:
         cells = body_cells(body, plan.layout, plan.name, "text")
         cells = cells if partial else without_padding(cells, plan.layout)
         return replace(cells, separator=plan.dialect.separator)
 
-    def as_text() -> Cells:
-        regular = _split_regular(data, plan, Floats(), first_line)
+    def as_text() -> RawCells:
+        regular = _split_regular(data, plan, FloatColumns(), first_line)
         return finished(regular or _split_any(data, plan, first_line))
 
     floats = plan.floats
@@ -137,7 +137,9 @@ def _split_any(data: bytes, plan: TextPlan, first_line: int) -> Body:
     return gather((row for row in rows if row.line >= plan.layout.start), plan.layout.names)
 
 
-def _split_regular(data: bytes, plan: TextPlan, floats: Floats, first_line: int) -> Body | None:
+def _split_regular(
+    data: bytes, plan: TextPlan, floats: FloatColumns, first_line: int
+) -> Body | None:
     """None unless every row has all its fields, but for blank lines and closing notes."""
     dialect = plan.dialect
     if len(data) <= HEAD_BYTES / 10 or dialect.wrapped or not dialect.separator.isascii():

@@ -12,7 +12,7 @@ import numpy as np
 from eigenlens.arrays import Array, Mask
 from eigenlens.options import Reading
 from eigenlens.table.cells import fold
-from eigenlens.table.notation import are_plain, is_missing, split_number, unit_key
+from eigenlens.table.parsing.notation import are_plain, is_missing, split_number, unit_key
 from eigenlens.table.roles import names_rows
 
 _HEAD_COLUMNS = 60

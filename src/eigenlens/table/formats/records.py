@@ -13,15 +13,15 @@ import polars as pl
 from eigenlens.errors import InputError
 from eigenlens.limits import check_columns, check_memory
 from eigenlens.parallel import chunks
-from eigenlens.table.cells import Cells, distinct_names
-from eigenlens.table.memory import column_of, frame_cells
+from eigenlens.table.cells import RawCells, distinct_names
+from eigenlens.table.formats.memory import column_of, frame_cells
 
 _VALUE = re.compile(r"\S")
 _BETWEEN_RECORDS = re.compile(rb'\}, ?\{"')
 _HEAD_LINES = 100
 
 
-def json_cells(data: bytes, name: str) -> Cells:
+def json_cells(data: bytes, name: str) -> RawCells:
     if (frame := _regular_lines(_one_to_a_line(data))) is not None:
         return frame_cells(frame, name)
     documents = list(_documents(data.decode()))
@@ -30,7 +30,7 @@ def json_cells(data: bytes, name: str) -> Cells:
     frame = pl.DataFrame(
         [column_of(each, values) for each, (_, values) in zip(names, columns, strict=True)]
     )
-    return Cells(name, names, frame, notes=notes)
+    return RawCells(name, names, frame, notes=notes)
 
 
 def _one_to_a_line(data: bytes) -> bytes:

@@ -10,12 +10,12 @@ import polars as pl
 from eigenlens.arrays import canonical_csr, is_sparse
 from eigenlens.errors import InputError
 from eigenlens.limits import check_columns
-from eigenlens.table.cells import Cells, as_text, distinct_names
+from eigenlens.table.cells import RawCells, as_text, distinct_names
 
 NAME = "the table"
 
 
-def memory_cells(source: Any) -> Cells:
+def memory_cells(source: Any) -> RawCells:
     pandas = sys.modules.get("pandas")  # if it is not imported, it did not make the source
     if is_sparse(source):
         return sparse_cells(source, NAME)
@@ -36,33 +36,33 @@ def memory_cells(source: Any) -> Cells:
     return array_cells(array, NAME)
 
 
-def frame_cells(frame: pl.DataFrame, name: str) -> Cells:
+def frame_cells(frame: pl.DataFrame, name: str) -> RawCells:
     written = frame.columns
     names, notes = distinct_names(written)
     if names != written:
         frame = pl.DataFrame(dict(zip(names, frame.get_columns(), strict=True)))
-    return Cells(name, names, frame, notes=notes, header=dict(zip(names, written, strict=True)))
+    return RawCells(name, names, frame, notes=notes, header=dict(zip(names, written, strict=True)))
 
 
-def array_cells(array: Any, name: str) -> Cells:
+def array_cells(array: Any, name: str) -> RawCells:
     if array.dtype.names and array.ndim == 1:
         return frame_cells(pl.DataFrame(array), name)
     names = _matrix_names(array, name)
     if array.dtype.kind not in "biuf":
         columns = map(column_of, names, array.T.tolist())
-        return Cells(name, names, pl.DataFrame(list(columns)), "array")
+        return RawCells(name, names, pl.DataFrame(list(columns)), "array")
     floats = array if array.dtype in (np.float32, np.float64) else array.astype(float)
-    cells = Cells(name, names, np.asarray(np.ma.filled(floats, np.nan)), "array")
+    cells = RawCells(name, names, np.asarray(np.ma.filled(floats, np.nan)), "array")
     if array.dtype.kind == "f" or np.ma.isMaskedArray(array) or not array.dtype.isnative:
         return cells
     return replace(cells, verbatim=lambda: pl.DataFrame(np.asarray(array), names, orient="row"))
 
 
-def sparse_cells(matrix: Any, name: str) -> Cells:
+def sparse_cells(matrix: Any, name: str) -> RawCells:
     names = _matrix_names(matrix, name)
     if matrix.dtype not in (np.float32, np.float64):
         matrix = matrix.astype(float)
-    return Cells(name, names, canonical_csr(matrix), "array")
+    return RawCells(name, names, canonical_csr(matrix), "array")
 
 
 def _matrix_names(matrix: Any, name: str) -> list[str]:
@@ -74,7 +74,7 @@ def _matrix_names(matrix: Any, name: str) -> list[str]:
     return [f"x{number}" for number in range(1, matrix.shape[1] + 1)]
 
 
-def _pandas_cells(frame: Any) -> Cells:
+def _pandas_cells(frame: Any) -> RawCells:
     """Column by column, which needs no pyarrow and keeps columns of mixed objects."""
     written = [_column_name(label) for label in frame.columns.tolist()]
     index = [_index_column(level, written) for level in _telling_levels(frame.index)]
@@ -87,7 +87,7 @@ def _pandas_cells(frame: Any) -> Cells:
         data = pl.DataFrame(dict(zip(names, columns, strict=True)))
     unnamed = frame.columns.dtype.kind in "iu" and not index
     header = dict(zip(names, written, strict=True))
-    return Cells(NAME, names, data, "array" if unnamed else "frame", notes=notes, header=header)
+    return RawCells(NAME, names, data, "array" if unnamed else "frame", notes=notes, header=header)
 
 
 def _telling_levels(index: Any) -> list[Any]:

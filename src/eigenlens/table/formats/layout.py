@@ -9,14 +9,14 @@ from eigenlens.limits import check_columns
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.options import Reading
 from eigenlens.table.cells import ABOVE_HEADER, Caption, distinct_names, quoted
-from eigenlens.table.grids.head import Head, Row
+from eigenlens.table.formats.head import Head, Row
 from eigenlens.table.roles import names_rows
 
 HEAD_ROWS = 300
 
 
 @dataclass(frozen=True)
-class Layout:
+class GridLayout:
     written: Sequence[str]  # the header, with a cell for each field; empty if there is none
     titles: Sequence[str]  # the same less stray spaces, and blank where there is none
     names: Sequence[str]  # one of its own for each field
@@ -26,7 +26,7 @@ class Layout:
     captions: Sequence[Caption] = ()
 
 
-def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> Layout:
+def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> GridLayout:
     """`noun` is what the source calls a row: a line or a row."""
     rows = [row for row in rows if not row.blank]
     if not rows:
@@ -48,7 +48,7 @@ def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> 
             advice = f"If it holds the names, use {option('header_row', data)}."
             notes.append(Note(f"{noun.title()} {data} was read as data. {advice}", Weight.MATTERS))
         titles = [""] * head.width
-        return Layout([], titles, distinct_names(titles)[0], data, list(head.units), notes)
+        return GridLayout([], titles, distinct_names(titles)[0], data, list(head.units), notes)
     if guessed and header.line == data and head.units:
         advice = f"If they are data, use {option('header_row', 0)}."
         notes.append(Note(f"The numbers in {noun} {data} were read as names. {advice}"))
@@ -63,7 +63,7 @@ def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> 
     placed += [(0, row) for row in under]
     captions = [Caption(at, dict(zip(names, row.cells, strict=False))) for at, row in placed]
     start = [header, *under][-1].line + 1
-    return Layout(written, titles, names, start, list(head.units), notes + renamed, captions)
+    return GridLayout(written, titles, names, start, list(head.units), notes + renamed, captions)
 
 
 def _groups_columns(row: Row, header: Row) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import polars as pl
 
 from eigenlens.table.cells import fold
-from eigenlens.table.notation import is_missing
+from eigenlens.table.parsing.notation import is_missing
 from eigenlens.table.roles import MOST_LEVELS, repeats
 
 _MOST_SPELLINGS = 100 * MOST_LEVELS

@@ -23,12 +23,12 @@ from python_calamine import (
 from eigenlens.errors import option
 from eigenlens.notes import Note, counted, listed
 from eigenlens.options import Reading
-from eigenlens.table.cells import Caption, Cells, fold, match_name, quoted
-from eigenlens.table.grids.body import Body, body_cells, without_padding
-from eigenlens.table.grids.head import Row
-from eigenlens.table.grids.layout import HEAD_ROWS, find_layout
-from eigenlens.table.grids.sheet_size import check_size
-from eigenlens.table.notation import spell, split_number
+from eigenlens.table.cells import Caption, RawCells, fold, match_name, quoted
+from eigenlens.table.formats.body import Body, body_cells, without_padding
+from eigenlens.table.formats.head import Row
+from eigenlens.table.formats.layout import HEAD_ROWS, find_layout
+from eigenlens.table.formats.sheet_size import check_size
+from eigenlens.table.parsing.notation import spell, split_number
 
 
 class _Sheet(NamedTuple):
@@ -37,7 +37,7 @@ class _Sheet(NamedTuple):
     merged: list[tuple[tuple[int, int], tuple[int, int]]]  # first and last (row, column), from 0
 
 
-def workbook_cells(data: bytes, name: str, reading: Reading) -> Cells:
+def workbook_cells(data: bytes, name: str, reading: Reading) -> RawCells:
     wanted = None if reading.sheet is None else str(reading.sheet)
     try:
         if data.startswith(b"PK"):  # an XLS sheet cannot reach the limit
@@ -49,7 +49,7 @@ def workbook_cells(data: bytes, name: str, reading: Reading) -> Cells:
     return replace(cells, notes=[*notes, *cells.notes])
 
 
-def _sheet_cells(sheet: _Sheet, name: str, reading: Reading) -> Cells:
+def _sheet_cells(sheet: _Sheet, name: str, reading: Reading) -> RawCells:
     grid = sheet.grid[: reading.last_row]
     top = range(1, min(len(grid), HEAD_ROWS + (reading.header_row or 0)) + 1)
     layout = find_layout([_row(grid, line) for line in top], name, "row", reading)
@@ -70,7 +70,7 @@ def _sheet_cells(sheet: _Sheet, name: str, reading: Reading) -> Cells:
     )
 
 
-def _with_headings(cells: Cells, headings: Sequence[Row]) -> Cells:
+def _with_headings(cells: RawCells, headings: Sequence[Row]) -> RawCells:
     if not headings or cells.lines is None:
         return cells
     captions = [

@@ -1,4 +1,4 @@
-"""Sorting a table's columns into numbers and the rest."""
+"""Parsing a table's columns into numbers and the rest."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,18 +13,18 @@ from eigenlens.errors import InputError, option
 from eigenlens.limits import LONGEST_CELL
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Reading
-from eigenlens.table.cells import Cells, as_text, holds_objects, note_on
-from eigenlens.table.meaning import strays
-from eigenlens.table.meaning.forms import Form, Parsed, decide_forms, parse_columns
-from eigenlens.table.meaning.words import count_spellings, tidy_text
-from eigenlens.table.notation import is_missing
+from eigenlens.table.cells import RawCells, as_text, holds_objects, note_on
+from eigenlens.table.parsing import strays
+from eigenlens.table.parsing.forms import Form, Parsed, decide_forms, parse_columns
+from eigenlens.table.parsing.notation import is_missing
+from eigenlens.table.parsing.words import count_spellings, tidy_text
 from eigenlens.table.table import Decisions
 from eigenlens.table.values import Values
 
 
 @dataclass(frozen=True, eq=False)
-class Sorted:
-    """The columns, sorted into numbers and the rest."""
+class ParsedColumns:
+    """The columns that are numbers, and the rest."""
 
     values: Values
     others: dict[str, pl.Series] = field(default_factory=dict)
@@ -46,15 +46,15 @@ class Sorted:
         return {name: count_spellings(column) for name, column in self.texts.items()}
 
 
-def sort_columns(cells: Cells, reading: Reading, like: Decisions | None) -> Sorted:
+def parse_cells(cells: RawCells, reading: Reading, like: Decisions | None) -> ParsedColumns:
     if not isinstance(cells.data, pl.DataFrame):
-        return Sorted(Values(cells.names, cells.data))
+        return ParsedColumns(Values(cells.names, cells.data))
     floats = [
         name for name, dtype in zip(cells.names, cells.data.dtypes, strict=True) if dtype.is_float()
     ]
     with_commas = dict.fromkeys(floats, Form(",")) if cells.decimal == "," else {}
     if len(floats) == len(cells.names):
-        return Sorted(Values(cells.names, cells.data), forms=with_commas)
+        return ParsedColumns(Values(cells.names, cells.data), forms=with_commas)
     columns = dict(zip(cells.names, cells.data.get_columns(), strict=True))
     strings = {name: each for name, each in columns.items() if each.dtype == pl.String}
     _check_lengths(cells, strings)
@@ -75,7 +75,7 @@ def sort_columns(cells: Cells, reading: Reading, like: Decisions | None) -> Sort
         for name, column in columns.items()
     }
     numeric = {name: column for name, column in numbers.items() if column is not None}
-    return Sorted(
+    return ParsedColumns(
         Values(list(numeric), pl.DataFrame(list(numeric.values()))),
         others={name: column for name, column in columns.items() if name not in numeric},
         spelt={name: strings[name] for name in parsed},
@@ -85,7 +85,7 @@ def sort_columns(cells: Cells, reading: Reading, like: Decisions | None) -> Sort
     )
 
 
-def _check_lengths(cells: Cells, strings: Mapping[str, pl.Series]) -> None:
+def _check_lengths(cells: RawCells, strings: Mapping[str, pl.Series]) -> None:
     for name, column in strings.items():
         if column.estimated_size() > LONGEST_CELL:
             for row in (column.str.len_chars() > LONGEST_CELL).arg_true():
@@ -106,7 +106,7 @@ def _stored_numbers(column: pl.Series) -> pl.Series | None:
     return None
 
 
-def find_slips(cells: Cells, found: Sorted, totals: Sequence[int]) -> dict[str, Indices]:
+def find_slips(cells: RawCells, found: ParsedColumns, totals: Sequence[int]) -> dict[str, Indices]:
     """The rows of the stray words in each column of numbers."""
     slips = {
         name: rows
@@ -118,7 +118,7 @@ def find_slips(cells: Cells, found: Sorted, totals: Sequence[int]) -> dict[str, 
 
 
 def tidy_texts(
-    cells: Cells, found: Sorted, reading: Reading, totals: Sequence[int]
+    cells: RawCells, found: ParsedColumns, reading: Reading, totals: Sequence[int]
 ) -> dict[str, pl.Series]:
     if not found.others:
         return {}
@@ -139,7 +139,7 @@ def tidy_texts(
     }
 
 
-def form_notes(found: Sorted, texts: Mapping[str, pl.Series]) -> Iterator[Note]:
+def form_notes(found: ParsedColumns, texts: Mapping[str, pl.Series]) -> Iterator[Note]:
     if any(form.decimal == "," for form in found.forms.values()):
         yield Note("Commas in numbers were read as decimal marks.")
     for mark, meaning in ((".", "decimals"), (",", "thousands")):

@@ -12,10 +12,10 @@ import polars as pl
 from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, counted, listed
-from eigenlens.table.cells import Cells, quoted
-from eigenlens.table.grids.head import Row
-from eigenlens.table.grids.layout import Layout
-from eigenlens.table.notation import is_missing, split_number
+from eigenlens.table.cells import RawCells, quoted
+from eigenlens.table.formats.head import Row
+from eigenlens.table.formats.layout import GridLayout
+from eigenlens.table.parsing.notation import is_missing, split_number
 
 _BATCH_CELLS = 500_000
 _PROBES = 12
@@ -49,17 +49,19 @@ def gather(rows: Iterable[Row], names: Sequence[str]) -> Body:
     return Body(frame, np.array(lines, int), misfits)
 
 
-def body_cells(body: Body, layout: Layout, name: str, kind: Literal["text", "sheet"]) -> Cells:
+def body_cells(
+    body: Body, layout: GridLayout, name: str, kind: Literal["text", "sheet"]
+) -> RawCells:
     rows, notes = _trim(body, layout, name, "line" if kind == "text" else "row")
     frame = body.frame if len(rows) == len(body.lines) else body.frame[rows]
     header = dict(zip(layout.names, layout.written, strict=False))
     notes, lines = [*layout.notes, *notes], body.lines[rows]
-    return Cells(
+    return RawCells(
         name, layout.names, frame, kind, lines, notes, header=header, captions=layout.captions
     )
 
 
-def without_padding(cells: Cells, layout: Layout) -> Cells:
+def without_padding(cells: RawCells, layout: GridLayout) -> RawCells:
     """Less the columns that have neither a name nor a cell."""
     unnamed = [position for position, written in enumerate(layout.titles) if not written]
     padding = {position for position in unnamed if _is_blank(cells.data.to_series(position))}
@@ -78,7 +80,7 @@ def _is_blank(column: pl.Series) -> bool:
     )
 
 
-def _trim(body: Body, layout: Layout, name: str, noun: str) -> tuple[Indices, list[Note]]:
+def _trim(body: Body, layout: GridLayout, name: str, noun: str) -> tuple[Indices, list[Note]]:
     """The positions of the rows that belong to the table, and a note on the others."""
     odd = _odd_rows(body, layout)
     blank = {position for position, row in odd.items() if row.blank}
@@ -108,7 +110,7 @@ def _trim(body: Body, layout: Layout, name: str, noun: str) -> tuple[Indices, li
     return kept, [Note(f"Skipped as not data: {listed(places, 3)}.")] if places else []
 
 
-def _odd_rows(body: Body, layout: Layout) -> dict[int, Row]:
+def _odd_rows(body: Body, layout: GridLayout) -> dict[int, Row]:
     """Rows of the wrong width, and those with no number in several columns of numbers."""
     odd = np.ones(len(body.lines), bool)
     for position in layout.numeric[:_PROBES] or [0]:
@@ -135,7 +137,7 @@ def _start(row: Row) -> str:
     return quoted(row.filled[0], 30)
 
 
-def _is_remark(row: Row, layout: Layout, misfit: bool) -> bool:
+def _is_remark(row: Row, layout: GridLayout, misfit: bool) -> bool:
     """A comment, a ruled line, or the header again where two files were joined."""
     filled = row.filled
     numbers = sum(split_number(cell) is not None for cell in filled)
@@ -145,7 +147,7 @@ def _is_remark(row: Row, layout: Layout, misfit: bool) -> bool:
     return ruled or filled == [name for name in layout.titles if name]
 
 
-def closing_notes(rows: Sequence[Row], layout: Layout) -> list[Row]:
+def closing_notes(rows: Sequence[Row], layout: GridLayout) -> list[Row]:
     """The last of these rows, if they are blank or prose and are no rows cut short."""
 
     def lacks_numbers(row: Row) -> bool:
@@ -171,7 +173,7 @@ def _is_prose(row: Row) -> bool:
     return not split_number(first) and sum(bool(split_number(cell)) for cell in others) <= 1
 
 
-def _starts_table(row: Row, layout: Layout) -> bool:
+def _starts_table(row: Row, layout: GridLayout) -> bool:
     """Whether this row, which follows a blank one, is a heading rather than a row with gaps."""
     words = [p for p in layout.numeric if p < len(row.cells) and not is_missing(row.cells[p])]
     has_numbers = any(split_number(row.cells[position]) for position in words)

@@ -9,7 +9,7 @@ import polars as pl
 
 from eigenlens.arrays import Indices
 from eigenlens.parallel import chunks
-from eigenlens.table.grids.dialect import Dialect
+from eigenlens.table.formats.dialect import Dialect
 
 MOST_FOR_READ_CSV = 10_000  # columns; beyond this its cost for each one grows
 _BLANK_LINE = re.compile(rb"\n(?=\r?\n)")
@@ -17,7 +17,7 @@ _BLOCK_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
-class Floats:
+class FloatColumns:
     """The columns that polars may read as numbers straight away, and how they are written."""
 
     positions: frozenset[int] = frozenset()
@@ -26,7 +26,7 @@ class Floats:
 
 
 def read_regular(
-    data: bytes, dialect: Dialect, skipped: int, names: Sequence[str], floats: Floats
+    data: bytes, dialect: Dialect, skipped: int, names: Sequence[str], floats: FloatColumns
 ) -> tuple[pl.DataFrame, Indices] | None:
     """The rows below `skipped` lines and how many lines each takes; None unless all are whole."""
     start = 0
@@ -57,7 +57,7 @@ def read_regular(
 
 
 def _read_csv(
-    data: bytes, separator: str, skipped: int, names: Sequence[str], floats: Floats
+    data: bytes, separator: str, skipped: int, names: Sequence[str], floats: FloatColumns
 ) -> pl.DataFrame:
     numeric = [names[position] for position in floats.positions]
     return pl.read_csv(
@@ -72,7 +72,7 @@ def _read_csv(
 
 
 def _read_wide(
-    body: bytes, separator: str, names: Sequence[str], floats: Floats
+    body: bytes, separator: str, names: Sequence[str], floats: FloatColumns
 ) -> pl.DataFrame | None:
     """Rows of labels and then numbers, the numbers being read as one long column and folded."""
     width, mark = len(floats.positions), separator.encode()

@@ -11,9 +11,16 @@ import polars as pl
 from eigenlens.arrays import Array, Indices, Mask
 from eigenlens.errors import InputError, option
 from eigenlens.options import Reading
-from eigenlens.table import notation
-from eigenlens.table.cells import Cells, fold, match_name, quoted, stacks
-from eigenlens.table.notation import FEET, TRUTH, Written, is_missing, split_number, unit_key
+from eigenlens.table.cells import RawCells, fold, match_name, quoted, stacks
+from eigenlens.table.parsing import notation
+from eigenlens.table.parsing.notation import (
+    FEET,
+    TRUTH,
+    Written,
+    is_missing,
+    split_number,
+    unit_key,
+)
 
 _SAMPLE_CELLS = 100_000
 
@@ -44,7 +51,9 @@ class _Sample:
     has_hundreds: bool  # a cell such as 950, beside which 1.234 looks like thousands
 
 
-def decide_forms(cells: Cells, columns: Sequence[pl.Series], reading: Reading) -> dict[str, Form]:
+def decide_forms(
+    cells: RawCells, columns: Sequence[pl.Series], reading: Reading
+) -> dict[str, Form]:
     """The form of each of these text columns, but for those that show words and no number."""
     size = min(max(_SAMPLE_CELLS // max(len(columns), 1), 20), 1000)
     marks = frozenset(map(fold, reading.na))
@@ -125,7 +134,7 @@ def _assumed_mark(doubtful: str | None, separator: str | None) -> str | None:
     return "." if doubtful and separator != "," else None
 
 
-def _likely_decimal(cells: Cells, name: str, sample: _Sample, proven: set[str]) -> str:
+def _likely_decimal(cells: RawCells, name: str, sample: _Sample, proven: set[str]) -> str:
     """The decimal mark of a column that proves none, from the rest of the file."""
     if len(proven) == 1:
         return next(iter(proven))

@@ -9,7 +9,7 @@ import polars as pl
 from eigenlens.arrays import Array, Mask
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, listed
-from eigenlens.table.cells import Cells, quoted
+from eigenlens.table.cells import RawCells, quoted
 from eigenlens.table.values import Values
 
 _SUMS = (
@@ -37,7 +37,7 @@ def may_name_totals(spellings: Collection[str] | None) -> bool:
 
 
 def find_totals(
-    cells: Cells, texts: Iterable[pl.Series], values: Values
+    cells: RawCells, texts: Iterable[pl.Series], values: Values
 ) -> tuple[list[int], list[Note]]:
     """A row is a total if it is called one and ends the table, or if its numbers add up."""
     if cells.height < 3 or not values.names:

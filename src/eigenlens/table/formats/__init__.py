@@ -1,0 +1,1 @@
+"""Files, frames and arrays, read into named columns of raw cells."""
