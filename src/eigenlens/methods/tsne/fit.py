@@ -10,11 +10,12 @@ import numpy as np
 from eigenlens import progress
 from eigenlens.arrays import Array, Indices
 from eigenlens.errors import InputError, option
-from eigenlens.methods.neighbours import Neighbours, nearest_neighbours
+from eigenlens.methods.neighbours import Neighbours
+from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.methods.neighbours.search import FEW_ROWS
 from eigenlens.methods.neighbours.space import check_metric
 from eigenlens.methods.tsne.affinities import neighbours_needed
-from eigenlens.methods.tsne.copies import Copies, distinct_rows, find_copies
+from eigenlens.methods.tsne.copies import Copies
 from eigenlens.methods.tsne.descent import Layout, Tuning, descend, schedule
 from eigenlens.methods.tsne.exact import ExactLayout, joint_affinities
 from eigenlens.methods.tsne.start import Start, check_start, starting_points
@@ -44,7 +45,7 @@ class Map:
 
 
 def fit_maps(
-    data: Array,
+    data: Array | NeighbourGraph,
     perplexities: Sequence[float] = (30,),
     *,
     n_components: int = 2,
@@ -55,21 +56,24 @@ def fit_maps(
     seed: int = 0,
     tuning: Tuning = Tuning(),  # noqa: B008 (frozen)
 ) -> list[Map]:
-    """A map for each perplexity, from one neighbour search; or with `multiscale`, one for all."""
-    rows = data.shape[0]
+    """A map for each perplexity, from one neighbour search; or with `multiscale`, one for all.
+
+    A graph brings its own metric and seed.
+    """
+    graph = data if isinstance(data, NeighbourGraph) else NeighbourGraph(data, metric, seed)
+    rows, metric, seed = graph.rows.shape[0], graph.metric, graph.seed
     check_metric(metric)
     _check_settings(perplexities, n_components, exaggeration, tuning)
     check_start(start, rows, n_components)
-    copies = find_copies(data)
+    copies = graph.copies
     used = [_possible(each, rows) for each in perplexities]
     scales = [tuple(dict.fromkeys(used))] if multiscale else [(each,) for each in used]
-    points = distinct_rows(data, copies.distinct, metric)
-    neighbours = _search(points, max(used), metric, seed, tuning.exact)
+    neighbours = _search(graph, max(used), tuning.exact)
     nearest = neighbours.indices[:, :_KEPT_NEIGHBOURS].copy()
     notes = _notes(perplexities, copies, neighbours, scales[0])
-    places = starting_points(start, points, copies.distinct, n_components, metric, seed)
+    places = starting_points(start, graph.points, copies.distinct, n_components, metric, seed)
     prepared = [_prepare(neighbours, each, copies.counts, tuning) for each in scales]
-    del neighbours, points  # they are the largest things held, and the layouts need room
+    del neighbours  # it is the largest thing held, and the layouts need room
 
     maps = []
     with serial_blas, progress.task("Drawing the t-SNE map", len(scales)) as advance:
@@ -118,8 +122,8 @@ def _possible(perplexity: float, rows: int) -> float:
     return float(perplexity if 3 * perplexity <= rows - 1 else max((rows - 1) // 3, 1))
 
 
-def _search(points: Array, perplexity: float, metric: str, seed: int, exact: bool) -> Neighbours:
-    count = points.shape[0]
+def _search(graph: NeighbourGraph, perplexity: float, exact: bool) -> Neighbours:
+    count = graph.points.shape[0]
     if count < 2:
         raise InputError("Every row is the same, so there is nothing to map.")
     if exact and count > _MOST_EXACT_ROWS:
@@ -136,7 +140,7 @@ def _search(points: Array, perplexity: float, metric: str, seed: int, exact: boo
             "distances. Lower it, or map a sample of the rows."
         )
     k = count - 1 if exact else k
-    return nearest_neighbours(points, k, metric=metric, seed=seed, exact=exact)
+    return graph.nearest(k, exact=exact)
 
 
 def _prepare(
