@@ -10,7 +10,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
@@ -94,6 +94,13 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, "eigenlens")
 
 
+def _submit(pool: ThreadPoolExecutor, *call: Any) -> Future[Any]:
+    try:
+        return pool.submit(*call)
+    except RuntimeError as error:  # under a limit on memory, a new thread's stack is refused
+        raise MemoryError(str(error)) from error
+
+
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`work` of each item, in order, on every allowed thread, with BLAS held to one thread."""
     items = list(items)
@@ -103,8 +110,10 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
         pool = _pool(thread_count(), os.getpid())
         with using_threads(1):
             context = copy_context()
-        futures = [pool.submit(context.copy().run, work, item) for item in items]
+        futures = []
         try:
+            for item in items:
+                futures.append(_submit(pool, context.copy().run, work, item))
             return [future.result() for future in futures]
         finally:  # an error or Ctrl-C waits only for the items that have begun
             wait([future for future in futures if not future.cancel() and not future.done()])

@@ -258,10 +258,32 @@ def test_a_tie_for_the_sign_goes_to_the_first_column():
     assert_array_equal(np.sign(fix_signs(np.array([[-0.7, 0.7 + 1e-12]]))), [[1, -1]])
 
 
-@pytest.mark.parametrize("bad", [np.nan, np.inf, 1e200])
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
 @pytest.mark.parametrize("solver", SOLVERS)
-def test_numbers_that_cannot_be_squared_are_refused(solver, bad):
+def test_numbers_that_are_not_finite_are_refused(solver, bad):
     rows = np.random.default_rng(0).normal(size=(30, 3))
     rows[17, 1] = bad
     with pytest.raises(InputError, match="NaN, infinity"):
         fit_pca(rows, solver=solver)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("units", [[1e-200, 1, 1, 1], [1e-290] * 4, [1e250, 1, 1e-160, 1e155]])
+def test_tiny_and_huge_units_change_no_standardised_component(solver, units):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(80, 4)) @ random.normal(size=(4, 4))
+    rows[:30, 0] = 0  # so that a batch gives no hint of its column's size
+    variances, axes = by_definition(rows)
+    batches = [Batches(rows * units, [1, 30, 31])] * (solver in ("covariance", "krylov"))
+    for source in [rows * units, sparse.csr_array(rows * units), *batches]:
+        fit = fit_pca(source, solver=solver)
+        assert_allclose(fit.variances, variances, rtol=1e-8)
+        assert_allclose(fit.axes, axes, atol=1e-7)
+        assert_allclose(fit.scale, rows.std(axis=0, ddof=1) * units)
+        assert_allclose(fit.scores(rows * units).var(axis=0, ddof=1), variances, rtol=1e-8)
+
+
+@pytest.mark.parametrize(("unit", "word"), [(1e-200, "small"), (1e200, "large")])
+def test_unscaled_variances_beyond_float64_are_refused(unit, word):
+    with pytest.raises(InputError, match=f"too {word} to work with. Standardise"):
+        fit_pca(unit * np.random.default_rng(0).normal(size=(20, 3)), scale=False)

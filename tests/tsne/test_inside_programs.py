@@ -2,12 +2,14 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -92,11 +94,6 @@ print(nearest_neighbours(np.arange(700.0)[:, None] ** 2, 1).indices[9, 0])
 """
 
 
-def test_compiling_is_announced_once_and_not_repeated(tmp_path):
-    first, second = (python(SEARCH, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
-    assert (first.stderr.count("Compiling"), second.stderr) == (1, "")
-
-
 def test_with_no_folder_for_the_cache():
     # Numba tries each folder by making a temporary file in it.
     refuse = (
@@ -123,3 +120,55 @@ def test_a_few_hundred_rows_never_load_the_compiler():
         "fit_maps(numpy.random.default_rng(0).random((200, 5))); print('numba' in sys.modules)"
     )
     assert python(script).stdout == "False\n"
+
+
+def test_a_changed_import_or_a_damaged_file_compiles_again(tmp_path):
+    # A package of our name, with a kernel that inlines a constant from two imports away.
+    package = tmp_path / "eigenlens"
+    shutil.copytree(Path(parallel.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
+    (package / "far.py").write_text("STEP = 1\n")
+    (package / "near.py").write_text("from eigenlens.far import STEP\n")
+    (package / "loop.py").write_text(
+        "from eigenlens import near\nfrom eigenlens.methods.compiled.kernel import kernel\n"
+        "@kernel\ndef step(): return near.STEP\n"
+    )
+
+    def run():
+        folders = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        done = python("from eigenlens.loop import step; print(step())", **folders)
+        return int(done.stdout), done.stderr.count("Compiling")
+
+    assert [run(), run()] == [(1, 1), (1, 0)]
+    (package / "far.py").write_text("STEP = 22\n")
+    assert run() == (22, 1)
+    [stored] = (tmp_path / "cache").rglob("*.nbc")
+    stored.write_bytes(stored.read_bytes()[:-500] + bytes(500))
+    assert [run(), run()] == [(22, 1), (22, 0)]
+
+
+def refusal(script, **environment):
+    wrapped = f"import eigenlens\ntry: exec({script!r})\nexcept eigenlens.InputError as e: print(e)"
+    return python(wrapped, **environment).stdout
+
+
+def test_with_compiling_switched_off():
+    assert "Unset that environment variable" in refusal(SEARCH, NUMBA_DISABLE_JIT="1")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_work_beyond_a_limit_on_memory_is_refused_before_it_begins():
+    script = (
+        "import resource, numpy; from eigenlens.methods.tsne.fit import fit_maps;"
+        "resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9,) * 2);"
+        "fit_maps(numpy.random.default_rng(0).random((60_000, 3)), [5000])"
+    )
+    assert "this process is limited to 4.0 GB. Lower the perplexity" in refusal(script)
+
+
+def test_a_refused_thread_is_a_lack_of_memory(monkeypatch):
+    def refuse(self):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    with parallel.using_threads(7), pytest.raises(MemoryError):
+        parallel.map_threads(abs, range(9))

@@ -8,6 +8,14 @@ import numba
 from numba.core import event
 
 from eigenlens import progress
+from eigenlens.errors import InputError
+from eigenlens.methods.compiled.cache import CheckedCache
+
+if numba.config.DISABLE_JIT:  # the vector operations have no form in plain Python
+    raise InputError(
+        "A table of this size needs compiled code, and NUMBA_DISABLE_JIT switches that off. "
+        "Unset that environment variable."
+    )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,14 +44,10 @@ event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Function) -> Function:
-    """A loop that Python calls.
-
-    Numba's cache watches only the kernel's own file. After editing code that a kernel takes from
-    another file, touch the kernel's file too.
-    """
+    """A loop that Python calls."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # no folder can be written, so each process compiles
-        compiled.enable_caching()
+    with contextlib.suppress(RuntimeError, OSError):  # with no folder, each process compiles
+        compiled._cache = CheckedCache(function)
     return cast(Function, compiled)
 
 

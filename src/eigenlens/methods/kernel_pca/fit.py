@@ -133,7 +133,7 @@ def _nystrom(
     """Ordinary PCA of φ(x) = k(x, L) W: every row, projected on the landmarks L."""
     references, whitening = basis.references, basis.whitening
     moments = _kernel_moments(rows, kernel, references)
-    half, mean = _finite(moments.scatter) @ whitening, moments.mean @ whitening
+    half, mean = _finite(moments.scatter_in()) @ whitening, moments.mean @ whitening
     size = len(whitening)
     values, axes = solve(lambda vectors: whitening.T @ (half @ vectors), size, min(count, size))
     lacking = (0, count - len(values))  # a kernel of low rank has fewer components

@@ -2,12 +2,14 @@
 
 from eigenlens.arrays import Array
 from eigenlens.errors import InputError
+from eigenlens.limits import check_memory
 from eigenlens.methods.neighbours.direct import read_distances, search_directly
 from eigenlens.methods.neighbours.record import Neighbours
 from eigenlens.methods.neighbours.space import Space, check_metric
 
 # Up to this many rows, plain NumPy finishes a map in about the time that Numba takes to load.
 FEW_ROWS = 600
+_BYTES_PER_NEIGHBOUR = 16  # its number and distance, and as much again for the graph made of them
 
 
 def nearest_neighbours(
@@ -31,6 +33,11 @@ def nearest_neighbours(
     width = rows if metric == "precomputed" else data.shape[1]
     if given.shape[1] != width:
         raise InputError(f"The rows have {given.shape[1]:,} columns where {width:,} are needed.")
+    check_memory(
+        _BYTES_PER_NEIGHBOUR * k * given.shape[0],
+        f"{k:,} neighbours for each of {given.shape[0]:,} rows",
+        "Lower the perplexity or the number of neighbours, or use a sample of the rows.",
+    )
     if metric == "precomputed":
         return read_distances(given, k, skip_self=queries is None)
     space = Space.of(data, metric)

@@ -12,11 +12,12 @@ from eigenlens.methods.pca.moments import Moments
 from eigenlens.notes import counted
 
 EPSILON = float(np.finfo(np.float64).eps)
+_NARROWEST, _WIDEST = 1e-140, 1e140  # deviations whose squares, and sums of those, float64 holds
 
 
 class NotFiniteError(InputError):
     def __init__(
-        self, message: str = "The data hold NaN, infinity, or numbers too large to square."
+        self, message: str = "The data hold NaN, infinity, or numbers too large to add up."
     ) -> None:
         super().__init__(message)
 
@@ -38,11 +39,17 @@ class ColumnScaling:
         if not (np.isfinite(moments.offset).all() and np.isfinite(moments.squares).all()):
             raise NotFiniteError
         center, divisor = moments.mean, moments.divisor(ddof)
-        spread = np.sqrt(np.maximum(moments.squares, 0) / divisor)
+        spread = np.sqrt(np.maximum(moments.squares, 0) / divisor) * moments.unit
         spread[spread <= EPSILON * np.abs(center)] = 0
         if isinstance(scale, bool | np.bool_):
             scale = np.where(spread > 0, spread, 1.0) if scale else np.ones_like(spread)
         divisors = np.asarray(scale, dtype=np.float64)
+        if (widest := (spread / divisors).max(initial=0)) and not _NARROWEST < widest < _WIDEST:
+            raise InputError(
+                f"Unscaled columns that spread over {widest:.0e} have variances too "
+                f"{'large' if widest > 1 else 'small'} to work with. "
+                "Standardise the columns, or change their unit."
+            )
         return cls(center, divisors, spread, moments.count, ddof, divisor, moments.precision)
 
     @cached_property
@@ -59,7 +66,7 @@ class ColumnScaling:
         return min(self.count - 1, int(np.count_nonzero(self.spread)))
 
     def covariance(self, moments: Moments) -> Array:
-        factors = self.factors / np.sqrt(self.divisor)
+        factors = self.factors * moments.unit / np.sqrt(self.divisor)
         return np.asarray(moments.scatter * np.outer(factors, factors))
 
     def rounding_variance(self, axes: Array) -> Array:

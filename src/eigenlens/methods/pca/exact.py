@@ -96,7 +96,7 @@ def by_second_pass(source: BlockSource, columns: ColumnScaling, rough: Spectrum)
     """
     directions = (rough.axes * columns.factors).T
     summarise = functools.partial(rotated_moments, center=columns.center, directions=directions)
-    covariance = source.reduce(summarise, Moments.merge).scatter / columns.divisor
+    covariance = source.reduce(summarise, Moments.merge).scatter_in() / columns.divisor
     return _of_root("two-pass svd", _graded_root(covariance) @ rough.axes, columns)
 
 

@@ -62,9 +62,9 @@ class PCAFit:
         """The summary to merge further rows with, where the solver had the covariance."""
         if self.covariance is None:
             return None
-        scatter = self.covariance * np.outer(self.scale, self.scale * (self.count - self.ddof))
+        scatter = self.covariance * (self.count - self.ddof)
         offset = np.zeros_like(self.center)
-        return Moments(self.count, self.count, self.center, offset, scatter, EPSILON)
+        return Moments(self.count, self.count, self.center, offset, scatter, EPSILON, self.scale)
 
 
 def leading_signs(axes: Array) -> Array:

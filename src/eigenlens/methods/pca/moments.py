@@ -10,6 +10,7 @@ from eigenlens.methods.pca.blocks import Block, origin_for, strips
 
 _GLANCE_ROWS = 64
 _FEW_GLANCES = 4
+_SMALLEST, _LARGEST = 1e-100, 1e100  # sizes whose products float64 holds with room to spare
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,9 @@ class Moments:
     # The mean is origin + offset. Kept apart, the difference of two large means keeps its digits.
     origin: Array  # (p,)
     offset: Array  # (p,)
-    scatter: Array  # Σ w (x - μ)(x - μ)ᵀ: (p, p), or only its diagonal, (p,)
+    scatter: Array  # Σ w zzᵀ, where z = (x - μ) / unit: (p, p), or only its diagonal, (p,)
     precision: float  # the relative rounding error of the input's type
+    unit: Array | float = 1.0  # (p,), if the squares of some column would leave float64's range
 
     @property
     def mean(self) -> Array:
@@ -30,13 +32,25 @@ class Moments:
     def squares(self) -> Array:
         return self.scatter if self.scatter.ndim == 1 else self.scatter.diagonal()
 
+    @property
+    def lengths(self) -> Array:
+        """√(Σ w (x - μ)²) of each column."""
+        return np.asarray(np.sqrt(np.maximum(self.squares, 0)) * self.unit)
+
+    def scatter_in(self, unit: Array | float = 1.0) -> Array:
+        ratios = np.atleast_1d(self.unit / unit)
+        if (ratios == 1).all():
+            return self.scatter
+        return self.scatter * ratios * (ratios[:, None] if self.scatter.ndim == 2 else ratios)
+
     def divisor(self, ddof: int) -> float:
         """n - ddof, for weights that average 1; their unit does not matter."""
         return self.weight * (self.count - ddof) / self.count
 
     def of_columns(self, at: list[int]) -> "Moments":
         scatter = self.scatter[np.ix_(*[at] * self.scatter.ndim)]
-        return replace(self, origin=self.origin[at], offset=self.offset[at], scatter=scatter)
+        origin, offset, unit = np.broadcast_arrays(self.origin, self.offset, self.unit)
+        return replace(self, origin=origin[at], offset=offset[at], scatter=scatter, unit=unit[at])
 
     def merge(self, other: "Moments") -> "Moments":
         """The moments of both sets of rows: S = S₁ + S₂ + (w₁w₂/w) δδᵀ, where δ = μ₂ - μ₁."""
@@ -45,12 +59,20 @@ class Moments:
         weight = self.weight + other.weight
         with np.errstate(invalid="ignore", over="ignore"):
             delta = (other.origin - self.origin) + (other.offset - self.offset)
-            scatter = _square(delta * np.sqrt(self.weight / weight * other.weight), self.scatter)
-            scatter += self.scatter
-            scatter += other.scatter
+            between = delta * np.sqrt(self.weight / weight * other.weight)
+            unit = _unit_for(np.maximum(np.maximum(self.lengths, other.lengths), np.abs(between)))
+            scatter = _square(between / unit, self.scatter)
+            scatter += self.scatter_in(unit)
+            scatter += other.scatter_in(unit)
             offset = self.offset + delta * (other.weight / weight)
-        precision = max(self.precision, other.precision)
-        return Moments(self.count + other.count, weight, self.origin, offset, scatter, precision)
+        count, precision = self.count + other.count, max(self.precision, other.precision)
+        return Moments(count, weight, self.origin, offset, scatter, precision, unit)
+
+
+def _unit_for(sizes: Array) -> Array:
+    """1, or for a tiny or huge size a power of two near it, which divides without rounding."""
+    is_extreme = (sizes > 0) & (sizes < _SMALLEST) | (sizes > _LARGEST)
+    return np.ldexp(1.0, (np.frexp(sizes)[1] * is_extreme).clip(-1000, 1000))
 
 
 def _square(vector: Array, like: Array) -> Array:
@@ -74,10 +96,26 @@ def _rough_origin(block: Block, diagonal: bool) -> Array:
 
 
 def moments_of(block: Block, *, diagonal: bool = False, dtype: Any = np.float64) -> Moments:
-    """One pass over a block. A NaN or an infinity in it comes out in the mean.
+    """One pass over a block, or two if its numbers are tiny or huge.
 
-    Each strip of rows is multiplied in `dtype`, and the strips are added up in float64.
+    A NaN or an infinity in it comes out in the mean.
     """
+    plain = _sum_up(block, diagonal, dtype)
+    is_large_enough = np.maximum(plain.lengths, np.abs(plain.origin)) > _SMALLEST
+    doubtful = np.flatnonzero(~(is_large_enough & (plain.lengths < _LARGEST)))
+    if not (plain.count and len(doubtful) and block.rows.dtype == np.float64):
+        return plain
+    unit = np.ones(len(plain.origin))
+    unit[doubtful] = _unit_for(dense(abs(block.rows[:, doubtful]).max(axis=0)).ravel())
+    if (unit == 1).all():
+        return plain
+    rows = block.rows.multiply(1 / unit).tocsr() if is_sparse(block.rows) else block.rows / unit
+    scaled = _sum_up(replace(block, rows=rows), diagonal, dtype)
+    return replace(scaled, origin=scaled.origin * unit, offset=scaled.offset * unit, unit=unit)
+
+
+def _sum_up(block: Block, diagonal: bool, dtype: Any) -> Moments:
+    """Each strip of rows is multiplied in `dtype`, and the strips are added up in float64."""
     height, width = block.rows.shape
     weights = block.weights
     count = height if weights is None else int(np.count_nonzero(weights))

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.methods.compiled.crew import Crew
 from eigenlens.methods.compiled.lanes import LANES, aligned, row_width
+from eigenlens.methods.compiled.team import ThreadTeam
 from eigenlens.methods.tsne.forces import ATTRACT, MOVE, REFIT, REPEL, State, take_steps
 from eigenlens.methods.tsne.graph import Graph, log_ratio
 from eigenlens.methods.tsne.tree import Sources, Tree, Walk, list_sources, rebuild
@@ -28,7 +28,7 @@ class TreeLayout:
         self._tolerance = float(tolerance)
         self._tree = Tree.over(places, counts[graph.order])
         self._sources = _room_for_sources(count, 12 * count)
-        self._crew = Crew(min(thread_count(), math.ceil(count / _POINTS_PER_THREAD)))
+        self._team = ThreadTeam(min(thread_count(), math.ceil(count / _POINTS_PER_THREAD)))
         # Tasks grow with the map: long enough to be worth claiming, and many enough to share.
         self._blocks, self._task_blocks = blocks, max(math.isqrt(blocks) * 3 // 4, 8)
         pull, push, stiffness, velocity = aligned((4, blocks * LANES, width))
@@ -49,15 +49,16 @@ class TreeLayout:
         groups = rebuild(self._tree, self._axes)
         self._list_sources(groups)
         size = self._task_blocks
-        tasks = self._crew.plan(
+        tasks = self._team.plan(
             ((REFIT, 1, 1), (ATTRACT, self._blocks, size)),
             ((REPEL, groups, size // 2),),
             ((MOVE, self._blocks, 4 * size),),
         )
         self._state = self._state._replace(sums=np.zeros(len(tasks.needs)))
         given = tasks, steps, self._graph, self._state, self._tree, self._sources, self._axes
-        done, _ = self._crew.run(
-            lambda counters, seat: take_steps(counters, seat, *given), len(steps) * len(tasks.needs)
+        done, _ = self._team.run(
+            lambda counters, thread: take_steps(counters, thread, *given),
+            len(steps) * len(tasks.needs),
         )
         return done // len(tasks.needs)
 
@@ -85,13 +86,13 @@ class TreeLayout:
         return (between + within) / rows + math.log(kernel_sum / rows)
 
     def _list_sources(self, groups: int) -> None:
-        tasks = self._crew.plan(((0, groups, self._task_blocks // 2),))
+        tasks = self._team.plan(((0, groups, self._task_blocks // 2),))
         given = tasks, self._tree, self._sources, self._tolerance
 
-        def work(counters: Indices, seat: int) -> None:
-            list_sources(counters, seat, *given, Walk.through(self._tree), self._axes)
+        def work(counters: Indices, thread: int) -> None:
+            list_sources(counters, thread, *given, Walk.through(self._tree), self._axes)
 
-        _, needed = self._crew.run(work, len(tasks.needs))
+        _, needed = self._team.run(work, len(tasks.needs))
         if needed > len(self._sources.nodes):
             self._sources = _room_for_sources(len(self.points), 2 * needed)
             self._list_sources(groups)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.methods.compiled.crew import Tasks, claim, stop_at
 from eigenlens.methods.compiled.kernel import helper, kernel
 from eigenlens.methods.compiled.lanes import (
     LANES,
@@ -21,6 +20,7 @@ from eigenlens.methods.compiled.lanes import (
     take_rows,
     total,
 )
+from eigenlens.methods.compiled.team import Tasks, claim, stop_at
 from eigenlens.methods.tsne import descent
 from eigenlens.methods.tsne.graph import Graph
 from eigenlens.methods.tsne.tree import Sources, Tree, refit_node
@@ -124,7 +124,7 @@ def _move(
 @kernel
 def take_steps(
     counters: Indices,
-    seat: int,
+    thread: int,
     tasks: Tasks,
     steps: Array,
     graph: Graph,
@@ -134,7 +134,7 @@ def take_steps(
     axes: tuple[int, ...],
 ) -> None:
     for _ in range(_TASKS_AT_ONCE):
-        ticket = claim(counters, tasks, seat)
+        ticket = claim(counters, tasks, thread)
         if ticket < 0:
             return
         step, task = ticket // len(tasks.needs), ticket % len(tasks.needs)

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.methods.compiled.crew import SPARE, Tasks, claim, fetch_add
 from eigenlens.methods.compiled.kernel import helper, kernel
 from eigenlens.methods.compiled.lanes import LANES
+from eigenlens.methods.compiled.team import SPARE, Tasks, claim, fetch_add
 
 _GROUP = 48  # at most this many points share one walk
 _BITS = 16
@@ -150,7 +150,7 @@ def _join(tree: Tree, keys: Indices, stack: Indices, axes: tuple[int, ...]) -> i
 @kernel
 def list_sources(
     counters: Indices,
-    seat: int,
+    thread: int,
     tasks: Tasks,
     tree: Tree,
     sources: Sources,
@@ -160,7 +160,7 @@ def list_sources(
 ) -> None:
     """Walk the tree once for each group. Afterwards counters[SPARE] is the room that was needed."""
     while True:
-        task = claim(counters, tasks, seat)
+        task = claim(counters, tasks, thread)
         if task < 0:
             return
         for group in range(tasks.firsts[task], tasks.ends[task]):
