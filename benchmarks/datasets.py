@@ -1,7 +1,9 @@
 """The tables that the benchmarks share: public ones, and generated ones of awkward kinds."""
 
+import functools
 import gzip
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -64,6 +66,45 @@ def fashion_mixtures(rows=1_000_000):
     return _stored("fashion-mixtures", mix)[:rows]
 
 
+def sentences(rows=20_000):
+    """Debian's one-line descriptions of its packages, each once, in a seeded random order."""
+
+    def collect():
+        listing = subprocess.run(["apt-cache", "search", "."], capture_output=True, check=True)
+        lines = sorted({line.partition(" - ")[2] for line in listing.stdout.decode().splitlines()})
+        return np.random.default_rng(0).permutation(lines)
+
+    texts = _stored("sentences", collect)
+    if len(texts) < rows:
+        sys.exit(f"apt lists {len(texts):,} descriptions, and this case needs {rows:,}.")
+    return texts[:rows].tolist()
+
+
+def sentence_vectors(rows=20_000):
+    """Those sentences as 384 numbers of length one, by all-MiniLM-L6-v2, which is downloaded."""
+
+    def embed(first):
+        from huggingface_hub import hf_hub_download
+        from onnxruntime import InferenceSession
+        from tokenizers import Tokenizer
+
+        fetch = functools.partial(hf_hub_download, "Xenova/all-MiniLM-L6-v2")
+        tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
+        tokenizer.no_padding()
+        model = InferenceSession(fetch("onnx/model.onnx"))
+        tokens = [each.ids for each in tokenizer.encode_batch(sentences(first + 5000)[first:])]
+        lengths, vectors = np.array(list(map(len, tokens))), np.empty((5000, 384), np.float32)
+        for length in np.unique(lengths):  # batches of one length need no padding
+            ids = np.array([each for each in tokens if len(each) == length])
+            inputs = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
+            vectors[lengths == length] = model.run(None, inputs)[0].mean(axis=1)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    firsts = range(0, rows, 5000)
+    parts = [_stored(f"sentence-vectors-{at}", functools.partial(embed, at)) for at in firsts]
+    return np.concatenate(parts)[:rows]
+
+
 def shuttle(rows=58_000):
     """UCI Statlog Shuttle: nine whole-number columns with long tails."""
     return _standardised(_public_table("large/shuttle.csv.gz", 9)[:rows])
@@ -93,6 +134,13 @@ def unequal_clusters(rows):
     cluster = np.minimum(random.geometric(0.5, rows), 10) - 1
     centres, spreads = 5 * random.standard_normal((10, 20)), random.uniform(0.1, 2, (10, 1))
     return centres[cluster] + spreads[cluster] * random.standard_normal((rows, 20))
+
+
+def round_groups(rows):
+    """Eight round groups in 30 columns. Within a group there is no structure to speed a search."""
+    random = np.random.default_rng(0)
+    centres = 3 * random.standard_normal((8, 30))
+    return centres[random.integers(8, size=rows)] + random.standard_normal((rows, 30))
 
 
 def curved_sheet(rows):

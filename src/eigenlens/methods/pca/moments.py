@@ -41,7 +41,8 @@ class Moments:
         ratios = np.atleast_1d(self.unit / unit)
         if (ratios == 1).all():
             return self.scatter
-        return self.scatter * ratios * (ratios[:, None] if self.scatter.ndim == 2 else ratios)
+        down = ratios[:, None] if self.scatter.ndim == 2 else ratios
+        return np.asarray(self.scatter * ratios * down)
 
     def divisor(self, ddof: int) -> float:
         """n - ddof, for weights that average 1; their unit does not matter."""
@@ -72,7 +73,7 @@ class Moments:
 def _unit_for(sizes: Array) -> Array:
     """1, or for a tiny or huge size a power of two near it, which divides without rounding."""
     is_extreme = (sizes > 0) & (sizes < _SMALLEST) | (sizes > _LARGEST)
-    return np.ldexp(1.0, (np.frexp(sizes)[1] * is_extreme).clip(-1000, 1000))
+    return np.asarray(np.ldexp(1.0, (np.frexp(sizes)[1] * is_extreme).clip(-1000, 1000)))
 
 
 def _square(vector: Array, like: Array) -> Array:
