@@ -62,3 +62,11 @@ def test_close_components_are_named():
     assert close_pairs(Fitted(*analyse(load_wine().data)), 3) == ()
     table, fit, _ = Design(500, 12, EQUAL).analyse(np.random.default_rng(0))
     assert close_pairs(Fitted(table, fit), 2) == close_pairs(Fitted(table, fit), 1) == ((0, 1),)
+
+
+def test_a_few_far_rows_do_not_make_very_different_components_a_pair():
+    random = np.random.default_rng(0)
+    table = np.exp(2.5 * random.normal(size=(400, 1)) + 0.2 * random.normal(size=(400, 8)))
+    standardised, fit = analyse(table)
+    assert fit.variances[0] > 20 * fit.variances[1]
+    assert (0, 1) not in close_pairs(Fitted(standardised, fit), 2)

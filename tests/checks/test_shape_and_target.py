@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import spearmanr
 from simulations import TWO, Design, analyse
 from sklearn.datasets import load_wine, make_blobs, make_circles
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
+from eigenlens.checks.arch import find_arch
 from eigenlens.checks.fitted import Fitted
 from eigenlens.checks.shape import curvature, dimension
 from eigenlens.checks.target import target_check
@@ -91,3 +93,25 @@ def test_a_target_that_cannot_be_tested(target, message):
     table, fit, _ = Design(50, 12, TWO).analyse(np.random.default_rng(0))
     with pytest.raises(InputError, match=message):
         target_check(Fitted(table, fit), 2, target)
+
+
+@pytest.mark.parametrize("width", [0.15, 0.3])
+@pytest.mark.parametrize("count", [60, 2000])
+def test_an_arch_gives_back_its_gradient(count, width):
+    random = np.random.default_rng(0)
+    slope = random.random(count)
+    peaks = 40 * np.exp(-(((slope[:, None] - np.linspace(0, 1, 25)) / width) ** 2) / 2)
+    table, fit = analyse(random.poisson(peaks).astype(float))
+    scores = table @ fit.axes[:3].T
+    arch = find_arch(scores)
+    assert abs(spearmanr(arch.positions, slope)[0]) > 0.99
+    assert spearmanr(arch.positions, scores[:, 0])[0] > 0.8
+    assert fit.variances[0] < arch.variance < fit.variances[:3].sum()
+
+
+def test_clouds_clusters_and_rings_are_no_arch():
+    wine, fit = analyse(load_wine().data)
+    corners = make_blobs(300, centers=[[-8, 0], [0, 5], [8, 0]], random_state=0)[0]
+    ring = make_circles(300, noise=0.02, factor=0.95, random_state=0)[0] * [1.2, 1]
+    for scores in (wine @ fit.axes[:3].T, corners, ring, plane("normal")[:, :3]):
+        assert find_arch(scores) is None

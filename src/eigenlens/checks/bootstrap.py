@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Array, Indices, random_stream
 from eigenlens.checks.fitted import Fitted
 from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.methods.sampling import Sample, divisors, effective_count, rows_within
@@ -101,7 +101,7 @@ class _Resampler:
         count, width = self._values.shape
 
         def run(batch: slice) -> tuple[Array, Array]:
-            random = np.random.default_rng([seed, batch.start])
+            random = random_stream(seed, "bootstrap", batch.start)
             draws = random.integers(count, size=(batch.stop - batch.start, count))
             weights = np.stack([np.bincount(each, minlength=count) for each in draws])
             shares = weights * self._weights

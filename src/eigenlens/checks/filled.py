@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, Mask, sample_rows, standardise
+from eigenlens.arrays import Array, Indices, Mask, random_stream, sample_rows, standardise
 from eigenlens.checks.clusters.points import MOST_ROWS
 from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.methods.pca.imputation import Imputer
@@ -43,7 +43,7 @@ class Scatter:
     def drawn(self, rows: Indices) -> Array:
         """These rows as they might be, with a random error in each filled cell."""
         table, (down, across) = self.filled[rows], np.nonzero(self.missing[rows])
-        noise = np.random.default_rng([self.seed, 3]).normal(size=len(down))
+        noise = random_stream(self.seed, "errors of filling").normal(size=len(down))
         table[down, across] += noise * self.errors[across]
         return table
 
@@ -64,7 +64,7 @@ def with_borrowed_cells(points: Array, missing: Mask, seed: int) -> Array:
     rows = sample_rows(len(points), MOST_ROWS, seed)
     sample, seen = points[rows], ~missing[rows]
     count = int(np.clip(len(rows) // 10, 2, _MOST_DONORS))
-    random, squares, borrowed = np.random.default_rng(seed), sample**2, points.copy()
+    random, squares, borrowed = random_stream(seed, "donors"), sample**2, points.copy()
     wanting = np.flatnonzero(~seen.all(axis=1))
     for block in (wanting[each] for each in chunks(len(wanting), 128)):
         # Squared distances over each row's own observed columns, less a constant of the row.

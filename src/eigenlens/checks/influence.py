@@ -58,6 +58,22 @@ def long_tails(fitted: Fitted, outliers: Outliers) -> LongTails | None:
     return LongTails(tuple(columns.tolist()), tuple(positive.tolist()), before, after, len(rows))
 
 
+def long_tailed(values: Array) -> Indices:
+    """The columns with a long tail of high values, the longest first. NaN marks an empty cell.
+
+    Skew is measured on quantiles, so that one wrong cell in a symmetric column is no long tail.
+    """
+    ordered = np.sort(values, axis=0)  # empty cells last
+    last = np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)
+    places = np.rint(np.outer([0.05, 0.5, 0.95], last)).astype(int)
+    low, middle, high = np.take_along_axis(ordered, places, axis=0)
+    skew = (high + low - 2 * middle) / np.where(high > low, high - low, np.inf)
+    many_valued = (np.diff(ordered, axis=0) > 0).sum(axis=0) >= 10
+    columns = np.flatnonzero(many_valued & (skew > 0.25 + 1.5 / np.sqrt(last + 1)))
+    reach = (np.nanmax(ordered[:, columns], axis=0) - middle[columns]) / (high - low)[columns]
+    return columns[np.argsort(-skew[columns] * reach, kind="stable")]
+
+
 def steering_rows(fitted: Fitted, outliers: Outliers) -> tuple[Steering, ...]:
     """The components that owe much of their variance, and their direction, to a few outliers."""
     plane, count = outliers.limits.plane, len(outliers.t2)

@@ -13,6 +13,7 @@ from eigenlens.parallel import serial_blas
 
 _CELLS, _MOST_ROWS = 500_000, 5000
 _CHI2_95 = -2 * np.log(0.05)  # with two degrees of freedom
+_WIDEST_RATIO = 2.5  # a few far rows can make the error so large that the test passes any pair
 
 
 def close_pairs(fitted: Fitted, k: int) -> tuple[tuple[int, int], ...]:
@@ -37,4 +38,5 @@ def close_pairs(fitted: Fitted, k: int) -> tuple[tuple[int, int], ...]:
     evidence = fitted.evidence * (1 - sample.missing.mean()) ** 2
     differences = 2 * (variances[:-1] - variances[1:]) / (variances[:-1] + variances[1:])
     close = evidence * differences**2 <= _CHI2_95 * noise / 2
+    close &= variances[:-1] < _WIDEST_RATIO * variances[1:]
     return tuple((int(a), int(a) + 1) for a in np.flatnonzero(close))

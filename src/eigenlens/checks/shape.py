@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array, Mask
+from eigenlens.arrays import Array, Mask, random_stream
 from eigenlens.checks.rules import count_for_share
 from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.methods.pca.leading import leading_axes
@@ -50,7 +50,7 @@ def curvature(
     Close up, a curved cloud has fewer dimensions than a flat one of the same spread. Clusters
     do not: close up they look like any other cloud.
     """
-    random = np.random.default_rng(seed)
+    random = random_stream(seed, "curvature")
     with serial_blas:
         sample = take_sample(standardised, rows=1000, columns=100, weights=weights, seed=seed)
         whole = ~sample.missing.any(axis=1)
