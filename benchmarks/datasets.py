@@ -90,9 +90,9 @@ def sentence_vectors(rows=20_000):
 
         fetch = functools.partial(hf_hub_download, "Xenova/all-MiniLM-L6-v2")
         tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
-        tokenizer.no_padding()
         model = InferenceSession(fetch("onnx/model.onnx"))
-        tokens = [each.ids for each in tokenizer.encode_batch(sentences(first + 5000)[first:])]
+        padded = tokenizer.encode_batch(sentences(first + 5000)[first:])
+        tokens = [each.ids[: sum(each.attention_mask)] for each in padded]
         lengths, vectors = np.array(list(map(len, tokens))), np.empty((5000, 384), np.float32)
         for length in np.unique(lengths):  # batches of one length need no padding
             ids = np.array([each for each in tokens if len(each) == length])

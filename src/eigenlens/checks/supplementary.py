@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
+from eigenlens.methods.pca.moments import squarable
 from eigenlens.methods.sampling import effective_count
 
 
@@ -53,7 +54,7 @@ def place_measure(scores: Array, column: Array, weights: Array | None) -> Measur
     if known.sum() < 3 or np.ptp(column[known]) == 0:
         return MeasurePlace(np.full(scores.shape[1], np.nan), np.ones(scores.shape[1]))
     weights = None if weights is None else weights[known]
-    covariance = np.cov(column[known], scores[known], rowvar=False, aweights=weights)
+    covariance = np.cov(squarable(column[known])[0], scores[known], rowvar=False, aweights=weights)
     spreads = np.sqrt(np.maximum(np.diag(covariance), np.finfo(float).tiny))
     correlations = (covariance[0, 1:] / spreads[0] / spreads[1:]).clip(-1, 1)
     count = effective_count(int(known.sum()), weights)

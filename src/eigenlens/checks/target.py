@@ -13,6 +13,7 @@ from eigenlens.arrays import Array, Indices, Mask, sample_rows
 from eigenlens.checks.fitted import Fitted
 from eigenlens.checks.outliers import Plane
 from eigenlens.errors import InputError
+from eigenlens.methods.pca.moments import squarable
 from eigenlens.methods.sampling import divisors, effective_count, row_blocks, rows_within
 from eigenlens.notes import counted
 from eigenlens.parallel import map_threads, serial_blas
@@ -104,7 +105,7 @@ class _Regression:
         self._count = effective_count(len(weights), weights)
         self._scores, self._responses = (
             (each - self._weights @ each) * np.sqrt(self._weights)[:, None]
-            for each in (scores, responses)
+            for each in (scores, squarable(responses)[0])
         )
         self._scores /= divisors((self._scores**2).sum(axis=0))
         self._responses /= np.linalg.norm(self._responses)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, Mask, sample_rows, standardise
+from eigenlens.methods.pca.moments import squarable
 from eigenlens.parallel import chunks, serial_blas
 
 _BLOCK_CELLS = 250_000
@@ -136,6 +137,7 @@ def _observed_mean(values: Array, missing: Mask, weights: Array) -> Array:
 
 def _order_by_content(values: Array, weights: Array) -> tuple[Indices, Indices]:
     """Rows and columns sorted by sums that ignore order and units, and that seldom tie."""
+    values = squarable(values)[0]
     marks = values / divisors(np.einsum("i,ij,ij->j", weights, values, values))
     marks += np.euler_gamma  # any irrational offset, so that mirror images do not tie
     np.abs(marks, out=marks)

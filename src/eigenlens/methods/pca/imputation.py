@@ -15,6 +15,7 @@ import numpy as np
 from eigenlens.arrays import Array, Indices, Mask, sample_rows
 from eigenlens.errors import InputError, option
 from eigenlens.methods.pca.leading import leading_axes
+from eigenlens.methods.pca.moments import squarable
 from eigenlens.methods.sampling import Rows, centred, divisors, row_blocks, take_sample
 from eigenlens.notes import counted
 from eigenlens.parallel import map_threads, serial_blas
@@ -79,6 +80,13 @@ def fit_imputer(
     `scale` may give the columns' divisors.
     """
     count, width = values.shape
+    tame, unit = squarable(values)
+    if (unit != 1).any() and scale is not False:
+        given = scale if scale is True else scale / unit
+        fit = fit_imputer(tame, rank=rank, scale=given, blocks=blocks, weights=weights, seed=seed)
+        return replace(fit[0], center=fit[0].center * unit, scale=fit[0].scale * unit), fit[
+            1
+        ] * unit
     usable = np.arange(count) if weights is None else np.flatnonzero(weights > 0)
     if rank is None:
         rank = cross_validate(values, scale=scale, blocks=blocks, weights=weights, seed=seed).best

@@ -61,7 +61,9 @@ class Moments:
         with np.errstate(invalid="ignore", over="ignore"):
             delta = (other.origin - self.origin) + (other.offset - self.offset)
             between = delta * np.sqrt(self.weight / weight * other.weight)
-            unit = _unit_for(np.maximum(np.maximum(self.lengths, other.lengths), np.abs(between)))
+            unit = squarable_unit(
+                np.maximum(np.maximum(self.lengths, other.lengths), np.abs(between))
+            )
             scatter = _square(between / unit, self.scatter)
             scatter += self.scatter_in(unit)
             scatter += other.scatter_in(unit)
@@ -70,10 +72,16 @@ class Moments:
         return Moments(count, weight, self.origin, offset, scatter, precision, unit)
 
 
-def _unit_for(sizes: Array) -> Array:
+def squarable_unit(sizes: Array) -> Array:
     """1, or for a tiny or huge size a power of two near it, which divides without rounding."""
     is_extreme = (sizes > 0) & (sizes < _SMALLEST) | (sizes > _LARGEST)
     return np.asarray(np.ldexp(1.0, (np.frexp(sizes)[1] * is_extreme).clip(-1000, 1000)))
+
+
+def squarable(values: Array) -> tuple[Array, Array]:
+    """Dense columns, which may hold NaN, in units in which they can be squared; and those units."""
+    unit = squarable_unit(np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values)))
+    return values if (unit == 1).all() else values / unit, unit
 
 
 def _square(vector: Array, like: Array) -> Array:
@@ -107,7 +115,7 @@ def moments_of(block: Block, *, diagonal: bool = False, dtype: Any = np.float64)
     if not (plain.count and len(doubtful) and block.rows.dtype == np.float64):
         return plain
     unit = np.ones(len(plain.origin))
-    unit[doubtful] = _unit_for(dense(abs(block.rows[:, doubtful]).max(axis=0)).ravel())
+    unit[doubtful] = squarable_unit(dense(abs(block.rows[:, doubtful]).max(axis=0)).ravel())
     if (unit == 1).all():
         return plain
     rows = block.rows.multiply(1 / unit).tocsr() if is_sparse(block.rows) else block.rows / unit

@@ -13,7 +13,7 @@ import numpy as np
 from eigenlens.arrays import Array, Indices, Mask
 from eigenlens.methods.pca.imputation import fill_standardised, shrunken
 from eigenlens.methods.pca.leading import leading_axes
-from eigenlens.methods.sampling import Rows, divisors, row_blocks, take_sample
+from eigenlens.methods.sampling import Rows, row_blocks, take_sample
 from eigenlens.parallel import map_threads, serial_blas
 
 MAD_TO_SD = 1.482602218505602  # 1 / Φ⁻¹(3/4)
@@ -131,7 +131,7 @@ def _robust_scaling(table: Array) -> tuple[Array, Array]:
     # A column that is mostly one value has no such spread, so its other values give the unit.
     unusual = _median(np.sort(np.where(deviations > 0, deviations, np.nan), axis=0))
     many_valued = (np.diff(ordered, axis=0) > 0).sum(axis=0) > 1
-    return center, many_valued / divisors(np.where(spread > 0, spread, unusual) ** 2)
+    return center, many_valued / np.where(spread > 0, spread, np.where(unusual > 0, unusual, 1))
 
 
 def _median(ordered: Array) -> Array:

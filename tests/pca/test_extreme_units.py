@@ -1,0 +1,22 @@
+"""Columns whose squares leave float64 give what the same columns give in ordinary units."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import eigenlens as el
+
+
+@pytest.mark.parametrize("options", [{}, {"robust": True}, {"target": "a"}])
+@pytest.mark.parametrize("units", [[1e-200, 1, 1e200, 1, 1], 1e-200])
+def test_with_empty_cells_and_a_wild_row(units, options):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(90, 2)) @ random.normal(size=(2, 5)) + random.normal(size=(90, 5))
+    rows[7, 2], rows[::9, 2] = 40, np.nan
+    plain, extreme = (
+        el.pca(pd.DataFrame(each, columns=list("abcde")), **options)
+        for each in (rows, rows * units)
+    )
+    assert_allclose(extreme.scores, plain.scores, atol=1e-6)
+    assert [each.text for each in extreme.findings] == [each.text for each in plain.findings]
