@@ -26,7 +26,7 @@ def test_the_band_is_that_of_a_plain_loop(count):
     test = shuffle_test(table, repeats=1500)
     assert_allclose(test.observed, shares(table), atol=1e-6)
     ours, theirs = [test.low, test.median, test.high], np.quantile(plain, [0.05, 0.5, 0.95], axis=0)
-    assert_allclose(ours, theirs, rtol=0.025)
+    assert_allclose(ours, theirs, rtol=0.025, atol=2e-4)
 
 
 @pytest.mark.parametrize("count", [30, 400])

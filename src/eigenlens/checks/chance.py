@@ -32,6 +32,8 @@ class ShuffleTest:
     repeats: int
     rows: int
     columns: int
+    # For rows in time, where chance keeps each column's rhythm: the components of their changes.
+    in_changes: int | None = None
 
 
 def shuffle_test(

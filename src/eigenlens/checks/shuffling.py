@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from eigenlens.arrays import Array, Indices, Mask
+from eigenlens.arrays import Array, Indices, Mask, random_stream
 from eigenlens.parallel import chunks, map_threads
 
 _BATCH_CELLS = 250_000  # copies are made in batches that stay in the cache
@@ -31,7 +31,7 @@ class Shuffler:
         self._gappy = bool(self._empty.any())
         self._rotating = columns.shape[1] >= _LONG_COLUMN
         if self._rotating:
-            self._rotations = self._shuffle_once(np.random.default_rng(seed))
+            self._rotations = self._shuffle_once(random_stream(seed, "shuffled columns"))
 
     def compare(self, measure: Callable[[Array], Array], repeats: int) -> tuple[Array, Array]:
         """`measure`, which takes (copies, p, n) batches, of the table itself and of its copies."""
@@ -82,7 +82,7 @@ def map_copies(
     """Join what `run(copies, random)` gives for each batch, whichever thread it falls to."""
 
     def run_batch(batch: slice) -> Array:
-        return run(batch.stop - batch.start, np.random.default_rng([seed, 1, batch.start]))
+        return run(batch.stop - batch.start, random_stream(seed, "copies", batch.start))
 
     return np.concatenate(map_threads(run_batch, chunks(repeats, max(1, _BATCH_CELLS // cells))))
 
