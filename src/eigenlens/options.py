@@ -35,6 +35,7 @@ class Reading:
     keep_codes: bool = _option(
         False, "keep numbers such as -999 that look like marks for missing", action="store_true"
     )
+    categories: Sequence[str] = _names("columns that are categories, whatever they hold")
     feet_inches: Sequence[str] = _names("columns written as 6-2, to convert to inches")
     transpose: bool | None = _option(
         None, "the file has a row for each variable", action=BooleanOptionalAction

@@ -225,7 +225,7 @@ def test_sparse_columns_are_summarised_like_dense_ones():
 
 
 @pytest.mark.parametrize(
-    "source", [np.ones(5), np.ones((2, 2, 2)), np.ones((3, 2)) * 1j, 7, None, []]
+    "source", [np.ones(5), np.ones((2,) * 5), np.ones((3, 2)) * 1j, 7, None, []]
 )
 def test_things_that_are_no_table(source):
     with pytest.raises(InputError):

@@ -9,6 +9,8 @@ from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
 from eigenlens.table.table import Column, Role, Table
 
+_BESIDE = "category", "supplementary"
+
 
 @dataclass(frozen=True)
 class ColumnParts:
@@ -75,7 +77,7 @@ def assign_parts(table: Table, options: Options) -> tuple[ColumnParts, list[Note
 
     active_names = {column.name for column in active}
     extras = [column for column in beside if column.name not in active_names]
-    extras += [each for each in free if each.role == "category" and each.name not in active_names]
+    extras += [each for each in free if each.role in _BESIDE and each.name not in active_names]
     categories = tuple(column.name for column in active if _is_category(column))
     extra_categories = tuple(column.name for column in extras if not column.numeric)
     extra_categories += tuple(c.name for c in extras if c.numeric and c.role == "category")
@@ -118,7 +120,7 @@ def find_columns(table: Table, names: Iterable[str]) -> list[Column]:
     found: dict[str, Column] = {}
     for name in names:
         try:
-            columns = [table.find(name)]
+            columns = table.block(name) or [table.find(name)]
         except InputError:
             if "," not in name:
                 raise

@@ -31,6 +31,16 @@ class Caption(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Block:
+    """Measures that come as one matrix beside a frame: a column of vectors, or AnnData's X."""
+
+    name: str
+    names: Sequence[str]
+    data: Matrix
+    shape: tuple[int, ...] = ()  # of a row's vector or image; empty if its columns have own names
+
+
+@dataclass(frozen=True, eq=False)
 class RawCells:
     name: str  # of the source, for messages
     names: Sequence[str]
@@ -48,6 +58,8 @@ class RawCells:
     gap_mark: str | None = None  # what the gaps among the numbers of `data` were written as
     decimal: str | None = None  # and their decimal mark
     captions: Sequence[Caption] = ()
+    block: Block | None = None  # outputs have only `data`
+    image_shape: tuple[int, ...] | None = None  # (height, width), or (height, width, channels)
 
     @property
     def height(self) -> int:

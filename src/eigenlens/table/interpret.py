@@ -13,7 +13,7 @@ from eigenlens.limits import check_columns
 from eigenlens.notes import Note
 from eigenlens.options import Reading
 from eigenlens.table import roles
-from eigenlens.table.cells import RawCells, fold, holds_objects, quoted
+from eigenlens.table.cells import Block, RawCells, distinct_names, fold, holds_objects, quoted
 from eigenlens.table.parsing import strays
 from eigenlens.table.parsing.codes import find_codes
 from eigenlens.table.parsing.columns import (
@@ -26,11 +26,13 @@ from eigenlens.table.parsing.columns import (
 from eigenlens.table.parsing.forms import Form
 from eigenlens.table.parsing.notation import FEET, TRUTH, split_number
 from eigenlens.table.parsing.totals import find_totals, may_name_totals
+from eigenlens.table.parsing.vectors import find_vectors
 from eigenlens.table.roles import Column, Verdict
 from eigenlens.table.table import Decisions, Table
-from eigenlens.table.values import Codes, Values
+from eigenlens.table.values import Codes, Joined, Values
 
 _MEASURE = Verdict("measure", "numbers", "numbers")
+_LONGEST_SHORT_VECTOR = 4  # a position or a colour, rather than an embedding
 
 
 def interpret(
@@ -40,6 +42,63 @@ def interpret(
     if not cells.height or not cells.names:
         raise InputError(f"{cells.name} has no {'rows of data' if cells.names else 'columns'}.")
     check_columns(len(cells.names), cells.name)
+    blocks = [cells.block] if cells.block else find_vectors(cells)
+    spread = {block.name for block in blocks if block.shape}
+    plain = cells
+    if spread:
+        frame = cells.data.drop(spread)
+        plain = replace(cells, names=frame.columns, data=frame)
+    if plain.names:
+        table = replace(_interpret(plain, reading, like, codes), cells=cells)
+    else:
+        table = Table(
+            cells, Decisions([], {}, {}), Values([], None), {}, cells.notes, np.zeros(0, int)
+        )
+    table = _with_blocks(table, blocks, like) if blocks else table
+    return table.with_categories(reading.categories) if reading.categories else table
+
+
+def _with_blocks(table: Table, blocks: Sequence[Block], like: Decisions | None) -> Table:
+    """A block that outweighs the other measures is analysed alone, and they are set beside it."""
+    columns, parts = list(table.columns), [table.values]
+    main = max(blocks, key=lambda block: len(block.names))
+    measures = sum(column.role == "measure" for column in columns)
+    alone = not main.shape or len(main.names) > max(measures, _LONGEST_SHORT_VECTOR)
+    columns = list(map(roles.as_supplementary, columns)) if alone else columns
+    notes = list(table.notes)
+    for block in blocks:
+        check_columns(len(block.names), table.name)
+        names, _ = distinct_names([*(column.name for column in columns), *block.names])
+        values = Values(names[len(columns) :], block.data).without({}, table.set_aside.tolist())
+        entry = (
+            Verdict("measure", "vector", f"an entry of {block.name}") if block.shape else _MEASURE
+        )
+        if alone and block is not main:
+            entry = Verdict("unused", "vector", f"an entry of a second vector, {block.name}")
+        verdicts = dict.fromkeys(values.names, entry) | dict(roles.constants(values))
+        found = _numeric_columns(values, verdicts, len(table.set_aside))
+        columns += [replace(column, block=block.name) for column in found]
+        parts.append(values)
+        if block.shape and entry.role == "measure":
+            text = (
+                f"Each cell of {block.name} holds {len(block.names):,} numbers, read as measures."
+            )
+            notes.append(Note(text))
+    shape = main.shape if len(main.shape) > 1 else None
+    return replace(
+        table,
+        cells=replace(table.cells, image_shape=shape),
+        decisions=replace(
+            table.decisions, columns=_with_roles_of(like, columns) if like else columns
+        ),
+        values=Joined(parts),
+        notes=notes,
+    )
+
+
+def _interpret(
+    cells: RawCells, reading: Reading, like: Decisions | None, codes: Codes | None
+) -> Table:
     found = parse_cells(cells, reading, like)
     totals, total_notes = _totals(cells, found)
     known = like.codes if like else codes or {}
@@ -59,7 +118,7 @@ def interpret(
 
 
 def _totals(cells: RawCells, found: ParsedColumns) -> tuple[list[int], list[Note]]:
-    if cells.kind == "array":
+    if cells.kind == "array" or cells.block:
         return [], []
     texts = [
         column
@@ -150,12 +209,20 @@ def _columns(
     verdicts: Mapping[str, Verdict],
     totals: int,
 ) -> list[Column]:
+    columns = {column.name: column for column in _numeric_columns(values, verdicts, totals)}
+    for name, text in texts.items():
+        verdict = verdicts.get(name, roles.NO_VALUES)
+        columns[name] = Column(name, *verdict, text.null_count() - totals, None, False)
+    return [columns[name] for name in cells.names]
+
+
+def _numeric_columns(values: Values, verdicts: Mapping[str, Verdict], totals: int) -> list[Column]:
     summary = values.summary
     with np.errstate(invalid="ignore", divide="ignore"):
         means = (summary.total / summary.count).tolist()
-    gaps = (cells.height - totals - summary.count).tolist()
-    columns = {
-        name: Column(
+    gaps = (values.data.shape[0] - totals - summary.count).tolist()
+    return [
+        Column(
             name,
             *verdicts.get(name, _MEASURE),
             missing,
@@ -163,11 +230,7 @@ def _columns(
             True,
         )
         for name, missing, mean in zip(values.names, gaps, means, strict=True)
-    }
-    for name, text in texts.items():
-        verdict = verdicts.get(name, roles.NO_VALUES)
-        columns[name] = Column(name, *verdict, text.null_count() - totals, None, False)
-    return [columns[name] for name in cells.names]
+    ]
 
 
 def _with_roles_of(like: Decisions, columns: Sequence[Column]) -> list[Column]:

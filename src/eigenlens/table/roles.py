@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -14,7 +14,7 @@ from eigenlens.notes import counted
 from eigenlens.table.parsing.notation import MONTH
 from eigenlens.table.values import Values
 
-Role: TypeAlias = Literal["measure", "category", "label", "unused"]
+Role: TypeAlias = Literal["measure", "supplementary", "category", "label", "unused"]
 Kind: TypeAlias = Literal[
     "numbers",
     "vector",  # one entry of a column of lists; `Column.block` names that column
@@ -59,6 +59,10 @@ class Column:
     mean: float | None
     numeric: bool  # whether `Table.numbers` can give it, whatever its role
     block: str | None = None  # the column of lists that it was spread from
+
+
+def as_supplementary(column: Column) -> Column:
+    return replace(column, role="supplementary") if column.role == "measure" else column
 
 
 # These match a name's words, in lower case and joined by single spaces.

@@ -1,7 +1,7 @@
 """A table that has been read: its columns' roles, their numbers and text, and the original."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,12 @@ import polars as pl
 from eigenlens.arrays import Array, Indices, Mask, is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note
-from eigenlens.table.cells import RawCells, match_name
+from eigenlens.table.cells import RawCells, fold, match_name
 from eigenlens.table.condition import rows_where
 from eigenlens.table.parsing.forms import Form
 from eigenlens.table.parsing.notation import spell
-from eigenlens.table.roles import Column, Role
-from eigenlens.table.values import Codes, Values
+from eigenlens.table.roles import Column, Role, Verdict, as_supplementary
+from eigenlens.table.values import Codes, Joined, Values
 
 __all__ = ["Column", "Decisions", "Role", "Table"]
 
@@ -35,7 +35,7 @@ class Decisions:
 class Table:
     cells: RawCells
     decisions: Decisions
-    values: Values
+    values: Values | Joined
     texts: Mapping[str, pl.Series]  # the columns that are not numbers
     notes: Sequence[Note]
     set_aside: Indices  # rows that are no observations; they stay in the table and its output
@@ -116,6 +116,44 @@ class Table:
         """Every row and column as it came."""
         return self.cells.original()
 
+    def block(self, name: str) -> list[Column]:
+        """The entries of the column of vectors that has this name, if there is one."""
+        if name in self._by_name:
+            return []
+        return [each for each in self.columns if each.block and fold(each.block) == fold(name)]
+
+    def beside(self, other: "Table") -> "Table":
+        """With another table's columns, which describe the same rows and are not analysed."""
+        if shared := [column.name for column in other.columns if column.name in self._by_name]:
+            raise InputError(f"{self.name} and {other.name} both have a column {shared[0]!r}.")
+        spelt = (each.name for each in other.columns if each.role != "measure")
+        return replace(
+            self,
+            cells=replace(self.cells, verbatim=lambda: self.original().hstack(other.original())),
+            decisions=replace(
+                self.decisions, columns=[*self.columns, *map(as_supplementary, other.columns)]
+            ),
+            values=Joined([self.values, other.values]),
+            texts={**self.texts, **{name: other.text(name) for name in spelt}},
+            notes=[*self.notes, *other.notes],
+            complaints={**self.complaints, **other.complaints},
+        )
+
+    def with_categories(self, names: Sequence[str]) -> "Table":
+        """With these columns as categories, whatever they hold."""
+        texts = {self.find(name).name: self.text(name) for name in names}
+        verdict = Verdict("category", "codes", f"named in {option('categories')}")._asdict()
+        columns = [
+            replace(each, **verdict, mean=None, numeric=False) if each.name in texts else each
+            for each in self.columns
+        ]
+        decisions = replace(self.decisions, columns=columns)
+        return replace(self, decisions=decisions, texts={**self.texts, **texts})
+
+    def _stored(self, name: str) -> pl.Series | None:
+        frame = self.cells.data
+        return frame.get_column(name, default=None) if isinstance(frame, pl.DataFrame) else None
+
     def _numeric(self, name: str) -> str:
         column = self.find(name)
         if not column.numeric:
@@ -136,20 +174,19 @@ class Table:
 
     def _is_spelt(self, name: str) -> bool:
         """Whether the cells say more than their floats: 007, TRUE, a word or a 19-digit key."""
-        if not isinstance(self.cells.data, pl.DataFrame):
-            return False
-        dtype = self.cells.data[name].dtype
-        return dtype.is_integer() or dtype in (pl.String, pl.Boolean)
+        stored = self._stored(name)
+        return stored is not None and (
+            stored.dtype.is_integer() or stored.dtype in (pl.String, pl.Boolean)
+        )
 
     def _gaps(self, name: str) -> pl.Series:
         return pl.Series(np.isnan(self.values.column(name)) & (name not in self.complaints))
 
     def _parsed(self, name: str) -> pl.Series:
         column = self.find(name)
-        if isinstance(self.cells.data, pl.DataFrame):
-            stored = self.cells.data[column.name]
-            if stored.dtype in (pl.Date, pl.Datetime, pl.Time):
-                return stored
+        stored = self._stored(column.name)
+        if stored is not None and stored.dtype in (pl.Date, pl.Datetime, pl.Time):
+            return stored
         if not column.numeric:
             return self.text(name)
         if column.name in self.complaints:

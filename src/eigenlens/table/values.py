@@ -4,12 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Array, Indices, is_sparse
+from eigenlens.arrays import Array, Indices, canonical_csr, is_sparse
 from eigenlens.parallel import chunks, map_threads
 from eigenlens.table.cells import Matrix
 
@@ -59,6 +60,9 @@ class Values:
         column = self.data[:, position : position + 1]
         return np.ravel(column.toarray() if is_sparse(column) else column)
 
+    def at(self, rows: Indices) -> "Values":
+        return Values(self.names, self.data[rows]) if self.names else self
+
     def rows(self, start: int, stop: int) -> Array:
         return _floats(self._whole[start:stop])
 
@@ -92,6 +96,50 @@ class Values:
                 np.fmin.reduce([part.low for part in parts]),
                 np.fmax.reduce([part.high for part in parts]),
             )
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """Several `Values` of the same rows, side by side and each left as it is stored."""
+
+    parts: Sequence["Values | Joined"]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for part in self.parts for name in part.names]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @property
+    def data(self) -> pl.DataFrame | Matrix:
+        """How most of the columns are stored."""
+        return max(self.parts, key=lambda part: len(part.names)).data
+
+    @cached_property
+    def summary(self) -> Summary:
+        fields = zip(*(vars(part.summary).values() for part in self.parts), strict=True)
+        return Summary(*map(np.concatenate, fields))
+
+    def at(self, rows: Indices) -> "Joined":
+        return Joined([part.at(rows) for part in self.parts])
+
+    def column(self, name: str) -> Array:
+        return next(part for part in self.parts if name in part.positions).column(name)
+
+    def take(self, names: Sequence[str]) -> Matrix:
+        groups = [[name for name in names if name in part.positions] for part in self.parts]
+        taken = [part.take(own) for part, own in zip(self.parts, groups, strict=True) if own]
+        if len(taken) == 1:
+            return taken[0]
+        places = {name: place for place, name in enumerate(chain.from_iterable(groups))}
+        order = [places[name] for name in names]
+        if any(map(is_sparse, taken)):
+            from scipy.sparse import csr_array, hstack
+
+            return canonical_csr(hstack(list(map(csr_array, taken)), format="csr")[:, order])
+        return np.hstack(taken)[:, order]
 
 
 def _floats(data: pl.DataFrame | Array) -> Array:

@@ -13,7 +13,6 @@ from eigenlens.errors import InputError
 from eigenlens.notes import Note
 from eigenlens.options import Options
 from eigenlens.table.table import Table
-from eigenlens.table.values import Values
 
 _SAMPLE_CELLS = 200_000
 _SAMPLE_ROWS = 100, 500  # the fewest and the most
@@ -81,9 +80,7 @@ class Evidence:
         """(a few hundred rows, measures), whatever the seed. Sparse if the table is."""
         most = int(np.clip(_SAMPLE_CELLS // max(self.width, 1), *_SAMPLE_ROWS))
         rows = np.setdiff1d(sample_rows(self.table.height, most, 0), self.table.set_aside)
-        values = self.table.values
-        every = Values(values.names, values.data[rows]).take(values.names)
-        return every[:, self._positions].astype(np.float64)
+        return self.table.values.at(rows).take(self.measures).astype(np.float64)
 
     @cached_property
     def filled(self) -> Array:

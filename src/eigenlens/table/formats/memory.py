@@ -1,7 +1,9 @@
 """Cells from the frames and arrays that callers already hold."""
 
+import math
 import sys
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,11 @@ import polars as pl
 from eigenlens.arrays import canonical_csr, is_sparse
 from eigenlens.errors import InputError
 from eigenlens.limits import check_columns
+from eigenlens.notes import Note
 from eigenlens.table.cells import RawCells, as_text, distinct_names
 
 NAME = "the table"
+_MOST_CHANNELS = 4
 
 
 def memory_cells(source: Any) -> RawCells:
@@ -47,6 +51,8 @@ def frame_cells(frame: pl.DataFrame, name: str) -> RawCells:
 def array_cells(array: Any, name: str) -> RawCells:
     if array.dtype.names and array.ndim == 1:
         return frame_cells(pl.DataFrame(array), name)
+    if array.ndim in (3, 4):
+        return _image_cells(array, name)
     names = _matrix_names(array, name)
     if array.dtype.kind not in "biuf":
         columns = map(column_of, names, array.T.tolist())
@@ -56,6 +62,17 @@ def array_cells(array: Any, name: str) -> RawCells:
     if array.dtype.kind == "f" or np.ma.isMaskedArray(array) or not array.dtype.isnative:
         return cells
     return replace(cells, verbatim=lambda: pl.DataFrame(np.asarray(array), names, orient="row"))
+
+
+def _image_cells(images: Any, name: str) -> RawCells:
+    """A row for each image, with the channels last."""
+    if images.ndim == 4 and images.shape[1] <= _MOST_CHANNELS < images.shape[3]:  # as PyTorch has
+        images = np.moveaxis(images, 1, 3)
+    shape = images.shape[1:3] if images.shape[3:] == (1,) else images.shape[1:]
+    note = Note(f"Each row is an array of {' × '.join(map(str, shape))} numbers, laid out flat.")
+    flat = array_cells(images.reshape(len(images), math.prod(shape)), name)
+    is_image = len(shape) == 2 or shape[2] in (3, 4)
+    return replace(flat, notes=[note], image_shape=shape if is_image else None)
 
 
 def sparse_cells(matrix: Any, name: str) -> RawCells:
@@ -133,9 +150,24 @@ def column_of(name: str, values: list[Any]) -> pl.Series:
     types = set(map(type, values)) - {type(None)}
     if types == {int, float}:
         return pl.Series(name, values, pl.Float64, strict=False)
-    if len(types) == 1 and not types & {list, dict}:
+    if types and types <= {list, tuple, np.ndarray} and (arrays := _arrays(values)) is not None:
+        return arrays.alias(name)
+    if len(types) == 1 and not types & {list, dict, tuple, np.ndarray}:
         column = pl.Series(name, values, strict=False)
         lost = column.null_count() and column.null_count() - sum(each is None for each in values)
         if column.dtype != pl.Object and not lost:
             return column
     return as_text(name, values)
+
+
+def _arrays(values: list[Any]) -> pl.Series | None:
+    """None unless the cells that are not None hold numbers in one shape."""
+    filled = np.array([value is not None for value in values])
+    try:
+        stacked = np.array(list(compress(values, filled)))
+    except ValueError:
+        return None
+    if stacked.dtype.kind not in "biuf" or stacked.ndim < 2 or not stacked.size:
+        return None
+    places = pl.Series(np.cumsum(filled) - 1).set(pl.Series(~filled), None)
+    return pl.Series(stacked) if filled.all() else pl.Series(stacked).gather(places)
