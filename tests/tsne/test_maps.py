@@ -10,6 +10,7 @@ from sklearn.manifold import TSNE, trustworthiness
 from sklearn.metrics import silhouette_score
 
 from eigenlens import InputError, progress
+from eigenlens.methods.neighbours import graph
 from eigenlens.methods.neighbours.scan import scan
 from eigenlens.methods.tsne import fit
 from eigenlens.methods.tsne.copies import find_copies
@@ -133,10 +134,10 @@ def test_tiny_tables_get_a_lower_perplexity_and_are_told(rows, width):
 
 
 def test_a_sweep_searches_once_and_gives_the_maps_of_separate_runs(monkeypatch):
-    data, searches, search = noise(700), [], fit.nearest_neighbours
+    data, searches, search = noise(700), [], graph.nearest_neighbours
     alone = coordinates(data, 5)
     monkeypatch.setattr(
-        fit, "nearest_neighbours", lambda *a, **k: searches.append(1) or search(*a, **k)
+        graph, "nearest_neighbours", lambda *a, **k: searches.append(1) or search(*a, **k)
     )
     maps = fit_maps(data, [5, 20])
     assert len(searches) == 1
