@@ -73,3 +73,18 @@ def percent(share: float) -> str:
     if 0.995 <= share < 1 - 1e-9:
         return f"{share:.1%}" if share < 0.9995 else "over 99.9%"
     return f"{share:.0%}"
+
+
+def readable(value: float) -> str:
+    """A number as a person would say it: '24.5', '12,345', '304 billion'."""
+    rounded = float(f"{value:.3g}")
+    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if size <= abs(rounded) < 1000 * size:
+            return f"{rounded / size:g} {word}".replace("-", "−")
+    return (f"{value:,.0f}" if 1000 <= abs(rounded) < 1e6 else f"{rounded:zg}").replace("-", "−")
+
+
+def cut(name: str, longest: int = 50) -> str:
+    """A name that fits in a sentence. Its end stays, since long names often differ only there."""
+    tail = longest // 3
+    return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"

@@ -9,9 +9,10 @@ from eigenlens.arrays import Array, Indices
 from eigenlens.charts.chart import Axis, Chart, Panel, equal_panel
 from eigenlens.charts.marks import Arrows, Bars, Cells, Labels, Line, Mark, Points
 from eigenlens.charts.palette import BLUE, INK, MUTED, QUIET, RUST
-from eigenlens.charts.shapes import circle, upright_line, whiskers
+from eigenlens.charts.shapes import circle, level_line, upright_line, whiskers
 from eigenlens.charts.text import number, sentences, short_names, shorten
 from eigenlens.checks.collinearity import HIGH_VIF
+from eigenlens.notes import percent
 from eigenlens.result.finding import quoted
 
 MOST_BARS = 13
@@ -59,9 +60,11 @@ def loadings(
     titles: Sequence[str],
     names: Sequence[str],
     intervals: Sequence[tuple[Array, Array] | None],
+    named: Sequence[int] = (),
+    most: int = _MOST_NAMES,
 ) -> Chart:
-    """`weights` is (components, columns)."""
-    chosen = _by_component(weights)
+    """`weights` is (components, columns). The `named` columns are among the `most` drawn."""
+    chosen = _by_component(weights, named, most)
     places, marks = np.arange(float(len(chosen))), []
     for weight, interval in zip(weights, intervals, strict=True):
         bounds = (
@@ -75,6 +78,30 @@ def loadings(
     panels = _in_a_row(marks, titles, Axis("Loading", (-reach, reach)), _name_axis(names, chosen))
     note = _selection_note(len(chosen), len(names), "with the largest loadings")
     return Chart("How much each column weighs in each component", panels, len(panels), note)
+
+
+def loading_curves(weights: Array, titles: Sequence[str], positions: Array, axis: str) -> Chart:
+    """For columns that are points on one scale, such as a spectrum's wavelengths."""
+    order = np.argsort(positions, kind="stable")
+    x, y = Axis.over(axis, positions), Axis.over("Loading", np.append(weights, 0))
+    curves = (Line(np.column_stack([positions, weight])[order], BLUE) for weight in weights)
+    panels = [
+        Panel([level_line(0, x.limits), curve], x, y, title=title, aspect=0.25)
+        for curve, title in zip(curves, titles, strict=True)
+    ]
+    return Chart("How much each column weighs in each component", panels)
+
+
+def communalities(shares: Array, names: Sequence[str], most: int) -> Chart:
+    """Of more than `most` columns, those at both ends."""
+    ranked = np.argsort(-shares, kind="stable")
+    chosen = ranked if len(names) <= most else np.r_[ranked[: most // 2], ranked[-most // 2 :]]
+    ends = np.column_stack([shares[chosen], np.arange(len(chosen))])
+    written = Labels(ends, [percent(each) for each in shares[chosen]], MUTED, toward=(1, 0))
+    x = Axis("Communality", (0, 1.12), percent=True)
+    panel = Panel([*_signed_bars(shares[chosen]), written], x, _name_axis(names, chosen))
+    note = _selection_note(len(chosen), len(names), "with the highest and the lowest")
+    return Chart("How much of each column the components account for", [panel], note=note)
 
 
 def contributions(weights: Array, titles: Sequence[str], names: Sequence[str]) -> Chart:
@@ -94,9 +121,15 @@ def take_turns(sizes: Array) -> Indices:
     return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
 
 
-def _by_component(weights: Array) -> Indices:
+def named_first(ranked: Indices, named: Sequence[int], most: int) -> Indices:
+    """So many of the `ranked` columns, in that order, and the `named` ones whatever their rank."""
+    is_named = np.isin(ranked, named)
+    return np.asarray(ranked[is_named | (np.cumsum(~is_named) <= most - is_named.sum())])
+
+
+def _by_component(weights: Array, named: Sequence[int] = (), most: int = _MOST_NAMES) -> Indices:
     """The leading columns, gathered under the component that each weighs most in."""
-    chosen = take_turns(weights)[:_MOST_NAMES]
+    chosen = named_first(take_turns(weights), named, most)
     home = np.abs(weights[:, chosen]).argmax(axis=0)
     return chosen[np.lexsort((-weights[home, chosen], home))]
 
@@ -129,15 +162,19 @@ def correlation_circle(
     return Chart("How each column correlates with two components", [panel], note=note)
 
 
-def vif(factors: Array, after: Array, names: Sequence[str]) -> Chart:
+def vif_text(factor: float) -> str:
+    return number(factor, int(factor < 100)) if np.isfinite(factor) else "infinite"
+
+
+def vif(factors: Array, after: Array, names: Sequence[str], named: Sequence[int] = ()) -> Chart:
     """Variance inflation of the columns, and `after`, of the components, on a log scale."""
-    chosen = strongest(factors)
+    chosen = named_first(strongest(factors, len(factors)), named, MOST_BARS)
     finite = factors[np.isfinite(factors)]
     top = float(np.log10(finite.max(initial=HIGH_VIF))) * 1.25
     ends = np.minimum(np.log10(factors[chosen]), top)
     places = np.arange(float(len(chosen)))
     worst_after = np.array([[np.log10(after.max()), len(chosen)]])
-    texts = [number(x, int(x < 100)) if np.isfinite(x) else "infinite" for x in factors[chosen]]
+    texts = [vif_text(each) for each in factors[chosen]]
     marks: list[Mark] = [
         Bars(places, ends, horizontal=True, label="Before PCA"),
         Points(worst_after, colour=RUST, label="After PCA"),

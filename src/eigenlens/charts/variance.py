@@ -1,11 +1,13 @@
 """How the variance is shared among the components."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from eigenlens.arrays import Array, Mask
 from eigenlens.charts.chart import Axis, Chart, Panel
 from eigenlens.charts.marks import Bars, Labels, Line, Mark, Points
-from eigenlens.charts.palette import BLUE, QUIET, RUST
+from eigenlens.charts.palette import BLUE, PLUM, QUIET, RUST
 from eigenlens.charts.shapes import band, level_line, whiskers
 from eigenlens.charts.text import sentences, shorten
 from eigenlens.checks.chance import ShuffleTest
@@ -17,12 +19,18 @@ _TESTED_NOTE = "The test judges the dots: the shares without filled cells, or in
 
 
 def scree(
-    shares: Array, chance: ShuffleTest | None = None, intervals: tuple[Array, Array] | None = None
+    shares: Array,
+    chance: ShuffleTest | None = None,
+    intervals: tuple[Array, Array] | None = None,
+    weaker: int = 0,
 ) -> Chart:
-    wanted = max(_FEWEST_BARS, 2 * chance.above_chance + 2) if chance else _MOST_BARS
-    shown = shares[: min(wanted, _MOST_BARS)]
+    """`weaker` components follow those above chance."""
+    real = chance.above_chance + weaker if chance else 0
+    shown = shares[: max(_FEWEST_BARS, real + 5) if chance else _MOST_BARS]
     places, tops = np.arange(1.0, len(shown) + 1), shown.copy()
-    marks: list[Mark] = _against_chance(places, shown, chance) if chance else [Bars(places, shown)]
+    marks: list[Mark] = (
+        _against_chance(places, shown, chance, weaker) if chance else [Bars(places, shown)]
+    )
     if intervals:
         low, high = (each[: len(shown)] for each in intervals)
         marks.append(whiskers(places[: len(low)], low, high, "95% interval"))
@@ -45,10 +53,16 @@ def scree(
     return Chart("The variance that each component holds", [panel], note=note)
 
 
-def _against_chance(places: Array, shares: Array, chance: ShuffleTest) -> list[Mark]:
+def _against_chance(places: Array, shares: Array, chance: ShuffleTest, weaker: int) -> list[Mark]:
     real = places <= chance.above_chance
     real[[each for each in chance.passed_over if each < len(real)]] = False
-    marks = _two_tone(places, shares, real, "Above chance", "Not above chance")
+    faint = (places > chance.above_chance) & (places <= chance.above_chance + weaker)
+    marks = _two_tone(
+        places[~faint], shares[~faint], real[~faint], "Above chance", "Not above chance"
+    )
+    if faint.any():
+        bars = Bars(places[faint], shares[faint], colour=PLUM, label="Weaker structure")
+        marks.insert(1, bars)
     count = min(len(places), len(chance.high))
     marks.append(band(places[:count], chance.low[:count], chance.high[:count], RUST, "Shuffled"))
     marks.append(Line(np.column_stack([places[:count], chance.high[:count]]), RUST))
@@ -60,19 +74,20 @@ def _against_chance(places: Array, shares: Array, chance: ShuffleTest) -> list[M
     return marks
 
 
-def cumulative(shares: Array, threshold: float) -> Chart:
+def cumulative(shares: Array, threshold: float, named: Sequence[int] = ()) -> Chart:
+    """The totals are written at the threshold, and at the `named` counts of components."""
     totals = np.cumsum(shares)
     needed = int(np.searchsorted(totals, threshold - 1e-12))
-    count = min(len(totals), max(_MOST_BARS, needed + 5))
+    count = min(len(totals), max(_MOST_BARS, needed + 5, *named))
     places = np.column_stack([np.arange(1.0, count + 1), totals[:count]])
     x = _component_axis(count, "Components kept")
     marks: list[Mark] = [
         level_line(threshold, x.limits, f"{percent(threshold)} threshold"),
         Line(places, BLUE, 2, dots=count <= 2 * _MOST_BARS),
     ]
-    if needed < count:
-        text = f"{percent(totals[needed])} with {needed + 1}"
-        marks.append(Labels(places[[needed]], [text], bold=True, toward=(0.7, -0.7)))
+    written = sorted({*(each - 1 for each in named), needed} & set(range(count)))
+    texts = [f"{percent(totals[at])} with {at + 1}" for at in written]
+    marks.append(Labels(places[written], texts, bold=True, toward=(0.7, -0.7)))
     y = Axis("Share of the variance", (0, 1.1), percent=True)
     note = f"The first {count} components." if count < len(totals) else ""
     panel = Panel(marks, x, y, aspect=0.45)

@@ -18,6 +18,7 @@ class GroupPlaces:
     v_tests: Array  # (levels, k): standard errors from where as many random rows would lie
     cos2: Array  # (levels, k): the squared correlation of a level's indicator with a component
     eta2: Array  # (k,): the share of a component's variance that lies between the levels
+    spreads: Array  # (k,): the scores' standard deviations
     p_values: Array  # (k,): of so large an eta2, by the F test
 
 
@@ -46,7 +47,8 @@ def place_groups(scores: Array, codes: Indices, levels: int, weights: Array | No
     p_values = _p_values(eta2, levels, effective_count(len(codes), weights))
     sizes = np.bincount(codes, minlength=levels)
     v_tests = (centres - mean) / errors
-    return GroupPlaces(sizes, centres, v_tests, v_tests**2 / (total - 1), eta2, p_values)
+    cos2 = v_tests**2 / (total - 1)
+    return GroupPlaces(sizes, centres, v_tests, cos2, eta2, np.sqrt(variance), p_values)
 
 
 def place_measure(scores: Array, column: Array, weights: Array | None) -> MeasurePlace:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from eigenlens.notes import Note, Weight, listed
+from eigenlens.notes import Note, Weight, cut, listed
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Finding:
 def quoted(name: str) -> str:
     """A column's name, in quotation marks if it could be read as part of the sentence."""
     phrase = len(name.split()) > 4 or re.search(r"[,;?!]|\s(and|with)\s", name)
-    return f"“{name}”" if phrase else name
+    return f"“{cut(name)}”" if phrase else cut(name)
 
 
 def names_listed(names: Sequence[str], most: int = 5) -> str:
