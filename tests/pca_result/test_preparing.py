@@ -184,7 +184,11 @@ def test_a_sparse_table_gives_what_the_dense_one_does():
         ({}, {"n_components": 1.5}, "give a count, a share"),
         ({"a": lambda frame: frame.a - 20}, {"log": "a"}, "logarithm of 'a': row"),
         ({"w": np.arange(60) - 1.5}, {"weights": "w"}, "row 1 of 'w' holds -1.5"),
-        ({"a": lambda frame: frame.a.mask(frame.index == 2)}, {"missing": "error"}, "Row 3 of 'a'"),
+        (
+            {"a": lambda frame: frame.a.mask(frame.index == 2)},
+            {"missing": "error"},
+            "empty in row 3",
+        ),
         ({}, {"missing": "zero"}, "choose from"),
         ({}, {"columns": "a"}, "at least two columns"),
         ({}, {"negate": "kind"}, "not an analysed measure"),

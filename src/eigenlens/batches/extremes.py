@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.batches.passes import Passes, Place
-from eigenlens.batches.survey import chosen_rows
 from eigenlens.checks.outliers import OutlierLimits
 from eigenlens.dataset.preparation import Preparation
-from eigenlens.dataset.prepare import labels_of, row_names
+from eigenlens.dataset.rows import choose_rows, labels_of, row_names
 from eigenlens.methods.sampling import Standardised
 from eigenlens.options import Options
 from eigenlens.table.table import Table
@@ -46,7 +45,7 @@ class _Search:
     most: int
 
     def of_batch(self, table: Table, place: Place) -> Extremes:
-        new = self.preparation.read(table, chosen_rows(table, self.options)[0])
+        new = self.preparation.read(table, choose_rows(table, self.options))
         flagged = self._flagged(new.values)
         worst = flagged[: self.most]
         labels = np.array(labels_of(table, self.label, new.rows[worst]), dtype=object)

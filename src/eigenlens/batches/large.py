@@ -15,9 +15,9 @@ from eigenlens.batches.survey import (
     plan_passes,
     take_survey,
 )
-from eigenlens.dataset.dataset import Dataset
+from eigenlens.dataset.dataset import Dataset, Request
 from eigenlens.dataset.kinds.recognise import recognise
-from eigenlens.dataset.prepare import FEWEST_ROWS, Prepared, prepare
+from eigenlens.dataset.rows import FEWEST_ROWS
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.moments import Moments
 from eigenlens.notes import Note, Weight, counted, listed
@@ -33,20 +33,17 @@ def dataset_of_parts(parts: Parts, options: Options) -> Dataset:
     passes, glance = plan_passes(parts, options)
     paths = tuple(parts.paths)
     if passes.fits_here:
-        table, options, kinds = recognise(joined_table(parts, options), options)
-        return Dataset(**vars(prepare(table, options)), options=options, kinds=kinds, paths=paths)
+        return Dataset.of(Request(joined_table(parts, options), options, paths=paths))
     survey = take_survey(passes, glance)
     sample = _sample_table(parts, options, glance, survey)
-    sample, options, kinds = recognise(sample, options, whole=False)
-    prepared = _prepare_sample(sample, options, survey)
+    request = Request(sample, options, paths=paths)
+    prepared = Dataset.of(request, recognise(sample, options, whole=False))
     return StreamedDataset(
-        **vars(prepared),
-        options=options,
-        kinds=kinds,
-        paths=paths,
+        **{name: each for name, each in prepared.fields.items() if name != "passes"},
         passes=replace(
             passes, like=prepared.table.decisions, size=replace(passes.size, rows=survey.height)
         ),
+        survey_counts=survey.counts,
         positions=survey.sample.positions,
         surveyed=_surveyed(glance, survey, prepared),
     )
@@ -102,26 +99,7 @@ def _hidden_variation(glance: Glance, survey: Survey, sample: Table) -> Sequence
     return [Note(text, Weight.MATTERS)] if hidden and survey.chosen == survey.height else []
 
 
-def _prepare_sample(table: Table, options: Options, survey: Survey) -> Prepared:
-    """Prepare the sample, but leave it to the whole table to say how many rows were left out."""
-    missing = "drop" if options.missing == "error" else options.missing  # a pass names the place
-    own = replace(options, where=None, supplementary_rows=None, missing=missing)
-    prepared = prepare(table, own)
-    if len(prepared.rows) < table.height:
-        lost = np.delete(np.arange(table.height), prepared.rows)
-        prepared = replace(prepared, notes=prepare(replace(table, set_aside=lost), own).notes)
-    conditions = [f"where {options.where}"] * bool(options.where)
-    conditions += [f"outside {options.supplementary_rows}"] * bool(options.supplementary_rows)
-    text = (
-        f"Only the rows {listed(conditions)} shape the result: "
-        f"{survey.chosen:,} of {survey.height:,}."
-    )
-    return replace(
-        prepared, notes=(*prepared.notes, *[Note(text, Weight.MATTERS)] * bool(conditions))
-    )
-
-
-def _surveyed(glance: Glance, survey: Survey, prepared: Prepared) -> Moments | None:
+def _surveyed(glance: Glance, survey: Survey, prepared: Dataset) -> Moments | None:
     """The first pass's moments, if it read and prepared the rows as the sample now says to."""
     recipe, decisions = prepared.recipe, prepared.table.decisions
     places = {name: at for at, name in enumerate(glance.measures)}
@@ -130,5 +108,7 @@ def _surveyed(glance: Glance, survey: Survey, prepared: Prepared) -> Moments | N
     for name in recipe.measures:
         if name in decisions.codes or decisions.forms.get(name) != glance.decisions.forms.get(name):
             return None
+    if recipe.steps:
+        return None
     moments = survey.moments.of_columns([places[name] for name in recipe.measures])
     return moments if np.isfinite(moments.offset).all() else None

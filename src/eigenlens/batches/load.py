@@ -4,8 +4,6 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from eigenlens.batches.parts import Parts, find_parts
-from eigenlens.dataset.kinds.recognise import recognise
-from eigenlens.dataset.prepare import prepare
 from eigenlens.errors import InputError, option
 from eigenlens.options import Options
 from eigenlens.table.read import read_table
@@ -16,21 +14,18 @@ if TYPE_CHECKING:  # `eigenlens columns` loads this module, and needs no method
 
 
 def load_dataset(data: Any, options: Options) -> "Dataset":
-    from eigenlens.dataset.dataset import Dataset
+    from eigenlens.dataset.dataset import Dataset, Request
 
     if isinstance(data, Dataset):
-        return data
-    if options.impute_rank and options.missing != "impute":
-        raise InputError(
-            f"{option('missing', options.missing)} has no use for {option('impute_rank')}."
-        )
+        defaults = vars(Options())
+        given = {name: each for name, each in vars(options).items() if each is not defaults[name]}
+        return data.with_options(**given)
     if parts := _parts_of(data, options):
         from eigenlens.batches.large import dataset_of_parts
 
         dataset = dataset_of_parts(parts, options)
     else:
-        table, options, kinds = recognise(read_table(data, options), options)
-        dataset = Dataset(**vars(prepare(table, options)), options=options, kinds=kinds)
+        dataset = Dataset.of(Request(read_table(data, options), options))
     for name in options.highlight:
         dataset.find(name)  # a misspelt label is refused before any work is done
     return dataset

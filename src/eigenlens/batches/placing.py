@@ -11,9 +11,10 @@ import polars as pl
 
 from eigenlens.batches.parts import Parts, batches_of
 from eigenlens.batches.passes import Passes, naming
-from eigenlens.batches.survey import chosen_rows, plan_passes
+from eigenlens.batches.survey import plan_passes
 from eigenlens.dataset.frames import Frame, spread
 from eigenlens.dataset.preparation import NewRows
+from eigenlens.dataset.rows import choose_rows
 from eigenlens.methods.pca.distributed import delayed_map, on_worker
 from eigenlens.notes import Note
 from eigenlens.options import Options, Reading
@@ -101,5 +102,5 @@ def placed_frame(passes: Passes, model: Model) -> Frame:
 
 
 def place_batch(model: Model, options: Options, table: Table) -> tuple[NewRows, Columns]:
-    new = model.preparation.read(table, chosen_rows(table, options, placed=True)[0])
+    new = model.preparation.read(table, choose_rows(table, Options(where=options.where)))
     return new, model.place(new)

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from eigenlens.batches.passes import Passes, Place
-from eigenlens.batches.survey import chosen_rows
 from eigenlens.dataset.preparation import Preparation
+from eigenlens.dataset.rows import RowCounts, choose_rows
 from eigenlens.errors import InputError, option
 from eigenlens.methods.pca.blocks import Block
 from eigenlens.methods.pca.fit import EXACT_SIDE
@@ -22,13 +22,10 @@ from eigenlens.table.table import Table
 @dataclass(frozen=True)
 class Tally:
     moments: Moments
-    gaps: int = 0  # cells that were filled
-    lost: int = 0  # rows that were left out for their empty cells
+    counts: RowCounts
 
     def merge(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.moments.merge(other.moments), self.gaps + other.gaps, self.lost + other.lost
-        )
+        return Tally(self.moments.merge(other.moments), self.counts + other.counts)
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class Population(BlockSource):
     passes: Passes
     features: int
     prepare: Callable[[], Preparation]  # not called unless a pass is, since it fits the imputer
-    surveyed: Moments | None  # where the first pass has already given the answer
+    surveyed: Tally | None  # where the first pass has already given the answer
 
     @property
     def width(self) -> int:
@@ -45,7 +42,7 @@ class Population(BlockSource):
     @cached_property
     def tally(self) -> Tally:
         if self.surveyed is not None:
-            return Tally(self.surveyed)
+            return self.surveyed
         summarise = functools.partial(_tally, self.passes.options, self.prepare())
         return self.passes.reduce("Fitting", summarise, Tally.merge)
 
@@ -62,10 +59,10 @@ class Population(BlockSource):
         return self.passes.reduce("Refining", work, merge)
 
 
-def _prepared(options: Options, preparation: Preparation, table: Table) -> tuple[Block, int, int]:
+def _prepared(options: Options, preparation: Preparation, table: Table) -> tuple[Block, RowCounts]:
     """A batch's rows that shape the result, the cells filled among them, and the rows lost."""
-    rows, weights = chosen_rows(table, options)
-    new = preparation.read(table, rows)
+    chosen = choose_rows(table, options)
+    rows, new = chosen.fitted, preparation.read(table, chosen)
     if options.missing == "error" and len(new.rows) < len(rows):
         row = np.setdiff1d(rows, new.rows)[:1]
         empty = np.isnan(preparation.recipe.apply(table, row)[0]).argmax()
@@ -74,13 +71,12 @@ def _prepared(options: Options, preparation: Preparation, table: Table) -> tuple
             f"Column {name!r} is empty in {table.cells.place(row[0])}. "
             f"Use {option('missing', 'impute')} or {option('missing', 'drop')}."
         )
-    block = Block(new.filled, None if weights is None else weights[new.rows])
-    return block, new.gaps, len(rows) - len(new.rows)
+    return Block(new.filled, new.weights), new.counts
 
 
 def _tally(options: Options, preparation: Preparation, table: Table, place: Place) -> Tally:
-    block, gaps, lost = _prepared(options, preparation, table)
-    return Tally(InMemory(block).moments(diagonal=block.rows.shape[1] > EXACT_SIDE), gaps, lost)
+    block, counts = _prepared(options, preparation, table)
+    return Tally(InMemory(block).moments(diagonal=block.rows.shape[1] > EXACT_SIDE), counts)
 
 
 def _summary(

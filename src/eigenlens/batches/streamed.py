@@ -11,11 +11,10 @@ from eigenlens.arrays import Indices
 from eigenlens.batches.parts import stacked
 from eigenlens.batches.passes import Passes
 from eigenlens.batches.placing import place_batch, write_placed
-from eigenlens.batches.population import Population
-from eigenlens.batches.survey import chosen_rows
+from eigenlens.batches.population import Population, Tally
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.preparation import Preparation
-from eigenlens.dataset.row_name import RowName
+from eigenlens.dataset.rows import RowCounts, choose_rows, labelled, row_number
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.moments import Moments
 from eigenlens.notes import Note, Weight, counted
@@ -25,12 +24,13 @@ from eigenlens.table.interpret import interpret
 _MOST_NAMESAKES = 8  # enough to show that a label is shared
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class StreamedDataset(Dataset):
     """Its table is the sample. The columns' means and scales are those of every row."""
 
     passes: Passes
     positions: Indices = field(repr=False)  # of the sample's rows, in the whole table
+    survey_counts: RowCounts
     surveyed: Moments | None  # of every row, if the first pass could give them
 
     @property
@@ -39,7 +39,8 @@ class StreamedDataset(Dataset):
 
     @cached_property
     def every_row(self) -> Population:
-        return Population(self.passes, len(self.columns), self._filling, self.surveyed)
+        surveyed = Tally(self.surveyed, self.survey_counts) if self.surveyed else None
+        return Population(self.passes, len(self.columns), self._filling, surveyed)
 
     def _filling(self) -> Preparation:
         """Enough to prepare and fill a batch, before the means and scales are known."""
@@ -47,19 +48,12 @@ class StreamedDataset(Dataset):
         return Preparation(self.recipe, imputer, np.empty(0), np.empty(0))
 
     @property
-    def counts(self) -> tuple[int, int]:
-        return self.every_row.tally.moments.count, self.every_row.tally.gaps
+    def every_row_counts(self) -> RowCounts:
+        return self.every_row.tally.counts
 
     @cached_property
     def all_notes(self) -> tuple[Note, ...]:
-        tally = self.every_row.tally
-        count = tally.moments.count
-        notes = [self._sample_note(count)]
-        if tally.lost:
-            why = "for empty cells" if self.options.missing == "drop" else "as mostly empty"
-            text = f"Left out {why}: {tally.lost:,} of {count + tally.lost:,} rows."
-            notes.append(Note(text, Weight.MATTERS))
-        return (*notes, *super().all_notes)
+        return (self._sample_note(self.counts[0]), *super().all_notes)
 
     def _sample_note(self, count: int) -> Note:
         text = f"The {count:,} rows were read in batches"
@@ -72,15 +66,17 @@ class StreamedDataset(Dataset):
         return Note(f"{text}.", Weight.MATTERS if len(self.rows) < count else Weight.DETAIL)
 
     def holding(self, name: str | int) -> Dataset:
-        wanted, start, pieces, positions = RowName(name, self.parts.label), 0, [], []
+        number, start, pieces, positions = row_number(name), 0, [], []
         for table in self.passes.tables("Searching"):
-            rows = chosen_rows(table, self.options)[0]
-            rows = rows[wanted.labels(table)[rows] | (start + rows + 1 == wanted.number)]
+            rows = choose_rows(table, self.options).fitted
+            rows = rows[
+                labelled(table, self.parts.label, [name])[rows] | (start + rows + 1 == number)
+            ]
             if len(rows):
                 pieces.append(table.cells.data[rows])
                 positions.extend(start + rows)
             start += table.height
-            is_past = not wanted.may_be_label and start >= (wanted.number or 0)
+            is_past = not (self.parts.label and isinstance(name, str)) and start >= (number or 0)
             if is_past or len(positions) > _MOST_NAMESAKES:
                 break
         if not pieces:
@@ -89,7 +85,12 @@ class StreamedDataset(Dataset):
         cells = replace(self.table.cells, data=stacked(pieces), lines=found + 1)
         new = self.preparation.read(interpret(cells, self.options, self.table.decisions))
         return replace(
-            self, table=new.table, rows=new.rows, values=new.filled, gaps=0, positions=found
+            self,
+            table=new.table,
+            rows=new.rows,
+            values=new.filled,
+            row_counts=RowCounts(),
+            positions=found,
         )
 
     def write(self, result: Result, path: Path) -> list[Note]:

@@ -17,8 +17,9 @@ from eigenlens.arrays import Array, Indices, is_sparse
 from eigenlens.batches.parts import Parts, Size, batches_of, bytes_per_row, size_of, stacked
 from eigenlens.batches.passes import Passes, Place
 from eigenlens.dataset.columns import assign_parts
-from eigenlens.dataset.prepare import weightless_rows
 from eigenlens.dataset.recipe import Recipe
+from eigenlens.dataset.rows import RowCounts, choose_rows
+from eigenlens.dataset.steps import Log
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.blocks import Block
 from eigenlens.methods.pca.fit import EXACT_SIDE
@@ -68,6 +69,7 @@ class Survey:
     moments: Moments | None  # of `Glance.measures` in the chosen rows, as they were read
     low: Array  # of each numeric column of the first batch
     high: Array
+    counts: RowCounts
     codes: frozenset[tuple[str, float]]  # numbers that some batch showed to mean missing
 
 
@@ -116,24 +118,9 @@ def _glance(options: Options, source: Any) -> Glance | None:
     return Glance(cells, table.decisions, measures, table.height, bytes_per_row(table))
 
 
-def chosen_rows(
-    table: Table, options: Options, *, placed: bool = False
-) -> tuple[Indices, Array | None]:
-    """The rows of a batch that shape the result, or that are `placed` in it; and every weight."""
-    kept = table.where(options.where).copy() if options.where else np.ones(table.height, dtype=bool)
-    kept[table.set_aside] = False
-    if placed:
-        return np.flatnonzero(kept), None
-    if options.supplementary_rows:
-        kept &= ~table.where(options.supplementary_rows)
-    if not options.weights:
-        return np.flatnonzero(kept), None
-    weights = table.numbers([options.weights])[:, 0].astype(np.float64)
-    return np.flatnonzero(kept & ~weightless_rows(table, options.weights, kept)), weights
-
-
 def _of_batch(options: Options, glance: Glance, rate: float, table: Table, place: Place) -> Survey:
-    rows, weights = chosen_rows(table, options)
+    chosen = choose_rows(table, options)
+    rows = chosen.fitted
     # Not the plain seed, from which generated data may have come in the same order.
     keys = np.random.default_rng([options.seed, 4, *place]).random(len(rows))
     drawn = keys < rate
@@ -141,10 +128,10 @@ def _of_batch(options: Options, glance: Glance, rate: float, table: Table, place
     # Bad cells are met here, where their file and line are known, and not later in the sample.
     values, moments = table.numbers(glance.measures), None
     if logged := tuple(table.find(name).name for name in options.log):
-        Recipe(logged, logged=logged).apply(table, rows)
+        Recipe(logged, steps=(Log(logged),)).apply(table, rows)
     if glance.measures and not (options.log or options.negate or options.clip or options.mixed):
         values = values if len(rows) == table.height else values[rows]
-        block = Block(values, None if weights is None else weights[rows])
+        block = Block(values, chosen.weights)
         moments = InMemory(block).moments(diagonal=len(glance.measures) > EXACT_SIDE)
     names = [column.name for column in glance.decisions.columns if column.numeric]
     summary, at = table.values.summary, [table.values.positions.get(name, -1) for name in names]
@@ -157,6 +144,7 @@ def _of_batch(options: Options, glance: Glance, rate: float, table: Table, place
         moments,
         low,
         high,
+        chosen.counts,
         pairs(table.decisions.codes),
     )
 
@@ -184,5 +172,6 @@ def _merge(most: int, a: Survey, b: Survey) -> Survey:
         moments=a.moments and b.moments and a.moments.merge(b.moments),
         low=np.fmin(a.low, b.low),
         high=np.fmax(a.high, b.high),
+        counts=a.counts + b.counts,
         codes=a.codes | b.codes,
     )

@@ -1,34 +1,45 @@
 """The prepared rows that every method works on, with the labels to put back afterwards."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
 from eigenlens.checks.filled import Scatter
-from eigenlens.dataset.columns import discreet, find_columns
+from eigenlens.dataset.columns import ColumnParts, PrivateNote, assign_parts, discreet, find_columns
 from eigenlens.dataset.frames import Frame, named_frame, row_frame
+from eigenlens.dataset.kinds.recognise import Recognised, recognise
 from eigenlens.dataset.preparation import NewRows, Preparation
-from eigenlens.dataset.prepare import Prepared, labels_of, row_names
-from eigenlens.dataset.recipe import Category
-from eigenlens.dataset.row_name import RowName
+from eigenlens.dataset.prepare import fit_recipe
+from eigenlens.dataset.recipe import Category, Recipe
+from eigenlens.dataset.rows import (
+    RowCounts,
+    Rows,
+    choose_rows,
+    labelled,
+    labels_of,
+    row_names,
+    row_notes,
+    row_number,
+)
+from eigenlens.dataset.scaling import SCALING_NOTES, divisors_of
 from eigenlens.errors import InputError, option, suggest
 from eigenlens.methods.pca.columns import ColumnScaling
 from eigenlens.methods.pca.fit import columns_of
 from eigenlens.methods.pca.imputation import Imputer, fit_imputer
-from eigenlens.methods.pca.robust import MAD_TO_SD
 from eigenlens.methods.pca.sources import BlockSource
 from eigenlens.notes import Note, Weight, counted, percent
-from eigenlens.options import Options
+from eigenlens.options import Options, Reading
+from eigenlens.table.table import Table
 from eigenlens.table.write import check_output, write_results
 
-if TYPE_CHECKING:
-    from eigenlens.batches.passes import Passes
-    from eigenlens.result.base import Result
+# A SQL condition, a label; or a mask over the analysed rows, their positions from 0, or labels.
+Selection: TypeAlias = str | Sequence[str] | ArrayLike
 
 MOST_COLORS = 20  # a category with more levels colours the rows only when asked to
 IMPUTER_CELLS = 2_000_000  # of a complete table, to learn how to fill new rows
@@ -36,16 +47,109 @@ _FEW_GAPS = 0.001  # of the cells
 
 
 @dataclass(frozen=True)
-class Dataset(Prepared):
-    options: Options  # with every "auto" decided
-    kinds: frozenset[str] = frozenset()  # what the table was recognised as, such as "spectra"
-    rank: int | None = None  # of the model that fills empty cells, unless the options give one
+class Request:
+    """What a dataset was made from, and can be made from again."""
+
+    table: Table  # as it was read
+    options: Options  # as they were given
+    within: Indices | None = None  # the rows of a subset
     paths: tuple[Path, ...] = ()  # of a table that is in several files
-    passes: "Passes | None" = None  # over every row, if the table is only a sample of them
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    request: Request
+    table: Table
+    options: Options  # with every "auto" decided
+    kinds: frozenset[str]  # what the table was recognised as, such as "spectra"
+    parts: ColumnParts
+    recipe: Recipe
+    rows: Indices  # positions in the table, ascending
+    extra_rows: Indices  # supplementary: placed, but not fitted
+    values: Array  # (rows, features), NaN where missing; sparse if the table is
+    weights: Array | None
+    row_counts: RowCounts
+    notes: tuple[Note, ...]  # on the columns and the recipe's steps
+    rank: int | None = None  # of the model that fills empty cells, unless the options give one
+    passes: Any = None  # over every row, if the table is only a sample of them
+
+    @staticmethod
+    def of(request: Request, recognised: Recognised | None = None) -> "Dataset":
+        if request.options.impute_rank and request.options.missing != "impute":
+            missing = option("missing", request.options.missing)
+            raise InputError(f"{missing} has no use for {option('impute_rank')}.")
+        table, options, kinds = recognised or recognise(request.table, request.options)
+        variables, notes = assign_parts(table, options)
+        chosen = choose_rows(table, options, request.within)
+        recipe, rows, values = fit_recipe(table, variables, options, chosen, notes)
+        if request.within is not None:
+            text = f"This is a subset: {len(request.within):,} of the {table.height:,} rows."
+            notes.insert(0, Note(text, Weight.MATTERS))
+        return Dataset(
+            *(request, table, options, kinds, variables, recipe),
+            *(rows.fitted, rows.extra, values, rows.weights, rows.counts, tuple(notes)),
+        )
+
+    def with_options(self, **changes: Any) -> "Dataset":
+        """The same rows of the same table, prepared afresh. None gives an option its default."""
+        given = self.request.options
+        options = Options.of({**vars(given), **changes})
+        changed = [
+            name for name in changes if _differ(getattr(options, name), getattr(given, name))
+        ]
+        if not set(changed) - {"threads"}:
+            return self
+        if reading := [each.name for each in fields(Reading) if each.name in changed]:
+            raise InputError(
+                f"{self.table.name} has been read already, so {option(reading[0])} comes too late. "
+                "Pass the file or the frame itself."
+            )
+        return self._again(replace(self.request, options=options))
+
+    def subset(self, rows: Selection) -> "Dataset":
+        """Some of the analysed rows, prepared afresh without reading the table again."""
+        request, label = self.request, self.parts.label
+        if isinstance(rows, str) and not labelled(self.table, label, [rows]).any():
+            where = f"({self.options.where}) AND ({rows})" if self.options.where else rows
+            request = replace(request, options=replace(request.options, where=where))
+            subset = self._again(request)
+        else:
+            subset = self._again(replace(request, within=self._selected(rows)))
+        held = tuple(name for name in self.options.highlight if len(subset._called(name)))
+        request = replace(subset.request, options=replace(subset.request.options, highlight=held))
+        return replace(subset, request=request, options=replace(subset.options, highlight=held))
+
+    def _again(self, request: Request) -> "Dataset":
+        return Dataset.of(request)
+
+    def _selected(self, rows: Selection) -> Indices:
+        """As positions in the table."""
+        given, count = np.atleast_1d(np.asarray(rows)), len(self.rows)
+        if given.dtype == bool and given.shape in ((count,), (self.table.height,)):
+            return np.compress(given if len(given) == count else given[self.rows], self.rows)
+        if given.ndim == 1 and (given.dtype.kind in "iu" or not len(given)):
+            if len(given) and not (-count <= given.min() and given.max() < count):
+                raise InputError(f"Positions of the analysed rows run from 0 to {count - 1:,}.")
+            return np.unique(self.rows[given.astype(int)])
+        if given.ndim == 1 and all(isinstance(each, str) for each in given):
+            names = given.tolist()
+            found = self.rows[labelled(self.table, self.parts.label, names)[self.rows]]
+            spelt = set(labels_of(self.table, self.parts.label, found))
+            others = [self.rows[self.find(name)] for name in names if name not in spelt]
+            return np.unique(np.concatenate([found, *others]))
+        raise InputError(
+            f"Choose rows by a mask of {count:,} values that are true or false, by positions, by "
+            "labels, or by a SQL condition."
+        )
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return self.recipe.features
+
+    @property
+    def gaps(self) -> int:
+        """The empty cells of `values`."""
+        return self.row_counts.gaps
 
     @property
     def sparse(self) -> bool:
@@ -69,7 +173,7 @@ class Dataset(Prepared):
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        return list(self.paths or filter(None, [self.table.path]))
+        return list(self.request.paths or filter(None, [self.table.path]))
 
     @cached_property
     def labels(self) -> list[str] | None:
@@ -80,18 +184,17 @@ class Dataset(Prepared):
         labels = labels_of(self.table, self.parts.label, self.rows[positions])
         return row_names(labels, self.numbers[positions])
 
+    def _called(self, name: str | int) -> Indices:
+        found = np.flatnonzero(labelled(self.table, self.parts.label, [name])[self.rows])
+        return found if len(found) else np.flatnonzero(self.numbers == row_number(name))
+
     def find(self, name: str | int) -> Indices:
         """The positions of the analysed rows with this label, or else this number from 1."""
-        wanted = RowName(name, self.parts.label)
-        if len(found := np.flatnonzero(wanted.labels(self.table)[self.rows])):
-            return found
-        if len(found := np.flatnonzero(self.numbers == wanted.number)):
+        if len(found := self._called(name)):
             return found
         kind = "sampled" if self.passes else "analysed"
-        if wanted.number is not None:
-            raise InputError(
-                f"Row {wanted.number} is not among the {kind} rows, which count from 1."
-            )
+        if (number := row_number(name)) is not None:
+            raise InputError(f"Row {number} is not among the {kind} rows, which count from 1.")
         way_out = f" Give a row number, or name the rows' labels with {option('label')}."
         way_out = suggest(str(name), self.labels) if self.labels else way_out
         raise InputError(f"No {kind} row is called {name!r}.{way_out}")
@@ -140,9 +243,13 @@ class Dataset(Prepared):
         return self.filled
 
     @property
+    def every_row_counts(self) -> RowCounts:
+        return self.row_counts
+
+    @property
     def counts(self) -> tuple[int, int]:
         """How many rows `every_row` has, and how many of their cells were filled."""
-        return len(self.rows), self.gaps
+        return self.every_row_counts.fitted, self.every_row_counts.gaps
 
     def need_every_row(self, purpose: str) -> None:
         """Refuse `purpose` if only a sample of the rows is at hand."""
@@ -154,23 +261,9 @@ class Dataset(Prepared):
     @cached_property
     def divisors(self) -> bool | Array:
         """What to divide each column by: True for its standard deviation, False for nothing."""
-        scale, measures = self.options.scale, len(self.recipe.measures)
-        if scale != "robust" and not self.recipe.categories:
-            return bool(scale)
-        mean, deviation = self._moments.center, self._moments.scale
-        divisors = deviation.copy() if scale else np.ones_like(deviation)
-        if scale == "robust":
-            values = self.values[:, :measures]
-            spread = MAD_TO_SD * np.nanmedian(np.abs(values - np.nanmedian(values, 0)), 0)
-            # A column that is mostly one value has no such spread.
-            divisors[:measures] = np.where(spread > 0, spread, deviation[:measures])
-        # An indicator over √(its share) gives a category the inertia (levels - 1), as a measure has
-        # 1. MCA averages over the categories besides.
-        averaged = 1 if measures else len(self.recipe.categories)
-        shares = np.maximum(mean[measures:], 1 / len(self.rows) ** 2)
-        count = self._moments.count
-        divisors[measures:] = np.sqrt(shares * averaged * count / (count - self.options.ddof))
-        return divisors
+        if self.options.scale != "robust" and not self.recipe.categories:
+            return bool(self.options.scale)
+        return divisors_of(self.values, self._moments, self.recipe, self.options)
 
     @cached_property
     def _moments(self) -> ColumnScaling:
@@ -214,7 +307,7 @@ class Dataset(Prepared):
     @cached_property
     def extra(self) -> NewRows:
         """The supplementary rows that can be placed."""
-        return self.preparation.read(self.table, self.extra_rows)
+        return self.preparation.read(self.table, Rows(self.extra_rows))
 
     @property
     def placed_rows(self) -> Indices:
@@ -227,8 +320,14 @@ class Dataset(Prepared):
         used = {None, *self.parts.beside, *self.recipe.inputs}
         idle = [column.name for column in self.table.columns if column.name not in used]
         read = [discreet(note, idle) for note in self.table.notes]
+        read += [
+            PrivateNote(note.text, note.weight, nameless=note.nameless)
+            if set(note.columns) & set(idle)
+            else note
+            for note in row_notes(self.every_row_counts, self.table, self.options)
+        ]
         notes = [note for note in (*read, *self.notes) if note.column in used]
-        scaling = [_SCALING_NOTES[self.options.scale]] if self.recipe.measures else []
+        scaling = [SCALING_NOTES[self.options.scale]] if self.recipe.measures else []
         return (*notes, *self._filling_notes(), *scaling)
 
     def _filling_notes(self) -> Iterator[Note]:
@@ -248,19 +347,25 @@ class Dataset(Prepared):
             text = f"The filling had not settled: try a lower {option('impute_rank')}."
             yield Note(text, Weight.MATTERS)
 
-    def sample(self, most: int) -> Self:
+    def sample(self, most: int) -> "Dataset":
         """At most so many of the rows, at random, filled and scaled as they are here."""
         if len(self.rows) <= most:
             return self
         some = sample_rows(len(self.rows), most, self.options.seed)
-        weights = None if self.weights is None else self.weights[some]
-        part = replace(
-            self, rows=self.rows[some], values=self.filled[some], weights=weights, gaps=0
-        )
-        vars(part).update(scaling=self.scaling, all_notes=self.all_notes)
-        return part
+        own: dict[str, Any] = {
+            "rows": self.rows[some],
+            "values": self.filled[some],
+            "weights": None if self.weights is None else self.weights[some],
+            "row_counts": RowCounts(most, most, most),
+        }
+        return _Sample(**(self.fields | own), whole=self)
 
-    def write(self, result: "Result", path: Path) -> list[Note]:
+    @property
+    def fields(self) -> dict[str, Any]:
+        """For making a special kind of dataset from this one."""
+        return {each.name: getattr(self, each.name) for each in fields(Dataset)}
+
+    def write(self, result: Any, path: Path) -> list[Note]:
         """Write every row of the table beside its results."""
         check_output(path, inputs=self.inputs)
         return write_results(self.table, result.placed_rows, result.appended(), path)
@@ -272,8 +377,24 @@ class Dataset(Prepared):
         return named_frame(self.table, "column", self.columns, columns)
 
 
-_SCALING_NOTES = {
-    True: Note("Each column was standardised, so that its units do not matter."),
-    "robust": Note("Each column was centred and divided by its median absolute deviation."),
-    False: Note("Columns were not scaled, so those with larger numbers count for more."),
-}
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Sample(Dataset):
+    whole: Dataset
+
+    @property
+    def numbers(self) -> Indices:
+        return self.whole.numbers[np.searchsorted(self.whole.rows, self.rows)]
+
+    @cached_property
+    def scaling(self) -> tuple[Array, Array]:
+        return self.whole.scaling
+
+    @cached_property
+    def all_notes(self) -> tuple[Note, ...]:
+        return self.whole.all_notes
+
+
+def _differ(a: Any, b: Any) -> bool:
+    """An option may hold an array or a frame, which `==` would compare cell by cell."""
+    plain = (str, int, float, tuple, list, Path, type(None))
+    return a is not b and (not isinstance(a, plain) or not isinstance(b, plain) or a != b)

@@ -4,21 +4,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from eigenlens.arrays import Array, Indices, is_sparse, standardise
-from eigenlens.dataset.prepare import EMPTIEST_ROW
-from eigenlens.dataset.recipe import Recipe
+from eigenlens.arrays import Array, Indices, standardise
+from eigenlens.dataset.recipe import Recipe, unseen_note
+from eigenlens.dataset.rows import RowCounts, Rows, choose_rows, without_emptiest
 from eigenlens.errors import InputError, suggest
 from eigenlens.methods.pca.imputation import Imputer
 from eigenlens.methods.sampling import Standardised
 from eigenlens.notes import Note, Weight, counted, listed
-from eigenlens.table.table import Column, Table
+from eigenlens.options import Options
+from eigenlens.table.table import Table
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """Statistics of the fitted rows, and none of the rows themselves."""
+    """The recipe, then filling, then scaling. It holds statistics, and none of the fitted rows."""
 
     recipe: Recipe
     imputer: Imputer | None  # None: rows with empty cells are left out
@@ -28,57 +27,61 @@ class Preparation:
     feet_inches: tuple[str, ...] = ()
     keep_codes: bool = False
 
-    def read(self, table: Table, rows: Indices | None = None) -> "NewRows":
+    def read(self, table: Table, rows: Rows | None = None, label: str | None = None) -> "NewRows":
         """Prepare each row that can be, on its own and with the columns matched by name."""
-        needed = self._columns_in(table)
-        if rows is None:
-            rows = np.delete(np.arange(table.height), table.set_aside)
-        values = self.recipe.apply(table, rows)
-        notes = [*table.notes, *self.recipe.unseen(table)]
-        whole = not self.recipe.categories and not any(each.missing for each in needed)
-        if whole or is_sparse(values) or not (missing := np.isnan(values)).any():
-            return NewRows(self, table, rows, values, values, 0, tuple(notes))
-        missing = missing[:, np.unique(self.recipe.sources, return_index=True)[1]]
-        kept = missing.mean(axis=1) <= (EMPTIEST_ROW if self.imputer else 0)
-        if lost := int((~kept).sum()):
-            notes.append(Note(f"Left out for empty cells: {counted(lost, 'row')}.", Weight.MATTERS))
-        values = filled = values[kept]
-        gaps = int(missing[kept].sum())
-        if self.imputer and gaps:
-            filled = self.imputer.fill(values)
-            notes.append(Note(f"Filled from the model: {counted(gaps, 'empty cell')}."))
-        return NewRows(self, table, rows[kept], values, filled, gaps, tuple(notes))
+        self._need_columns(table)
+        rows = rows or choose_rows(table, Options())
+        empty = self.recipe.empty_cells(table, rows.fitted)
+        kept = without_emptiest(rows, empty, table, self.imputer is not None, label)
+        values = self.recipe.apply(table, kept.fitted)
+        filled = self.imputer.fill(values) if self.imputer and kept.counts.gaps else values
+        return NewRows(self, table, kept.fitted, values, filled, kept.weights, kept.counts)
 
-    def _columns_in(self, table: Table) -> list[Column]:
-        found, absent = [], []
-        for name in self.recipe.inputs:
+    def _need_columns(self, table: Table) -> None:
+        absent = []
+        for name in self.recipe.needed:
             try:
-                found.append(table.find(name))
+                table.find(name)
             except InputError:
                 absent.append(name)
                 if len(absent) > 5:
                     break
         if absent:
             names = [repr(name) for name in absent[:5]] + ["more"] * (len(absent) > 5)
-            spare = {column.name for column in table.columns} - set(self.recipe.inputs)
+            spare = {column.name for column in table.columns} - set(self.recipe.needed)
             raise InputError(
                 f"The model needs columns that {table.name} lacks: {listed(names)}."
                 + suggest(absent[0], sorted(spare))
             )
-        return found
 
 
 @dataclass(frozen=True)
 class NewRows:
-    """The rows of a new table that a model can place."""
+    """The rows of a new table, or of one batch, that a model can place."""
 
     preparation: Preparation
     table: Table
     rows: Indices
     values: Any  # (rows, features), NaN where missing; sparse if the table is
     filled: Any
-    gaps: int  # cells that were filled
-    notes: tuple[Note, ...]
+    weights: Array | None
+    counts: RowCounts
+
+    @property
+    def gaps(self) -> int:
+        return self.counts.gaps
+
+    @property
+    def notes(self) -> list[Note]:
+        found = {each.name: each.unseen(self.table) for each in self.preparation.recipe.categories}
+        notes = [
+            unseen_note(name, new.unique(), len(new)) for name, new in found.items() if len(new)
+        ]
+        if lost := self.counts.lost:
+            notes.append(Note(f"Left out for empty cells: {counted(lost, 'row')}.", Weight.MATTERS))
+        if self.gaps:
+            notes.append(Note(f"Filled from the model: {counted(self.gaps, 'empty cell')}."))
+        return [*self.table.notes, *notes]
 
     @cached_property
     def standardised(self) -> Array:

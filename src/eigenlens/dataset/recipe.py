@@ -1,14 +1,14 @@
-"""How a table's columns become the numbers that the methods see."""
+"""How a table's columns become numbers: steps for the measures, indicators for the categories."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Array, Indices
-from eigenlens.errors import InputError, option
+from eigenlens.arrays import Array, Indices, Mask
+from eigenlens.dataset.steps import Clip, Log, Measures, Negate, Step, among
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.table.cells import fold
 from eigenlens.table.table import Table
@@ -28,8 +28,13 @@ class Category:
     def codes(self, table: Table, rows: Indices) -> Indices:
         """Each row's position among the levels; -1 where it is missing or none of them."""
         text = table.text(self.name).gather(rows)
-        positions = {fold(level): position for position, level in enumerate(self.levels)}
-        known = {each: positions.get(fold(each), -1) for each in text.drop_nulls().unique()}
+        exact = {level: position for position, level in enumerate(self.levels)}
+        folded = {fold(level): position for level, position in exact.items()}
+        if len(folded) < len(exact):  # letter case carries the meaning, as in Aa and AA
+            folded = {}
+        known = {
+            each: exact.get(each, folded.get(fold(each), -1)) for each in text.drop_nulls().unique()
+        }
         if not known:
             return np.full(len(rows), -1)
         return text.replace_strict(known, default=-1).to_numpy()
@@ -52,23 +57,44 @@ class Code:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Logarithm, then negation, then clipping of the measures; an indicator for each level.
-
-    It is fixed when a table is fitted, so that a new row is treated as the fitted rows were.
-    """
+    """It is fixed when a table is fitted, so that a new row is treated as the fitted rows were."""
 
     measures: tuple[str, ...]
     categories: tuple[Category, ...] = ()
-    logged: tuple[str, ...] = ()
-    negated: tuple[str, ...] = ()
-    bounds: Array | None = None  # (2, measures): the lowest and highest value let through
+    steps: tuple[Step, ...] = ()
+    # Every measure that the steps read, if one of them mixes columns and some were then dropped.
+    read: tuple[str, ...] = ()
     # Numbers such as -999 that the reader found to mean missing, which one new row cannot show.
     codes: tuple[Code, ...] = ()
+    logged: tuple[str, ...] = ()
+    negated: tuple[str, ...] = ()
+    bounds: Array | None = None
+
+    def __post_init__(self) -> None:
+        """Format 1 has a field for each step."""
+        if not self.steps:
+            steps: list[Step] = [Log(self.logged)] * bool(self.logged)
+            steps += [Negate(self.negated)] * bool(self.negated)
+            steps += [] if self.bounds is None else [Clip(self.measures, self.bounds)]
+            object.__setattr__(self, "steps", tuple(steps))
+        for step in self.steps:
+            if isinstance(step, Clip):
+                object.__setattr__(
+                    self, "bounds", step.bounds[:, among(step.columns, self.measures)]
+                )
+            elif isinstance(step, Log | Negate):
+                names = tuple(name for name in step.columns if name in self.measures)
+                object.__setattr__(self, "logged" if isinstance(step, Log) else "negated", names)
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """The table's columns that are needed."""
+        """The table's columns that are analysed."""
         return self.measures + tuple(category.name for category in self.categories)
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        """The columns that new rows must have."""
+        return (self.read or self.measures) + tuple(each.name for each in self.categories)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -79,11 +105,10 @@ class Recipe:
     @property
     def descriptions(self) -> tuple[str, ...]:
         """`features`, each saying if it is no longer the table's own column."""
-        logged, negated = set(self.logged), set(self.negated)
-        return tuple(
-            "log " * (name in logged) + name + " (negated)" * (name in negated)
-            for name in self.features
-        )
+        described: Sequence[str] = self.measures
+        for step in self.steps:
+            described = step.describe(self.measures, described)
+        return (*described, *self.features[len(self.measures) :])
 
     @property
     def codes_by_column(self) -> dict[str, list[float]]:
@@ -98,61 +123,56 @@ class Recipe:
         widths = [1] * len(self.measures) + [len(each.levels) for each in self.categories]
         return np.repeat(np.arange(len(widths)), widths)
 
-    def apply(self, table: Table, rows: Indices) -> Array:
-        """(rows, features), with NaN where a cell is missing. Copies only what it must."""
-        blocks = [self._measures(table, rows)] if self.measures else []
-        blocks += [category.indicators(table, rows) for category in self.categories]
-        return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+    def keeping(self, names: Collection[str]) -> Self:
+        """With only these of its inputs."""
+        kept, is_mixed = set(names), any(step.mixes_columns for step in self.steps)
+        return replace(
+            self,
+            measures=tuple(name for name in self.measures if name in kept),
+            categories=tuple(each for each in self.categories if each.name in kept),
+            read=(self.read or self.measures) if is_mixed else (),
+        )
 
-    def clipped_at(self, share: float, values: Array) -> Self:
-        measures = values[:, : len(self.measures)]
-        return replace(self, bounds=np.nanquantile(measures, [share, 1 - share], axis=0))
+    def transformed(self, table: Table, rows: Indices) -> Measures:
+        """The measures of these rows after every step. Copies only what it must."""
+        names = self.read or self.measures
+        values = table.numbers(names)
+        measures = Measures(
+            names, values[rows] if len(rows) < table.height else values, table, rows
+        )
+        for step in self.steps:
+            measures = replace(measures, values=step.apply(measures))
+        if len(names) > len(self.measures):
+            kept = measures.values[:, among(names, self.measures)]
+            return replace(measures, names=self.measures, values=kept)
+        return measures
+
+    def with_indicators(self, measures: Measures) -> Array:
+        blocks = [each.indicators(measures.table, measures.rows) for each in self.categories]
+        return np.hstack([measures.values, *blocks]) if blocks else measures.values
+
+    def apply(self, table: Table, rows: Indices) -> Array:
+        """(rows, features), with NaN where a cell is missing."""
+        return self.with_indicators(self.transformed(table, rows))
+
+    def empty_cells(self, table: Table, rows: Indices) -> Mask | None:
+        """(rows, inputs), counting a level that was never seen. None if there can be none."""
+        gappy = {column.name for column in table.columns if column.missing}
+        if not self.categories and not (
+            gappy and any(table.find(n).missing for n in self.measures)
+        ):
+            return None
+        blocks = [each.codes(table, rows)[:, None] < 0 for each in self.categories]
+        return np.hstack([np.isnan(table.numbers(self.measures))[rows], *blocks])
 
     def undo(self, values: Array) -> Array:
-        """Prepared values in the table's own units. Clipping cannot be undone."""
-        values = values.copy()
-        values[:, self._positions(self.negated)] *= -1
-        logged = self._positions(self.logged)
-        values[:, logged] = np.exp(values[:, logged])
+        """Prepared values in the table's own units, as far as the steps can be undone."""
+        values, width = values.copy(), len(self.measures)
+        for step in reversed(self.steps):
+            values[:, :width] = step.undo(values[:, :width], self.measures)
         return values
-
-    def unseen(self, table: Table) -> list[Note]:
-        """A note for each column that has categories which the fitted rows did not."""
-        found = {category.name: category.unseen(table) for category in self.categories}
-        return [
-            unseen_note(name, new.unique(), len(new)) for name, new in found.items() if len(new)
-        ]
-
-    def _positions(self, names: tuple[str, ...]) -> list[int]:
-        wanted = set(names)
-        return [position for position, name in enumerate(self.measures) if name in wanted]
-
-    def _measures(self, table: Table, rows: Indices) -> Array:
-        values = table.numbers(self.measures)
-        if len(rows) < table.height:
-            values = values[rows]
-        if not (self.logged or self.negated or self.bounds is not None):
-            return values
-        values = values.astype(np.float64)
-        for position in self._positions(self.logged):
-            values[:, position] = _logarithm(
-                values[:, position], self.measures[position], table, rows
-            )
-        values[:, self._positions(self.negated)] *= -1
-        return values if self.bounds is None else values.clip(*self.bounds, out=values)
 
 
 def unseen_note(name: str, levels: Iterable[str], rows: int) -> Note:
     text = f"{name} has categories that the model has not seen ({listed(sorted(levels))})"
     return Note(f"{text}, in {counted(rows, 'row')}. They count as missing.", Weight.MATTERS)
-
-
-def _logarithm(column: Array, name: str, table: Table, rows: Indices) -> Array:
-    bad = np.flatnonzero(column <= 0)
-    if len(bad):
-        raise InputError(
-            f"Cannot take the logarithm of {name!r}: {table.cells.place(rows[bad[0]])} holds "
-            f"{column[bad[0]]:g}, and only positive numbers have one. Leave the column out of "
-            f"{option('log')}, or such rows out with {option('where')}."
-        )
-    return np.log(column)
