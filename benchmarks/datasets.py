@@ -3,6 +3,7 @@
 import functools
 import gzip
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -70,8 +71,8 @@ def sentences(rows=20_000):
     """Debian's one-line descriptions of its packages, each once, in a seeded random order."""
 
     def collect():
-        listing = subprocess.run(["apt-cache", "search", "."], capture_output=True, check=True)
-        lines = sorted({line.partition(" - ")[2] for line in listing.stdout.decode().splitlines()})
+        listing = subprocess.run(["apt-cache", "dumpavail"], capture_output=True, check=True)
+        lines = sorted(set(re.findall("^Description: (.*)", listing.stdout.decode(), re.MULTILINE)))
         return np.random.default_rng(0).permutation(lines)
 
     texts = _stored("sentences", collect)
