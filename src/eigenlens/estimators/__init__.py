@@ -1,4 +1,7 @@
-"""Replacements for scikit-learn's PCA, KernelPCA and TSNE: change the import, and nothing else."""
+"""Replacements for scikit-learn's PCA, KernelPCA and TSNE, and for umap-learn's UMAP.
+
+Change the import, and nothing else.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,10 +10,11 @@ if TYPE_CHECKING:
     from eigenlens.estimators.kernel_pca import KernelPCA
     from eigenlens.estimators.pca import PCA
     from eigenlens.estimators.tsne import TSNE
+    from eigenlens.estimators.umap import UMAP
 
-__all__ = ["PCA", "TSNE", "KernelPCA"]
+__all__ = ["PCA", "TSNE", "UMAP", "KernelPCA"]
 
-_MODULES = {"PCA": "pca", "KernelPCA": "kernel_pca", "TSNE": "tsne"}
+_MODULES = {"PCA": "pca", "KernelPCA": "kernel_pca", "TSNE": "tsne", "UMAP": "umap"}
 
 
 def __getattr__(name: str) -> Any:

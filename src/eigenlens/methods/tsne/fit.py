@@ -8,40 +8,37 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens import progress
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Array
 from eigenlens.errors import InputError, option
+from eigenlens.methods.embedding import KEPT_NEIGHBOURS, Embedding, graph_notes, point_count
 from eigenlens.methods.neighbours import Neighbours
 from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.methods.neighbours.search import FEW_ROWS
 from eigenlens.methods.neighbours.space import check_metric
-from eigenlens.methods.tsne.affinities import neighbours_needed
-from eigenlens.methods.tsne.copies import Copies
+from eigenlens.methods.tsne.affinities import gaussian_shares, neighbours_needed
 from eigenlens.methods.tsne.descent import Layout, Tuning, descend, schedule
 from eigenlens.methods.tsne.exact import ExactLayout, joint_affinities
 from eigenlens.methods.tsne.start import Start, check_start, starting_points
-from eigenlens.notes import Note, Weight, listed, percent
+from eigenlens.notes import Note, listed
 from eigenlens.parallel import serial_blas
 
-_KEPT_NEIGHBOURS = 10
 _MOST_EXACT_ROWS = 10_000
 _MOST_EDGES = 1_000_000_000
-_MOST_POINTS = 16_000_000  # an edge's word has 24 bits to number them
+_PERPLEXITY_PER_NEIGHBOUR = 0.75  # in placing a new row
+_PLACING_WIDTH = 3.0  # wider than the kernel, so that a row settles among neighbours and not on one
 # Small maps can afford more edges and a finer tree, and have fewer points to average errors over.
 _SIZES, _LEAST_SHARES, _TOLERANCES = (3000, 20_000), (0.05, 0.12), (0.22, 0.28)
 
 
 @dataclass(frozen=True)
-class Map:
-    coordinates: Array  # (rows, dimensions)
+class Map(Embedding):
     perplexity: float  # as used; the largest, if the map has several scales
     kl_divergence: float
-    notes: tuple[Note, ...]
-    metric: str
-    seed: int
     steps: int
-    distinct: Indices  # the first position of each distinct row
-    inverse: Indices  # for each row, which of those it is
-    neighbours: Indices  # (distinct rows, at most 10), among the distinct rows, nearest first
+
+    def attraction(self, lengths: Array) -> tuple[Array, float]:
+        perplexity = min(_PERPLEXITY_PER_NEIGHBOUR * lengths.shape[1], self.perplexity)
+        return gaussian_shares(np.square(lengths), perplexity), _PLACING_WIDTH
 
 
 def fit_maps(
@@ -69,8 +66,8 @@ def fit_maps(
     used = [_possible(each, rows) for each in perplexities]
     scales = [tuple(dict.fromkeys(used))] if multiscale else [(each,) for each in used]
     neighbours = _search(graph, max(used), tuning.exact)
-    nearest = neighbours.indices[:, :_KEPT_NEIGHBOURS].copy()
-    notes = _notes(perplexities, copies, neighbours, scales[0])
+    nearest = neighbours.indices[:, :KEPT_NEIGHBOURS].copy()
+    notes = _notes(perplexities, graph, neighbours, scales[0])
     places = starting_points(start, graph.points, copies.distinct, n_components, metric, seed)
     prepared = [_prepare(neighbours, each, copies.counts, tuning) for each in scales]
     del neighbours  # it is the largest thing held, and the layouts need room
@@ -123,17 +120,13 @@ def _possible(perplexity: float, rows: int) -> float:
 
 
 def _search(graph: NeighbourGraph, perplexity: float, exact: bool) -> Neighbours:
-    count = graph.points.shape[0]
-    if count < 2:
-        raise InputError("Every row is the same, so there is nothing to map.")
+    count = point_count(graph)
     if exact and count > _MOST_EXACT_ROWS:
         raise InputError(
             f"The exact method takes at most {_MOST_EXACT_ROWS:,} rows, and there are {count:,}. "
             f"Use {option('method', 'barnes_hut')}."
         )
-    if count > _MOST_POINTS:
-        raise InputError(f"t-SNE takes at most {_MOST_POINTS:,} distinct rows. Map a sample.")
-    k = max(neighbours_needed(perplexity, count), min(_KEPT_NEIGHBOURS, count - 1))
+    k = max(neighbours_needed(perplexity, count), min(KEPT_NEIGHBOURS, count - 1))
     if k * count > _MOST_EDGES:
         raise InputError(
             f"A perplexity of {perplexity:g} on {count:,} rows needs more than {_MOST_EDGES:,} "
@@ -164,9 +157,9 @@ def _prepare(
 
 
 def _notes(
-    asked: Sequence[float], copies: Copies, neighbours: Neighbours, scales: tuple[float, ...]
+    asked: Sequence[float], graph: NeighbourGraph, neighbours: Neighbours, scales: tuple[float, ...]
 ) -> tuple[Note, ...]:
-    rows, distinct = len(copies.inverse), len(copies.distinct)
+    rows = graph.rows.shape[0]
     notes = []
     if lowered := [f"{each:g}" for each in asked if _possible(each, rows) < each]:
         notes.append(
@@ -178,19 +171,4 @@ def _notes(
     if len(scales) > 1:
         each = listed([f"{scale:g}" for scale in sorted(scales)])
         notes.append(Note(f"The map weighs neighbours at perplexities {each} together."))
-    if distinct < rows:
-        notes.append(
-            Note(
-                f"Identical rows share one place on the t-SNE map, so {rows:,} rows show as "
-                f"{distinct:,} points.",
-                Weight.MATTERS if distinct < 0.9 * rows else Weight.DETAIL,
-            )
-        )
-    if neighbours.checked:
-        notes.append(
-            Note(
-                f"The search for neighbours was approximate. For a sample of {neighbours.checked} "
-                f"rows it found {percent(neighbours.recall)} of those that an exact search finds."
-            )
-        )
-    return tuple(notes)
+    return (*notes, *graph_notes(graph, neighbours))

@@ -68,18 +68,24 @@ def strong_shares(
 
 
 def lay_out(shares: Shares, counts: Array) -> Graph:
-    joint, count = shares.matrix + shares.matrix.T, len(counts)
+    graph = pack(shares.matrix + shares.matrix.T, shares.order)
+    graph.scales[: len(counts)] /= counts[graph.order]
+    return graph._replace(own=shares.own[graph.order])
+
+
+def pack(joint: Any, order: Indices) -> Graph:
+    """A symmetric CSR matrix of weights, whose close points `order` keeps together."""
+    count = len(order)
     degrees = np.diff(joint.indptr)
-    order = shares.order[np.lexsort((-degrees[shares.order], np.arange(count) // _WINDOW))]
+    order = order[np.lexsort((-degrees[order], np.arange(count) // _WINDOW))]
     numbers = np.empty(count, np.uint32)
     numbers[order] = np.arange(count)
     starts = np.concatenate([[0], np.cumsum(degrees[order[::LANES]], dtype=np.int64)])
     edges, scales = aligned((starts[-1], LANES), np.uint32), aligned((LANES * (len(starts) - 1),))
-    graph = Graph(order, starts, edges, (1 << count.bit_length()) - 1, scales, shares.own[order])
+    graph = Graph(order, starts, edges, (1 << count.bit_length()) - 1, scales, scales[:0])
     rows = joint.indptr.view(np.uint32), joint.indices.view(np.uint32), joint.data
     parts = chunks(count, 8 * _WINDOW)
     map_threads(lambda part: _encode(graph, part.start, part.stop, numbers, *rows), parts)
-    scales[:count] /= counts[order]
     return graph
 
 

@@ -3,21 +3,18 @@
 import numpy as np
 
 from eigenlens.arrays import Array
+from eigenlens.methods.embedding import Embedding
 from eigenlens.methods.neighbours import nearest_neighbours
 from eigenlens.methods.neighbours.direct import read_distances
-from eigenlens.methods.tsne.affinities import gaussian_shares
 from eigenlens.methods.tsne.copies import distinct_rows
-from eigenlens.methods.tsne.fit import Map
 from eigenlens.parallel import chunks, map_threads
 
 _NEIGHBOURS = 12
-_PERPLEXITY_PER_NEIGHBOUR = 0.75
-_WIDTH = 3.0  # wider than the map's kernel, so that a row settles among neighbours and not on one
 _STEPS = 15
 _BLOCK_ROWS = 1024
 
 
-def place(new: Array, data: Array | None, fitted: Map) -> Array:
+def place(new: Array, data: Array | None, fitted: Embedding) -> Array:
     """Where each new row belongs on the map of `data`, whatever other rows come with it.
 
     With precomputed distances, `new` holds those to every fitted row, and `data` is not needed.
@@ -30,26 +27,25 @@ def place(new: Array, data: Array | None, fitted: Map) -> Array:
     else:
         points = distinct_rows(data, fitted.distinct, fitted.metric)
         found = nearest_neighbours(points, k, metric=fitted.metric, seed=fitted.seed, queries=new)
-    perplexity = min(_PERPLEXITY_PER_NEIGHBOUR * k, fitted.perplexity)
     known = fitted.coordinates[fitted.distinct]
 
     def settle(rows: slice) -> Array:
-        anchors = known[found.indices[rows]]
-        shares = gaussian_shares(np.square(found.lengths[rows]), perplexity)
+        shares, width = fitted.attraction(found.lengths[rows])
+        anchors = known[found.indices[rows, : shares.shape[1]]]
         is_known = found.lengths[rows, :1] == 0
-        return np.where(is_known, anchors[:, 0], _most_attracted(anchors, shares))
+        return np.where(is_known, anchors[:, 0], _most_attracted(anchors, shares, width))
 
     return np.concatenate(map_threads(settle, chunks(new.shape[0], _BLOCK_ROWS)))
 
 
-def _most_attracted(anchors: Array, shares: Array) -> Array:
+def _most_attracted(anchors: Array, shares: Array, width: float) -> Array:
     """Minimise Σ share · log(width + distance²) to each row's anchors (rows, k, dimensions)."""
     spots = anchors.transpose(2, 0, 1).copy()  # (dimensions, rows, k)
     # Neighbours may lie on several islands, so begin at the best of them and not at their mean.
-    costs = np.log(_WIDTH + np.square(spots[..., None] - spots[:, :, None]).sum(axis=0))
+    costs = np.log(width + np.square(spots[..., None] - spots[:, :, None]).sum(axis=0))
     best = np.einsum("rjk,rk->rj", costs, shares).argmin(axis=1)
     places = spots[:, np.arange(len(best)), best]
     for _ in range(_STEPS):
-        weights = shares / (_WIDTH + np.square(spots - places[..., None]).sum(axis=0))
+        weights = shares / (width + np.square(spots - places[..., None]).sum(axis=0))
         places = np.einsum("drk,rk->dr", spots, weights) / weights.sum(axis=1)
     return np.asarray(places.T)

@@ -20,10 +20,13 @@ _PIVOTS = 100
 _EXACT_SIDE, _TOLERANCE = 250, 0.02  # rough axes start a map as well as exact ones
 
 
-def check_start(start: Start, rows: int, n_components: int) -> None:
+def check_start(
+    start: Start, rows: int, n_components: int, names: tuple[str, ...] = ("pca", "random")
+) -> None:
     if isinstance(start, str):
-        if start not in ("pca", "random"):
-            raise InputError(f"{option('start', start)} must be 'pca', 'random' or an array.")
+        if start not in names:
+            allowed = ", ".join(map(repr, names))
+            raise InputError(f"{option('start', start)} must be {allowed} or an array.")
     elif np.shape(start) != (rows, n_components):
         raise InputError(f"The start has shape {np.shape(start)}, not {(rows, n_components)}.")
     elif not np.isfinite(start).all():
@@ -31,7 +34,13 @@ def check_start(start: Start, rows: int, n_components: int) -> None:
 
 
 def starting_points(
-    start: Start, points: Array, distinct: Indices, n_components: int, metric: str, seed: int
+    start: Start,
+    points: Array,
+    distinct: Indices,
+    n_components: int,
+    metric: str,
+    seed: int,
+    spread: float = SPREAD,
 ) -> Array:
     """Places for the distinct rows. A given start keeps its shape, and not its size."""
     noise = np.random.default_rng(seed).standard_normal((len(distinct), n_components))
@@ -44,7 +53,7 @@ def starting_points(
         places = noise
     places = places - places.mean(axis=0)
     places /= np.abs(places).max() or 1
-    return np.asarray(SPREAD * (places / (places.std(axis=0).max() or 1) + _JITTER * noise))
+    return np.asarray(spread * (places / (places.std(axis=0).max() or 1) + _JITTER * noise))
 
 
 def _principal_scores(points: Array, n_components: int, metric: str, seed: int) -> Array:
