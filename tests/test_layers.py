@@ -1,6 +1,7 @@
-"""Data flows one way, and nothing heavy loads before it is needed."""
+"""Imports run one way, and nothing heavy loads before it is needed."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
@@ -10,29 +11,50 @@ import pytest
 import eigenlens
 
 PACKAGE = Path(eigenlens.__file__).parent
-LAYERS = ["table", "methods", "checks"]
-LAYERS += ["estimators", "cli"]
+LAYERS = ["table", "methods", "checks", "dataset", "batches", "charts", "report", "result"]
+LAYERS += ["analyses", "live", "estimators", "cli"]
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def imported_layers(path):
+def imports(path):
+    """Our modules that a file imports anywhere: in functions and for types too."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            for name in (prefix + alias.name for alias in node.names):
-                if name.startswith("eigenlens.") and name.split(".")[1] in LAYERS:
-                    yield name.split(".")[1]
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in MODULES)
+        elif isinstance(node, ast.ImportFrom) and node.module in MODULES:
+            for name in (f"{node.module}.{alias.name}" for alias in node.names):
+                yield name if name in MODULES else node.module
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_a_layer_imports_only_from_earlier_ones(layer):
-    allowed = set(LAYERS[: LAYERS.index(layer) + 1])
-    if layer in ("methods", "checks"):
-        allowed.remove("table")
-    paths = list((PACKAGE / layer).rglob("*.py"))
-    assert paths
-    assert {path: set(imported_layers(path)) - allowed for path in paths} == {
-        path: set() for path in paths
-    }
+GRAPH = {name: set(imports(path)) for name, path in MODULES.items()}
+
+
+def layer(name):
+    """The root modules are the lowest layer, and the package's own two files the highest."""
+    top = [*name.split("."), "__main__"][1]
+    if top == "__main__":
+        return len(LAYERS)
+    return LAYERS.index(top) if (PACKAGE / top).is_dir() else -1
+
+
+def test_no_files_import_one_another_in_a_circle():
+    assert "eigenlens.result.reporting.build" in GRAPH["eigenlens.result.base"]  # a deferred one
+    assert set(graphlib.TopologicalSorter(GRAPH).static_order()) == set(MODULES)
+
+
+def test_a_layer_imports_only_from_earlier_ones():
+    upward = [(a, b) for a in GRAPH for b in GRAPH[a] if layer(b) > layer(a)]
+    assert upward == []
+
+
+def test_the_numerics_know_nothing_of_tables():
+    numerics = [
+        name for name in GRAPH if name.startswith(("eigenlens.methods", "eigenlens.checks"))
+    ]
+    assert [(a, b) for a in numerics for b in GRAPH[a] if b.startswith("eigenlens.table")] == []
 
 
 @pytest.mark.parametrize(

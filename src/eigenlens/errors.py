@@ -7,11 +7,20 @@ from contextvars import ContextVar
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 
+OUT_OF_MEMORY = (
+    "The system refused more memory. Use fewer rows or columns, or a smaller perplexity or number "
+    "of neighbours."
+)
+
 _OWN_FLAGS = {"n_components": "-k", "n_clusters": "--clusters", "output": "-o"}
 
 
 class InputError(ValueError):
     """The data or an option cannot be used. The message names the cause."""
+
+
+class OutputError(OSError):
+    """Standard output or standard error cannot be written."""
 
 
 def flag(name: str) -> str:

@@ -1,5 +1,6 @@
 """Statements of what was done automatically, and helpers for wording counts and lists."""
 
+import re
 import warnings
 from collections.abc import Container, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -64,6 +65,16 @@ def listed(names: Sequence[str], most: int = 5) -> str:
         list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
     )
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def quoted(name: str) -> str:
+    """A column's name, in quotation marks if it could be read as part of the sentence."""
+    phrase = len(name.split()) > 4 or re.search(r"[,;?!]|\s(and|with)\s", name)
+    return f"“{cut(name)}”" if phrase else cut(name)
+
+
+def names_listed(names: Sequence[str], most: int = 5) -> str:
+    return listed([quoted(name) for name in names], most)
 
 
 def percent(share: float) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from eigenlens.errors import OutputError
 from eigenlens.progress import Advance, Watcher
 
 WIDEST_PROSE = 100
@@ -44,7 +45,7 @@ class Screen:
             )  # fmt: skip
         else:
             text = lead + text
-        self._write(text, style)
+        self.write(text, style)
 
     def heading(self, text: str) -> None:
         self.line()
@@ -58,14 +59,18 @@ class Screen:
         self.heading(title)
         aligned = [_aligned(name, cells) for name, cells in columns.items()]
         header, *lines = ("  " + "  ".join(cells).rstrip() for cells in zip(*aligned, strict=True))
-        self._write(header, "dim")
-        self._write("\n".join(lines))
+        self.write(header, "dim")
+        self.write("\n".join(lines))
 
-    def _write(self, text: str, style: str = "") -> None:
-        if self.console:
-            self.console.out(text, style=style, highlight=False)
-        elif not self._quiet:
-            print(text, file=self._stream, flush=True)
+    def write(self, text: str, style: str = "") -> None:
+        """As it is, so the caller has made it harmless."""
+        try:
+            if self.console:
+                self.console.out(text, style=style, highlight=False)
+            elif not self._quiet:
+                print(text, file=self._stream, flush=True)
+        except OSError as error:
+            raise OutputError(f"The output could not be written: {error.strerror}.") from error
 
 
 def _aligned(name: str, values: Sequence[Any]) -> list[str]:

@@ -27,9 +27,9 @@ def said(result):
 def test_a_map_is_judged_as_the_true_rows_would_judge_it(design):
     whole, gappy = with_gaps(design)
     result = el.tsne(gappy)
-    whole, places = whole[result.dataset.rows], result.maps[0].coordinates
+    whole, places = whole[result.dataset.rows], result._evidence.maps[0].coordinates
     kept = kneighbors_graph(whole, 10).multiply(kneighbors_graph(places, 10)).sum() / 10
-    quality = result.qualities[0]
+    quality = result._evidence.qualities[0]
     assert quality.neighbours_kept == pytest.approx(kept / len(whole), abs=0.05)
     trust = trustworthiness(whole, places, n_neighbors=10)
     assert quality.trustworthiness == pytest.approx(trust, abs=0.025)
@@ -40,13 +40,13 @@ def test_the_silhouette_is_that_of_the_true_rows(design):
     whole, gappy = with_gaps(design)
     result = el.cluster(gappy, 3)
     true = silhouette_score(whole[result.dataset.rows], result.labels)
-    assert result.split.silhouette == pytest.approx(true, abs=0.03)
+    assert result._evidence.split.silhouette == pytest.approx(true, abs=0.03)
 
 
 @pytest.mark.parametrize("scale", [True, False])
 def test_the_share_of_variance_is_given_as_it_would_be_with_every_cell(scale):
     whole, gappy = with_gaps(Design(1000, 8, ((8, 0.5),)), 0.35)
-    true = el.pca(whole, 1, scale=scale).evidence.shares[0]
+    true = el.pca(whole, 1, scale=scale)._evidence.shares[0]
     findings = el.pca(gappy, 1, scale=scale).findings
     (found,) = (each.evidence for each in findings if "Filled cells make" in each.text)
     assert found["share"] > true + 0.07
@@ -56,13 +56,13 @@ def test_the_share_of_variance_is_given_as_it_would_be_with_every_cell(scale):
 def test_column_means_are_not_said_to_strengthen_the_components():
     whole, gappy = with_gaps(TABLES[2])
     result = el.pca(gappy, 1, missing="mean")
-    assert result.evidence.shares[0] < el.pca(whole, 1).evidence.shares[0]
+    assert result._evidence.shares[0] < el.pca(whole, 1)._evidence.shares[0]
     assert "Filled cells make" not in said(result)
 
 
 def test_filled_cells_do_not_flatten_the_cloud():
     whole, gappy = with_gaps(Design(500, 12, ((12, 0.86),)), 0.4)
-    assert el.pca(gappy, 1).evidence.shares[0] > 0.9
+    assert el.pca(gappy, 1)._evidence.shares[0] > 0.9
     assert "lie close to" not in said(el.pca(whole, 1)) + said(el.pca(gappy, 1))
 
 

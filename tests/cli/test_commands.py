@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_wine
 
 import eigenlens as el
-from eigenlens.cli.arguments import PCA_TABLES
+from eigenlens.analyses.pca.method import TABLES
 from eigenlens.cli.main import main
 
 
@@ -110,11 +110,11 @@ def test_apply_flags_a_row_unlike_the_fitted_ones(run):
 
 
 def test_every_table_can_be_shown(run):
-    command = f"pca wine.csv --target proline --show {' '.join(PCA_TABLES)}"
+    command = f"pca wine.csv --target proline --show {' '.join(TABLES)}"
     tables = answer(run, command)["tables"]
-    assert list(tables) == list(PCA_TABLES)
+    assert list(tables) == list(TABLES)
     assert tables["scores"][0]["name"] == "cask 000"
-    assert run(command)[1].count("\n\n") == len(PCA_TABLES)
+    assert run(command)[1].count("\n\n") == len(TABLES)
 
 
 def test_explain_sums_to_the_score(run):
@@ -172,7 +172,7 @@ def test_a_mistaken_request_writes_nothing(run, options):
 
 
 def test_a_failing_method_does_not_cost_the_report(run, monkeypatch):
-    monkeypatch.setattr("eigenlens.analyses.explore.map_dataset", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("eigenlens.analyses.maps.run.fit_maps", lambda *_, **__: 1 / 0)
     status, output, errors = run("explore wine.csv")
     assert status == 1
     assert "above chance" in output

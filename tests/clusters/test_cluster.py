@@ -71,7 +71,7 @@ def test_segments_of_one_cloud_are_not_spent_on_a_wild_row():
     noise[0] = 50
     result = el.cluster(noise)
     assert result.n_clusters == 1
-    assert min(result.split.sizes) > 10
+    assert min(result._evidence.split.sizes) > 10
 
 
 def test_iris_has_two_that_are_apart_and_a_finer_split():
@@ -86,7 +86,7 @@ def test_a_split_that_mirrors_a_binary_column_is_named(n_clusters):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"age": random.normal(size=400), "smoker": np.arange(400) % 2})
     result = el.cluster(frame, n_clusters, columns=["age", "smoker"])
-    assert result.evidence.n_clusters == 1
+    assert result._evidence.weighed.n_clusters == 1
     assert f"{'only ' * (n_clusters == 2)}mirrors the binary column smoker" in said(result)
 
 
@@ -107,7 +107,7 @@ def test_blobs_along_one_column_are_found_by_that_column():
     table[:, 1] += 10 * (np.arange(250) % 5)
     result = el.cluster(table)
     assert adjusted_rand_score(result.labels, np.arange(250) % 5) == 1
-    assert result.split.apart.all()
+    assert result._evidence.split.apart.all()
     assert "clearly apart in x2 but" in said(result)
 
 

@@ -40,7 +40,7 @@ def test_a_map_is_judged_in_the_standardised_columns_beside_pca(wine):
     result, rows = el.tsne(wine), standardised(wine.to_numpy())
     assert list(result.coordinates) == ["TSNE1", "TSNE2"]
     assert result.coordinates.index.equals(wine.index)
-    ours, pca = result.quality.iloc[0], result.pca_quality
+    ours, pca = result.quality.iloc[0], result._evidence.pca_quality
     assert_allclose(
         ours["trustworthiness"], trustworthiness(rows, result.coordinates, n_neighbors=10)
     )
@@ -80,9 +80,9 @@ def test_a_saved_map_places_by_name_and_flags_far_rows(wine, tmp_path):
 def test_precomputed_distances_are_used_as_they_are(distances):
     result = el.tsne(distances, perplexity=10, metric="precomputed")
     expected = trustworthiness(distances, result.coordinates, n_neighbors=10, metric="precomputed")
-    assert_allclose(result.qualities[0].trustworthiness, expected)
+    assert_allclose(result._evidence.qualities[0].trustworthiness, expected)
     assert expected > 0.95
-    assert result.pca_quality is None
+    assert result._evidence.pca_quality is None
     assert_allclose(result.transform(distances.iloc[:5, ::-1]), result.coordinates[:5])
 
 
@@ -136,7 +136,7 @@ def test_manhattan_distances_are_never_taken_after_a_turn():
     expected = trustworthiness(
         standardised(rows), result.coordinates, n_neighbors=10, metric="manhattan"
     )
-    assert_allclose(result.qualities[0].trustworthiness, expected)
+    assert_allclose(result._evidence.qualities[0].trustworthiness, expected)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_agrees_with_kernlab(reference, name):
         frame = frame[~frame.POS.isin(["QB", "K", "P", "LS"])]
     rows = frame[table["columns"]].dropna()
     result = kernel_pca(rows, len(theirs["eig"]), gamma=theirs["sigma"], columns=table["columns"])
-    assert_allclose(result.fit.eigenvalues / len(rows), theirs["eig"], rtol=1e-9)
+    assert_allclose(result._evidence.fit.eigenvalues / len(rows), theirs["eig"], rtol=1e-9)
     assert_same_up_to_sign(result.scores * np.sqrt(len(rows)), values(theirs["rotated"]), 1e-9)
 
 
@@ -54,15 +54,15 @@ def test_many_tiles_give_the_exact_answer_at_any_offset_and_thread_count():
     rows = rings(1500)[["x", "y"]].to_numpy()
     theirs = KernelPCA(4, kernel="rbf", gamma=2, random_state=0).fit_transform(rows)
     one, three = (kernel_pca(rows + 1e6, 4, gamma=2, scale=False, threads=n) for n in (1, 3))
-    assert_allclose(one.score_matrix, theirs, atol=1e-7)
-    assert_array_equal(one.score_matrix, three.score_matrix)
+    assert_allclose(one._evidence.scores, theirs, atol=1e-7)
+    assert_array_equal(one._evidence.scores, three._evidence.scores)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "polynomial", "cosine", "linear"])
 def test_landmarks_come_close_to_the_exact_answer_and_say_so(kernel):
     frame = rings(5000 if kernel == "linear" else 1000)
     exact, rough = (kernel_pca(frame, 2, kernel=kernel, landmarks=n) for n in (None, 150))
-    assert_allclose(rough.shares[:2], exact.shares[:2], rtol=1e-4)
+    assert_allclose(rough._evidence.shares[:2], exact._evidence.shares[:2], rtol=1e-4)
     assert_allclose(rough.scores, exact.scores, atol=1e-3)
     assert_allclose(rough.transform(frame), rough.scores, atol=1e-8)
     assert "exact" in exact.notes[-1].text
@@ -80,7 +80,7 @@ def test_landmarks_that_add_nothing_are_dropped():
 def test_too_few_landmarks_are_a_finding():
     noise = np.random.default_rng(0).normal(size=(500, 30))
     result = kernel_pca(noise, landmarks=10)
-    assert result.fit.captured < 0.5
+    assert result._evidence.fit.captured < 0.5
     assert any("approximate" in finding.text for finding in result.findings)
 
 
@@ -102,7 +102,7 @@ def test_an_unscaled_column_that_decides_the_result_is_named():
     def said(**options):
         return [each.text for each in kernel_pca(WINE, **options).findings]
 
-    expected = [each.text for each in kernel_pca(WINE, scale=False).dataset.unit_findings()]
+    expected = [each.text for each in kernel_pca(WINE, scale=False)._unit_findings()]
     assert "proline" in expected[0]
     assert expected[0] in said(scale=False)
     assert expected[0] not in said()
@@ -126,8 +126,8 @@ def test_preimages_of_new_rows_lie_near_them():
 def test_a_precomputed_kernel_is_the_kernel_it_came_from():
     matrix = pairwise_kernels(STANDARD, metric="rbf", gamma=0.1)
     given, own = kernel_pca(matrix, 3, kernel="precomputed"), kernel_pca(WINE, 3, gamma=0.1)
-    assert_allclose(given.score_matrix, own.score_matrix, atol=1e-10)
-    assert_allclose(given.transform(matrix[:5]), own.score_matrix[:5], atol=1e-10)
+    assert_allclose(given._evidence.scores, own._evidence.scores, atol=1e-10)
+    assert_allclose(given.transform(matrix[:5]), own._evidence.scores[:5], atol=1e-10)
 
 
 def test_a_share_keeps_just_enough_components():

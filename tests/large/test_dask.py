@@ -39,7 +39,7 @@ def rows(frame):
 
 def test_an_array_gives_the_same_answer_and_keeps_its_scores(client, rows):
     ours, whole = el.pca(da.from_array(rows, chunks=(300, 2)), 2), el.pca(rows, 2)
-    assert_allclose(ours.evidence.fit.variances, whole.evidence.fit.variances, rtol=1e-9)
+    assert_allclose(ours._evidence.fit.variances, whole._evidence.fit.variances, rtol=1e-9)
     assert isinstance(ours.scores, da.Array)
     assert_allclose(ours.scores.compute(), whole.scores, atol=1e-9)
     assert_allclose(
@@ -76,7 +76,7 @@ def test_workers_read_the_files(client, frame, split, monkeypatch):
     with monkeypatch.context() as here:  # this process may not read them; the workers are others
         here.delattr("eigenlens.batches.parts.read_batches")
         ours = el.pca(paths, 2, scheduler=client.scheduler.address)
-        assert_allclose(ours.evidence.fit.axes, whole.evidence.fit.axes, atol=1e-9)
+        assert_allclose(ours._evidence.fit.axes, whole._evidence.fit.axes, atol=1e-9)
         assert_allclose(ours.scores.compute(), whole.scores, atol=1e-9)
     frame.drop("c").write_parquet(paths[2])
     with pytest.raises(el.InputError, match=r"part2\.parquet.*lacks 'c'"):
@@ -112,5 +112,5 @@ def test_killing_a_worker_in_the_middle_changes_nothing(client, rows, tmp_path):
     marker = tmp_path / "killed"
     shaken = el.pca(array.map_blocks(functools.partial(fatal_once, marker), meta=rows[:0]), 2)
     assert int(marker.read_text()) in workers
-    assert_array_equal(shaken.evidence.fit.axes, calm.evidence.fit.axes)
+    assert_array_equal(shaken._evidence.fit.axes, calm._evidence.fit.axes)
     assert_array_equal(shaken.dataset.numbers, calm.dataset.numbers)

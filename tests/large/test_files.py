@@ -17,8 +17,8 @@ pytestmark = pytest.mark.usefixtures("small_memory")
 def assert_same_fit(ours, theirs, tolerance=1e-9):
     assert ours.dataset.columns == theirs.dataset.columns
     assert ours.row_count == theirs.row_count
-    assert_allclose(ours.evidence.fit.variances, theirs.evidence.fit.variances, rtol=tolerance)
-    assert_allclose(ours.evidence.fit.axes[:2], theirs.evidence.fit.axes[:2], atol=tolerance)
+    assert_allclose(ours._evidence.fit.variances, theirs._evidence.fit.variances, rtol=tolerance)
+    assert_allclose(ours._evidence.fit.axes[:2], theirs._evidence.fit.axes[:2], atol=tolerance)
 
 
 def said(result):
@@ -71,7 +71,7 @@ def test_an_exact_dependency_is_found_by_a_further_pass(frame, split):
     dependent = frame.with_columns(f=pl.col("a") + pl.col("b"))
     streamed = el.pca(split(dependent, "parquet"))
     assert_same_fit(streamed, el.pca(dependent))
-    assert len(streamed.evidence.fit.variances) == 5
+    assert len(streamed._evidence.fit.variances) == 5
 
 
 def test_the_sample_is_of_the_whole_and_knows_its_row_numbers(frame, split):
@@ -155,7 +155,7 @@ def test_what_the_sample_missed_is_still_said(frame, split):
     result = el.pca(split(changed, "parquet"), 2)
     assert "-9999 in a" in said(result)
     assert "too rarely to show in the sample: flag" in said(result)
-    assert result.evidence.fit.center[0] == pytest.approx(frame["a"].mean(), abs=0.01)
+    assert result._evidence.fit.center[0] == pytest.approx(frame["a"].mean(), abs=0.01)
 
 
 def test_a_column_that_starts_constant_is_analysed(frame, split):

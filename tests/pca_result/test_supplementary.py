@@ -19,7 +19,7 @@ def test_every_part_of_an_analysis_places_the_supplementary_rows(frame, robust):
     analysis = el.explore(frame, supplementary_rows="a > 9", robust=robust)
     extra, whole = frame.a > 9, analysis.to_frame()
     assert 0 < extra.sum() < 15
-    for part in analysis.parts:
+    for part in analysis._made:
         placed = part.transform(frame[extra])
         assert_allclose(whole.loc[extra, placed.columns], placed)
         assert_allclose(

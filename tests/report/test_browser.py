@@ -218,8 +218,8 @@ def test_the_switches_change_axes_colours_shapes_perplexity_and_turn(read, wine)
     for which, choice in enumerate(reader.chart("map").get_by_role("radio").all()):
         choice.check()
         dots = reader.dots("map")
-        assert_allclose(dots[["x", "y"]], wine.tsne.maps[which].coordinates, atol=1e-4)
-        assert_allclose(dots.colour, wine.tsne.qualities[which].kept_by_row)
+        assert_allclose(dots[["x", "y"]], wine.tsne._evidence.maps[which].coordinates, atol=1e-4)
+        assert_allclose(dots.colour, wine.tsne._evidence.qualities[which].kept_by_row)
 
     reader.chart("geometry").locator(".turn").fill("0")
     before, after = (

@@ -207,7 +207,7 @@ def test_placed_labels_never_meet_or_leave_the_frame(seed):
         (lambda plot: plot.geometry("class", "hue"), "not one of the analysed columns"),
         (lambda plot: plot.geometry("hue", "hue"), "2 different columns"),
         (lambda plot: plot.map(7), "only at 5 and 30"),
-        (lambda plot: plot.kernel(), "no kernel PCA"),
+        (lambda plot: plot.kernel(), "no chart 'kernel'"),
     ],
 )
 def test_an_impossible_chart_is_refused_with_its_cause(wine, draw, message):
@@ -248,7 +248,7 @@ def test_rows_components_and_columns_may_come_in_any_kind_of_list(wine):
 
 @pytest.mark.parametrize("name", ["map", "beside_pca"])
 def test_reliability_is_that_of_the_map_that_is_drawn(wine, name):
-    for perplexity, quality in zip((5, 30), wine.tsne.qualities, strict=True):
+    for perplexity, quality in zip((5, 30), wine.tsne._evidence.qualities, strict=True):
         chart = getattr(wine.plot, name)(perplexity, color="reliability").chart
         assert_allclose(chart.looks.colouring.values, quality.kept_by_row)
 

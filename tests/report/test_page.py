@@ -15,7 +15,6 @@ from sklearn.datasets import load_iris, make_circles
 
 import eigenlens as el
 from eigenlens.charts import variance
-from eigenlens.results.report.build import build_report
 
 IRIS = load_iris(as_frame=True).data
 RANDOM = np.random.default_rng(0)
@@ -34,7 +33,7 @@ def sections(page):
 
 
 def test_a_report_opens_with_its_findings_and_ends_with_what_was_done(wine):
-    text = prose(build_report(wine).html)
+    text = prose(wine._report().html)
     places = [text.index(finding.text) for finding in wine.opening]
     assert places == sorted(places)
     assert all(text.count(finding.text) == 1 for finding in wine.all_findings)
@@ -46,16 +45,16 @@ def test_a_report_opens_with_its_findings_and_ends_with_what_was_done(wine):
 
 def test_sections_with_nothing_to_say_are_left_out():
     plain = np.random.default_rng(1).normal(size=(80, 4))
-    assert sections(build_report(el.pca(plain)).html) == [
+    assert sections(el.pca(plain)._report().html) == [
         "variance",
         "components",
         "columns",
         "geometry",
         "record",
     ]
-    assert sections(build_report(el.cluster(plain)).html) == ["clusters", "record"]
-    assert sections(build_report(el.tsne(plain)).html) == ["map", "record"]
-    assert sections(build_report(el.kernel_pca(plain)).html) == ["kernel", "record"]
+    assert sections(el.cluster(plain)._report().html) == ["clusters", "record"]
+    assert sections(el.tsne(plain)._report().html) == ["map", "record"]
+    assert sections(el.kernel_pca(plain)._report().html) == ["kernel", "record"]
 
 
 def test_excluded_and_unused_columns_and_rows_are_not_in_the_file():
@@ -72,7 +71,7 @@ def test_excluded_and_unused_columns_and_rows_are_not_in_the_file():
     result = el.explore(
         frame, exclude=["salary", "secret"], label="name", where='"sepal length (cm)" < 100'
     )
-    page = build_report(result).html
+    page = result._report().html
     block = zlib.decompress(base64.b64decode(script(page, "block")))
     ours = prose(page) + script(page, "description")
     assert not re.search("classified|restricted|private remark|left out by name", ours)
@@ -93,7 +92,7 @@ def test_a_streamed_table_is_reported_as_a_sample_with_its_true_row_numbers(monk
     monkeypatch.setattr("eigenlens.batches.survey.SAMPLE_ROWS", 300)
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=list("abc"))
     frame.to_parquet(tmp_path / "long.parquet")
-    page = build_report(el.pca(tmp_path / "long.parquet")).html
+    page = el.pca(tmp_path / "long.parquet")._report().html
     rows = json.loads(script(page, "description"))["rows"]
     block = zlib.decompress(base64.b64decode(script(page, "block")))
     numbers, values = (
@@ -105,21 +104,21 @@ def test_a_streamed_table_is_reported_as_a_sample_with_its_true_row_numbers(monk
 
 
 def test_a_failing_section_is_shown_in_its_place_and_the_rest_is_written(wine, monkeypatch):
-    whole = sections(build_report(wine).html)
+    whole = sections(wine._report().html)
 
     def broken(*arguments):
         raise ZeroDivisionError("no <scree> today")
 
     monkeypatch.setattr(variance, "scree", broken)
-    monkeypatch.setattr(wine, "failures", {"map": "t-SNE failed: out of memory"})
-    report = build_report(wine)
-    assert sections(report.html) == whole
+    monkeypatch.setattr(wine, "failures", {"tsne": "t-SNE failed: out of memory"})
+    report = wine._report()
+    assert sections(report.html) == [*whole[:-1], "tsne", "record"]
     assert len(report.failures) == 2
     assert "no &lt;scree&gt; today" in report.html
     assert all(failure in prose(report.html) for failure in report.failures)
     assert {"scree", "map", "biplot"} & set(
         json.loads(script(report.html, "description"))["exhibits"]
-    ) == {"biplot"}
+    ) == {"biplot", "map"}
 
 
 def categories(count):
@@ -159,7 +158,7 @@ AWKWARD = {
 @pytest.mark.parametrize("case", AWKWARD)
 def test_awkward_tables_get_a_whole_report_and_their_main_chart(case):
     result = AWKWARD[case]()
-    report = build_report(result)
+    report = result._report()
     assert report.failures == []
     assert not re.search(r"\b(nan|inf)\b", prose(report.html))
     assert len(report.html) < 6e6
@@ -177,7 +176,7 @@ def test_only_the_command_names_a_column_that_was_not_used():
     frame.loc[:5, ["salary", "petal width (cm)"]] = -999
     result = el.pca(frame, exclude="salary", label="name", where="salary > 0.1")
     result.command = ""
-    page = build_report(result).html
+    page = result._report().html
     names = "salary|patient_id|biopsy|ward"
     assert len(set(re.findall(names, " ".join(map(str, result.notes))))) == 4
     assert not re.search(rf"\b({names})\b", prose(page) + script(page, "description"))
@@ -187,7 +186,7 @@ def test_only_the_command_names_a_column_that_was_not_used():
 
 def test_rings_that_were_found_apart_are_not_said_to_run_together():
     rings = make_circles(600, factor=0.3, noise=0.04, random_state=0)[0]
-    page = prose(build_report(el.cluster(rings)).html)
+    page = prose(el.cluster(rings)._report().html)
     assert "The rows form 2 clusters" in page
     assert "runs into another" not in page
 

@@ -12,10 +12,12 @@ from sklearn.datasets import load_iris
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 
 import eigenlens as el
-from eigenlens.result.fields import Many, Optional, Record
-from eigenlens.results.saving.format import KINDS
+from eigenlens.analyses.registry import METHODS
+from eigenlens.result.fields import Many, Optional, Record, Since
 
 FORMAT_1 = Path(__file__).parent / "format1"
+KINDS = ["pca", "kernel_pca", "clusters", "tsne"]  # of format 1
+MODELS = {each for method in METHODS for each in method.load("model", "MODELS")}
 ROWS, SPECIES = load_iris(return_X_y=True)
 FRAME = pl.DataFrame(ROWS, schema=list("abcd")).with_columns(kind=np.array(list("xyz"))[SPECIES])
 HOLED = FRAME.with_columns(pl.when(pl.int_range(150) % 9 > 0).then("b"))
@@ -54,15 +56,14 @@ def records(field):
         yield field
         for each in field.fields.values():
             yield from records(each)
-    elif isinstance(field, Many | Optional):
+    elif isinstance(field, Many | Optional | Since):
         yield from records(field.item if isinstance(field, Many) else field.present)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_no_field_is_left_out_of_the_format_by_accident(kind):
-    for record in records(KINDS[kind]):
+def test_no_field_is_left_out_of_the_format_by_accident():
+    for record in (each for model in MODELS for each in records(model.schema())):
         names = {each.name for each in dataclasses.fields(record.dataclass)}
-        assert names == {*record.fields, *record.unsaved}, record.kind
+        assert names == {*record.fields, *record.unsaved}, record.dataclass
 
 
 @pytest.mark.filterwarnings("ignore:-999")
@@ -90,7 +91,7 @@ def test_a_pca_model_is_json_and_small_arrays_and_always_the_same_bytes(tmp_path
         el.pca(HOLED).save(tmp_path / name)
     assert (tmp_path / "one.zip").read_bytes() == (tmp_path / "two.zip").read_bytes()
     index, arrays = unpacked(tmp_path / "one.zip")
-    assert index["format"] == 1
+    assert index["format"] == 2
     assert max(max(array.shape) for array in arrays.values()) == 4
 
 
@@ -169,7 +170,7 @@ def test_a_newer_or_foreign_file_is_named(tmp_path):
     index, arrays = unpacked(FORMAT_1 / "pca.zip")
     np.savez(tmp_path / "arrays.npz", ROWS)
     cases = {
-        packed(tmp_path / "new.zip", {**index, "format": 2}, arrays): "format 2.*Upgrade",
+        packed(tmp_path / "new.zip", {**index, "format": 3}, arrays): "format 3.*Upgrade",
         packed(tmp_path / "odd.zip", {**index, "kind": "lda"}, arrays): "its kind is not",
         tmp_path / "arrays.npz": "not a model",
         FORMAT_1 / "new.csv": "not a model",
@@ -186,3 +187,17 @@ def test_the_kernel_model_flags_a_far_row():
     columns, notes = model.flag(model.read(new))
     assert columns["unusual"].tolist() == [False, False, True]
     assert "1 row" in notes[0].text
+
+
+def test_a_model_replaces_only_a_model(tmp_path):
+    result = el.pca(FRAME)
+    np.savez(tmp_path / "arrays.npz", ROWS)
+    FRAME.write_csv(tmp_path / "table.csv")
+    for path in (tmp_path / "arrays.npz", tmp_path / "table.csv"):
+        before = path.read_bytes()
+        with pytest.raises(el.InputError, match="is not a model"):
+            result.save(path)
+        assert path.read_bytes() == before
+    el.cluster(FRAME, 2).save(tmp_path / "model.zip")
+    result.save(tmp_path / "model.zip")
+    assert el.load(tmp_path / "model.zip").kind == "pca"

@@ -1,51 +1,48 @@
 """Everything that `explore` found in one table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from eigenlens.analyses.clusters.result import ClusterResult
-from eigenlens.analyses.kernel_pca.result import KernelPCAResult
-from eigenlens.analyses.maps.result import TSNEResult
-from eigenlens.analyses.pca.result import PCAResult
 from eigenlens.arrays import Indices
 from eigenlens.notes import Note
-from eigenlens.result.base import Columns, Model, Result
+from eigenlens.result.base import Result
+from eigenlens.result.chapter import Part
 from eigenlens.result.finding import Finding
+from eigenlens.result.model import Columns, Model
+from eigenlens.result.plots import CombinedPlots
 
 if TYPE_CHECKING:
-    from eigenlens.results.plots import AnalysisPlots
+    from eigenlens.analyses.clusters.result import ClusterResult
+    from eigenlens.analyses.kernel_pca.result import KernelPCAResult
+    from eigenlens.analyses.maps.result import TSNEResult
+    from eigenlens.analyses.pca.result import PCAResult
 
 
 class Analysis(Result):
-    """`pca`, `cluster` and `tsne` are full results. A part that could not be made is None.
+    """What `explore` gives: a full result for each method, or None for one that was not made.
 
     `kernel_pca` is there only when the cloud of rows is curved. `failures` has a message for each
     part that broke, as against one that this table does not allow.
     """
 
-    plot: "AnalysisPlots"
+    pca: "PCAResult"
+    cluster: "ClusterResult | None"
+    tsne: "TSNEResult | None"
+    kernel_pca: "KernelPCAResult | None"
 
     def __init__(
-        self,
-        pca: PCAResult,
-        cluster: ClusterResult | None,
-        tsne: TSNEResult | None,
-        kernel_pca: KernelPCAResult | None,
-        notes: Sequence[Note],
-        failures: Mapping[str, str],
+        self, parts: Mapping[str, Result | None], notes: Sequence[Note], failures: Mapping[str, str]
     ) -> None:
-        super().__init__(pca.dataset, notes)
-        self.pca, self.cluster, self.tsne, self.kernel_pca = pca, cluster, tsne, kernel_pca
+        self._named, self._made = parts, [part for part in parts.values() if part]
+        super().__init__(self._made[0].dataset, notes)
         self.failures = failures
-
-    @property
-    def parts(self) -> list[Result]:
-        return [part for part in (self.pca, self.cluster, self.tsne, self.kernel_pca) if part]
+        for name, part in parts.items():
+            setattr(self, name, part)
 
     @property
     def row_count(self) -> int:
-        return self.pca.row_count
+        return self._made[0].row_count
 
     @property
     def findings(self) -> list[Finding]:
@@ -54,37 +51,40 @@ class Analysis(Result):
 
     @property
     def notes(self) -> list[Note]:
-        every = [note for part in self.parts for note in part.notes]
-        return list(dict.fromkeys([*every, *self.method_notes]))
+        every = [note for part in self._made for note in part.notes]
+        return list(dict.fromkeys([*every, *self._notes]))
 
     @property
     def model(self) -> Model:
         """The PCA's. Each other part has its own."""
-        return self.pca.model
+        return self._made[0].model
+
+    @cached_property
+    def plot(self) -> CombinedPlots:
+        """The charts of every part."""
+        styles = self._styles
+        return CombinedPlots([part.plots(part.evidence, styles) for part in self._parts])
 
     @property
-    def placed_rows(self) -> Indices:
-        return self.pca.placed_rows
+    def _parts(self) -> Sequence[Part]:
+        return [part for result in self._made for part in result._parts]
 
-    def appended(self) -> Columns:
-        columns = dict(self.pca.appended())
-        for part in self.parts[1:]:
+    @property
+    def _placed_rows(self) -> Indices:
+        return self._made[0]._placed_rows
+
+    def _appended(self) -> Columns:
+        columns = dict(self._made[0]._appended())
+        for part in self._made[1:]:
             if len(part.dataset.rows) == len(self.dataset.rows):  # else it saw only a sample
-                columns |= part.with_extra_rows(part.appended())
+                columns |= part._with_extra_rows(part._appended())
         return columns
 
-    def method_findings(self) -> Sequence[Finding]:
-        # Nobody asked for kernel PCA, so its findings stay beside its chart. Each part repeats what
-        # was done to the data, and which unscaled columns hold the variance.
-        return [
-            replace(each, topic="kernel", importance=each.importance / 2)
-            if part is self.kernel_pca
-            else each
-            for part in self.parts
-            for each in part.all_findings
-            if each.topic != "data" and (part is self.pca or each.topic != "variance")
-        ]
+    def _unit_findings(self) -> Sequence[Finding]:
+        return self._made[0]._unit_findings()
 
-    def summary(self) -> dict[str, Any]:
-        parts = {name: getattr(self, name) for name in ("pca", "cluster", "tsne", "kernel_pca")}
-        return {name: part and part.to_dict() for name, part in parts.items()}
+    def _own_findings(self) -> Sequence[Finding]:
+        return [each for part in self._made for each in part._method_findings]
+
+    def _summary(self) -> dict[str, Any]:
+        return {name: part and part.to_dict() for name, part in self._named.items()}

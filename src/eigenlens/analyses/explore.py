@@ -1,14 +1,11 @@
 """The main job: every method on one table, ready to report."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+import inspect
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 from eigenlens.analyses.analysis import Analysis
-from eigenlens.analyses.clusters.run import cluster_dataset
-from eigenlens.analyses.kernel_pca.result import KernelPCAResult
-from eigenlens.analyses.kernel_pca.run import kernel_pca
-from eigenlens.analyses.maps.run import map_dataset
-from eigenlens.analyses.pca.run import pca as find_components
+from eigenlens.analyses.registry import EXPLORE_SETTINGS, METHODS, ExploreKeywords
 from eigenlens.batches.load import load_dataset
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.errors import InputError
@@ -16,73 +13,55 @@ from eigenlens.notes import Note, Weight
 from eigenlens.options import Options
 from eigenlens.result.base import Result
 from eigenlens.result.call import public
-
-Part = TypeVar("Part", bound=Result)
-
-MOST_KERNEL_ROWS = 3_000  # enough for a picture of the curve, and quick
+from eigenlens.result.method import Method
 
 
-@public
+@public(EXPLORE_SETTINGS)
 def explore(
-    data: Any,
-    n_components: int | float | str = "auto",
-    *,
-    n_clusters: int | str = "auto",
-    perplexity: float | Sequence[float] = 30,
-    dims: int = 2,
-    rotate: str | None = None,
-    robust: bool = False,
-    threshold: float = 0.8,
-    **options: Any,
+    data: Any, n_components: int | float | str = "auto", **options: Unpack[ExploreKeywords]
 ) -> Analysis:
-    """Run PCA, the checks against chance, k-means and t-SNE, and say what they show.
+    """Find a table's components, clusters and map, check them against chance, and explain them.
 
-    `n_components`, `rotate`, `robust` and `threshold` are as in `pca`; `n_clusters` is as in
-    `cluster`; `perplexity` and `dims` (2 or 3) are t-SNE's. `options` are those that all functions
-    share; see `eigenlens.options.Options`.
+    >>> analysis = explore("wine.csv", color="class")
+    >>> analysis.findings
+    >>> analysis.report("wine.html")
     """
-    dataset = load_dataset(data, Options.of(options))
-    pca = find_components(
-        dataset, n_components, rotate=rotate, robust=robust, threshold=threshold, **options
-    )
-    if not robust:
-        dataset = pca.dataset  # so that every method sees the same filled cells
+    given: dict[str, Any] = {"n_components": n_components, **options}
+    settings = {each.name: given.pop(each.name) for each in EXPLORE_SETTINGS if each.name in given}
+    dataset = load_dataset(data, Options.of(given))
+    first, *others = sorted(METHODS, key=lambda method: method.stage)
+    lead = _part(first, dataset, {}, settings)
+    assert lead
+    parts: dict[str, Result] = {first.name: lead}
     notes: list[Note] = []
     failures: dict[str, str] = {}
-
-    def attempt(topic: str, title: str, asked: bool, make: Callable[[], Part]) -> Part | None:
-        """One part's trouble does not cost the reader the others."""
+    for method in others:  # one part's trouble does not cost the reader the others
         try:
-            part = make()
-            part.all_findings  # noqa: B018 (worked out here, where a failure is caught)
+            if part := _part(method, lead._handed_on, parts, settings):
+                part.all_findings  # noqa: B018 (worked out here, where a failure is caught)
+                parts[method.name] = part
         except InputError as error:
-            if asked:
+            if _asked_for(method, settings):
                 raise
-            notes.append(Note(f"{title} was left out. {error}", Weight.MATTERS))
+            notes.append(Note(f"{method.title} was left out.", Weight.MATTERS, advice=str(error)))
+        except MemoryError:
+            raise
         except Exception as error:
-            failures[topic] = f"{title} failed: {type(error).__name__}: {error}"
-        else:
-            return part
-        return None
-
-    cluster = attempt(
-        "clusters", "Clustering", n_clusters != "auto", lambda: cluster_dataset(dataset, n_clusters)
-    )
-    tsne = attempt(
-        "map",
-        "t-SNE",
-        (dims, perplexity) != (2, 30),
-        lambda: map_dataset(dataset, dims, perplexity),
-    )
-    kernel = None
-    if pca.evidence.curvature and pca.evidence.curvature.curved:
-        kernel = attempt("kernel", "Kernel PCA", False, lambda: _curved_components(dataset))
-        if kernel and len(dataset.rows) > MOST_KERNEL_ROWS:
-            notes.append(Note(f"Kernel PCA used {MOST_KERNEL_ROWS:,} random rows."))
-    return Analysis(pca, cluster, tsne, kernel, notes, failures)
+            failures[method.name] = f"{method.title} failed: {type(error).__name__}: {error}"
+    return Analysis({each.name: parts.get(each.name) for each in METHODS}, notes, failures)
 
 
-def _curved_components(dataset: Dataset) -> KernelPCAResult:
-    result = kernel_pca(dataset.sample(MOST_KERNEL_ROWS), seed=dataset.options.seed)
-    result.command = ""  # no call repeats a fit to that sample
-    return result
+def _part(
+    method: Method, dataset: Dataset, earlier: Mapping[str, Result], settings: Mapping[str, Any]
+) -> Result | None:
+    own = {x.name: settings[x.name] for x in method.explore_settings if x.name in settings}
+    part: Result | None = method.load("run", f"explore_{method.name}")(dataset, earlier, **own)
+    if part:
+        part.command = ""  # its own call would not say how the table was read
+    return part
+
+
+def _asked_for(method: Method, settings: Mapping[str, Any]) -> bool:
+    """Whether the user changed any of its settings, and so would miss it."""
+    usual = inspect.signature(method.load("run", f"explore_{method.name}")).parameters
+    return any(str(settings[x]) != str(usual[x].default) for x in settings.keys() & usual.keys())

@@ -1,10 +1,10 @@
 """A model's results for every row of a table in parts, streamed to a file or left on Dask."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -13,16 +13,22 @@ from eigenlens.batches.parts import Parts, batches_of
 from eigenlens.batches.passes import Passes, naming
 from eigenlens.batches.survey import plan_passes
 from eigenlens.dataset.frames import Frame, spread
-from eigenlens.dataset.preparation import NewRows
+from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.dataset.rows import choose_rows
 from eigenlens.methods.pca.distributed import delayed_map, on_worker
 from eigenlens.notes import Note
 from eigenlens.options import Options, Reading
-from eigenlens.result.base import Columns, Model
 from eigenlens.table.table import Decisions, Table
 from eigenlens.table.write import result_file
 
+Columns = Mapping[str, Any]  # name -> one value for each row
 Placer = Callable[[Table], tuple[NewRows, Columns]]
+
+
+class Model(Protocol):
+    @property
+    def preparation(self) -> Preparation: ...
+    def place(self, new: NewRows) -> Columns: ...
 
 
 def write_placed(passes: Passes, place: Placer, path: Path) -> list[Note]:

@@ -1,16 +1,13 @@
 """The dataset of a table that is too large to hold, which a random sample represents."""
 
-import functools
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from eigenlens.arrays import Indices
 from eigenlens.batches.parts import stacked
 from eigenlens.batches.passes import Passes
-from eigenlens.batches.placing import place_batch, write_placed
 from eigenlens.batches.population import Population, Tally
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.preparation import Preparation
@@ -18,7 +15,6 @@ from eigenlens.dataset.rows import RowCounts, choose_rows, labelled, row_number
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.moments import Moments
 from eigenlens.notes import Note, Weight, counted
-from eigenlens.result.base import Result
 from eigenlens.table.interpret import interpret
 
 _MOST_NAMESAKES = 8  # enough to show that a label is shared
@@ -92,7 +88,3 @@ class StreamedDataset(Dataset):
             row_counts=RowCounts(),
             positions=found,
         )
-
-    def write(self, result: Result, path: Path) -> list[Note]:
-        place = functools.partial(place_batch, result.model, self.options)
-        return write_placed(self.passes, place, path)

@@ -12,8 +12,7 @@ from eigenlens.charts.palette import BLUE, INK, MUTED, QUIET, RUST
 from eigenlens.charts.shapes import circle, level_line, upright_line, whiskers
 from eigenlens.charts.text import number, sentences, short_names, shorten
 from eigenlens.checks.collinearity import HIGH_VIF
-from eigenlens.notes import percent
-from eigenlens.result.finding import quoted
+from eigenlens.notes import percent, quoted
 
 MOST_BARS = 13
 _MOST_NAMES = 20

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import eigenlens
+from eigenlens.analyses.registry import METHODS
 from eigenlens.batches.load import load_table
 from eigenlens.cli import show
 from eigenlens.cli.arguments import OUTPUTS
@@ -53,7 +53,7 @@ class Job:
 
     def check_outputs(self) -> None:
         """So that a mistake in a file's name costs no time and leaves nothing half done."""
-        inputs = [*self.files, self.model]
+        inputs = [*self.files, self.model, self.options.get("join")]
         taken: dict[Path, str] = {}
         for name, path in self.outputs.items():
             if taken.setdefault(path.resolve(), name) != name:
@@ -67,6 +67,10 @@ class Job:
                 check_output(path, inputs=inputs)
             if name == "report" and path.suffix.lower() not in (".html", ".htm"):
                 raise InputError(f"The report is a web page, so {path} must end in .html.")
+            if name == "save":
+                from eigenlens.result.archive import check_model_output
+
+                check_model_output(path)
             if name == "plot":
                 from eigenlens.charts.plot import check_image
 
@@ -75,7 +79,7 @@ class Job:
     def finish(self, summary: dict[str, Any], notes: list[Note], text: Callable[[], None]) -> None:
         if self.json:
             summary["notes"] = list(map(str, notes))
-            print(json.dumps(strict_json(summary), allow_nan=False))
+            self.screen.write(json.dumps(strict_json(summary), allow_nan=False))
             return
         text()
         if notes:
@@ -99,7 +103,11 @@ def run(arguments: argparse.Namespace, command_line: str) -> int:
 
 
 def _analyse(job: Job, source: Any) -> int:
-    result: Result = getattr(eigenlens, job.name.replace("-", "_"))(source, **job.options)
+    from eigenlens.analyses.explore import explore
+
+    name = job.name.replace("-", "_")
+    method = next((each for each in METHODS if each.name == name), None)
+    result: Result = (method.load("run", name) if method else explore)(source, **job.options)
     result.command = job.command_line
     # Whatever can be refused is worked out before any file is written.
     tables = show.requested_tables(result, job.show, job.explain)
@@ -108,10 +116,9 @@ def _analyse(job: Job, source: Any) -> int:
     if job.json:
         summary |= show.as_json(tables)
         summary |= {"report": str(job.outputs["report"])} if "report" in job.outputs else {}
-    said = " ".join(each.text for each in result.findings if each.topic == "data")
     brief = job.name == "explore" and not job.json  # its report lists each method's choices
-    notes = [*(result.dataset.all_notes if brief else result.notes), *notes]
-    notes = [note for note in notes if job.json or note.text not in said]
+    own = result.dataset.all_notes if brief else result.notes
+    notes = [*(note for note in own if job.json or not note.weight), *notes]  # else a finding
     job.finish(summary, notes, lambda: show.result(job.screen, result, tables))
     for failure in failures:
         Screen(stderr=True).line(failure, "red", lead="eigenlens: ")
@@ -139,16 +146,17 @@ def _write(job: Job, result: Any) -> tuple[list[Note], list[str]]:
 
 def _write_rows(result: Result, frame: Any, path: Path) -> list[Note]:
     result.dataset.need_every_row(f"Writing {path.name}")
-    return write_table(show.with_row_names(result.dataset, frame), path, inputs=result.inputs)
+    return write_table(
+        show.with_row_names(result.dataset, frame), path, inputs=result.dataset.inputs
+    )
 
 
 def _apply(job: Job, source: Any) -> int:
+    from eigenlens.analyses.load import load
     from eigenlens.result.apply import apply_model
 
     assert job.model
-    applied = apply_model(
-        eigenlens.load(job.model), source, job.outputs.get("output"), **job.options
-    )
+    applied = apply_model(load(job.model), source, job.outputs.get("output"), **job.options)
 
     def text() -> None:
         job.screen.line(f"{applied.name}: placed {counted(applied.count, 'row')}", "bold")

@@ -6,9 +6,10 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from eigenlens.cli.arguments import parse, repeatable
-from eigenlens.errors import InputError, on_command_line
+from eigenlens.errors import OUT_OF_MEMORY, InputError, OutputError, on_command_line
 
 BAD_INPUT = 2
 
@@ -26,22 +27,34 @@ def main(words: Sequence[str] | None = None) -> int:
 
         return run(arguments, repeatable(words, arguments))
     except InputError as error:
-        from eigenlens.terminal import Screen
-
-        Screen(stderr=True).line(error, "red", lead="eigenlens: ")
-        return BAD_INPUT
+        return _refuse(error)
+    except MemoryError:
+        return _refuse(OUT_OF_MEMORY)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+    except OutputError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or it fails again at exit
+        if isinstance(error.__cause__, BrokenPipeError):  # the reader, such as `head`, has enough
+            return 1
+        return _refuse(error)
     finally:
         on_command_line.reset(token)
 
 
+def _refuse(message: object) -> int:
+    from eigenlens.terminal import Screen
+
+    with suppress(OutputError):
+        Screen(stderr=True).line(message, "red", lead="eigenlens: ")
+    return BAD_INPUT
+
+
 def _own_the_process() -> None:
     # Being terminated then unwinds as Ctrl-C does, which removes half-written files.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for name in ("SIGTERM", "SIGHUP"):
+        # Windows has no SIGHUP, and under nohup it stays ignored.
+        if (ending := getattr(signal, name, None)) and signal.getsignal(ending) is signal.SIG_DFL:
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # On its way out Python searches every object for cycles, which is a tenth of a short run.
     atexit.register(gc.freeze)

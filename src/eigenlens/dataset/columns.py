@@ -36,7 +36,7 @@ class ColumnParts:
 class PrivateNote(Note):
     """A note that names columns which are not used. A report, which travels, must not."""
 
-    nameless: str = field(default="", repr=False)
+    private: bool = field(default=True, repr=False, kw_only=True)
 
 
 def set_aside(lead: str, names: Sequence[str], weight: Weight = Weight.DETAIL) -> PrivateNote:

@@ -28,6 +28,7 @@ from eigenlens.dataset.rows import (
     row_number,
 )
 from eigenlens.dataset.scaling import SCALING_NOTES, divisors_of
+from eigenlens.dataset.space import Space, find_space
 from eigenlens.errors import InputError, option, suggest
 from eigenlens.methods.pca.columns import ColumnScaling
 from eigenlens.methods.pca.fit import columns_of
@@ -36,7 +37,6 @@ from eigenlens.methods.pca.sources import BlockSource
 from eigenlens.notes import Note, Weight, counted, percent
 from eigenlens.options import Options, Reading
 from eigenlens.table.table import Table
-from eigenlens.table.write import check_output, write_results
 
 # A SQL condition, a label; or a mask over the analysed rows, their positions from 0, or labels.
 Selection: TypeAlias = str | Sequence[str] | ArrayLike
@@ -287,6 +287,23 @@ class Dataset:
         """(rows, features), dense: mind the size of a sparse table."""
         return standardise(self.filled, *self.scaling)
 
+    def space(self, metric: str | None = None) -> Space:
+        """The rows as points with their neighbour graph, found once for each metric."""
+        metric = metric or self.metric
+        if metric not in self._spaces:
+            self._spaces[metric] = find_space(
+                self.filled,
+                *self.scaling,
+                metric,
+                self.options.seed,
+                weighted=self.weights is not None,
+            )
+        return self._spaces[metric]
+
+    @cached_property
+    def _spaces(self) -> dict[str, Space]:
+        return {}
+
     @cached_property
     def preparation(self) -> Preparation:
         fills = self.options.missing in ("impute", "mean") and not self.sparse
@@ -364,11 +381,6 @@ class Dataset:
     def fields(self) -> dict[str, Any]:
         """For making a special kind of dataset from this one."""
         return {each.name: getattr(self, each.name) for each in fields(Dataset)}
-
-    def write(self, result: Any, path: Path) -> list[Note]:
-        """Write every row of the table beside its results."""
-        check_output(path, inputs=self.inputs)
-        return write_results(self.table, result.placed_rows, result.appended(), path)
 
     def row_frame(self, columns: Mapping[str, Any]) -> Frame:
         return row_frame(self.table, self.rows, columns)

@@ -1,4 +1,4 @@
-"""Where distances between rows are taken: the standardised columns, or their leading components."""
+"""Where distances between rows are taken: the scaled columns, or their leading components."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,59 +6,73 @@ from typing import Any
 import numpy as np
 
 from eigenlens.arrays import Array, standardise
-from eigenlens.dataset.dataset import Dataset
+from eigenlens.errors import option
+from eigenlens.limits import check_memory
+from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.methods.pca.blocks import project
 from eigenlens.methods.pca.fit import fit_pca
-from eigenlens.notes import Note, Weight, counted, percent
-from eigenlens.result.base import Columns
+from eigenlens.notes import Note, Weight, percent
+
+MOST_COLUMNS = 100  # a wider table is reduced
+COMPONENTS = 50
 
 
 @dataclass(frozen=True)
-class RowSpace:
+class Basis:
+    """Turns prepared rows into points. A model saves it."""
+
     center: Array  # (features,)
     scale: Array  # (features,)
     axes: Array | None  # (components, features), orthonormal rows; None keeps the columns
 
     def enter(self, filled: Any) -> Array:
-        """Prepared rows, dense or sparse, as points."""
+        """The rows may be dense or sparse."""
         if self.axes is None:
             return standardise(filled, self.center, self.scale)
         return project(filled, self.center, self.scale, (self.axes / self.scale).T)
 
 
-def reach_of(distances: Array) -> float:
-    """How far off a new row may lie. Not the largest distance, which one wild row would set."""
-    return 1.5 * float(np.quantile(distances, 0.99))
+@dataclass(frozen=True)
+class Space:
+    """A dataset's rows as points, for its maps, its clusters and its report alike."""
+
+    basis: Basis
+    graph: NeighbourGraph
+    notes: tuple[Note, ...]
+
+    @property
+    def points(self) -> Array:
+        """(rows, dimensions), identical rows included."""
+        return self.graph.rows
 
 
-def flag_beyond(distances: Array, reach: float, what: str) -> tuple[Columns, list[Note]]:
-    unusual = distances > reach
-    text = f"Far from {what}: {counted(int(unusual.sum()), 'row')}, marked in the column 'unusual'."
-    return {"unusual": unusual}, [Note(text, Weight.MATTERS)] if unusual.any() else []
-
-
-def row_space(
-    dataset: Dataset, *, widest: float, components: int, centred: bool = True
-) -> tuple[RowSpace, Array, list[Note]]:
-    """The space, the rows in it, and what to say of it. Beyond `widest` columns it is reduced.
-
-    With `centred` false the origin stays where it is, as the angles between rows need.
-    """
-    center, scale = dataset.scaling
-    origin = center if centred else np.zeros_like(center)
-    notes = []
-    if dataset.weights is not None:
+def find_space(
+    filled: Any, center: Array, scale: Array, metric: str, seed: int, *, weighted: bool
+) -> Space:
+    count, width = filled.shape
+    if metric == "precomputed":
+        basis = Basis(np.zeros(width), np.ones(width), None)
+        return Space(basis, NeighbourGraph(np.ascontiguousarray(filled), metric, seed), ())
+    # The angles between rows that were not scaled are taken at the table's own origin.
+    centred = metric != "cosine" or (scale != 1).any()
+    basis, notes = Basis(center if centred else np.zeros_like(center), scale, None), []
+    if weighted:
         text = "The weights set each column's mean and scale; here every row then counts once."
         notes.append(Note(text, Weight.MATTERS))
-    if len(center) <= widest:
-        space = RowSpace(origin, scale, None)
-        return space, dataset.standardised if centred else space.enter(dataset.filled), notes
-    fit = fit_pca(dataset.filled, scale=scale, n_components=components, seed=dataset.options.seed)
-    axes = fit.axes if centred else np.linalg.qr(np.vstack([fit.axes, center / scale]).T)[0].T
-    share = fit.variances[: len(fit.axes)].sum() / fit.total
-    text = (
-        f"The {len(center):,} columns were first reduced to {len(fit.axes)} principal components, "
-        f"which hold {percent(share)} of the variance. Distances between rows are taken in those."
-    )
-    space = RowSpace(origin, scale, axes)
-    return space, space.enter(dataset.filled), [*notes, Note(text)]
+    if metric == "manhattan":  # principal components turn the table, which changes these distances
+        way_out = f"With {option('metric', 'euclidean')} a wide table is reduced first."
+        check_memory(16 * count * width, "Manhattan distances over every column", way_out)
+    elif width > MOST_COLUMNS:
+        fit = fit_pca(filled, scale=scale, n_components=COMPONENTS, seed=seed)
+        axes = fit.axes if centred else np.linalg.qr(np.vstack([fit.axes, center]).T)[0].T
+        basis, share = (
+            Basis(basis.center, scale, axes),
+            fit.variances[:COMPONENTS].sum() / fit.total,
+        )
+        text = (
+            f"The {width:,} columns were first reduced to {len(fit.axes)} principal components, "
+            f"which hold {percent(share)} of the variance. Distances between rows are taken in "
+            "those."
+        )
+        notes.append(Note(text))
+    return Space(basis, NeighbourGraph(basis.enter(filled), metric, seed), tuple(notes))

@@ -15,7 +15,7 @@ from eigenlens.dataset.preparation import NewRows
 from eigenlens.dataset.recipe import unseen_note
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted
-from eigenlens.result.base import Columns, Model
+from eigenlens.result.model import Columns, Model
 from eigenlens.table.table import Table
 from eigenlens.table.write import check_table_output, write_results
 

@@ -4,22 +4,24 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from eigenlens import __version__, progress
+from eigenlens import progress
 from eigenlens.errors import InputError
 from eigenlens.limits import check_memory
 from eigenlens.notes import counted
-from eigenlens.result.base import Model
 from eigenlens.result.fields import DamageError, Loading, need
-from eigenlens.results.saving.format import FORMAT, KINDS, rows_held
+from eigenlens.result.model import Model
+from eigenlens.result.schema import FORMAT
 from eigenlens.table.read import reading_errors
 from eigenlens.table.write import atomic
+from eigenlens.version import __version__
 
 _INDEX = "model.json"
 _PROGRAM = "eigenlens"
@@ -28,24 +30,33 @@ _MOST_RATIO, _ALWAYS_UNPACKED = 100, 50_000_000
 _UNREADABLE = (ValueError, OverflowError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile)
 
 
+def check_model_output(path: Path) -> None:
+    """A model may replace only a model, since its name is easily taken for the input's."""
+    path = path.expanduser()
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if _INDEX in archive.namelist() and f'"{_PROGRAM}"'.encode() in archive.read(_INDEX):
+            return
+    raise InputError(f"{path} is not a model, so it is not replaced by one. Choose another name.")
+
+
 def save_model(model: Model, path: Path, *, inputs: Sequence[Path] = ()) -> None:
-    kind = next(
-        name for name, each in KINDS.items() if each.kind.endswith(f".{type(model).__name__}")
-    )
+    check_model_output(path)
     arrays: dict[str, NDArray[Any]] = {}
     index = {
         "program": _PROGRAM,
         "format": FORMAT,
         "written_by": __version__,
-        "kind": kind,
-        "model": KINDS[kind].write(model, "model", arrays),
+        "kind": model.kind,
+        "model": model.schema().write(model, "model", arrays),
     }
     with atomic(path, inputs=inputs) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(_member(_INDEX), json.dumps(index, indent=1, allow_nan=False))
         for name, array in arrays.items():
             with archive.open(_member(name), "w", force_zip64=True) as file:
                 npy.write_array(file, array, version=(1, 0), allow_pickle=False)
-    if held := rows_held(kind, model):
+    if held := model.rows_held:
         progress.announce(
             f"{path.name} holds {counted(held, 'row')} of the data, because new rows are placed "
             "by comparison with them. Share it only as you would the data."
@@ -59,13 +70,13 @@ def _member(name: str) -> zipfile.ZipInfo:
     return member
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path, kinds: Iterable[type[Model]]) -> Model:
     with reading_errors(path, "a model"), path.open("rb") as file:
         if file.read(2) != b"PK":
             raise _foreign(path)
         try:
             with zipfile.ZipFile(file) as archive:
-                return _read(archive, path)
+                return _read(archive, path, kinds)
         except InputError:
             raise
         except _UNREADABLE as error:
@@ -77,7 +88,7 @@ def _foreign(path: Path) -> InputError:
     return InputError(f"{path.name} is not a model that eigenlens saved.")
 
 
-def _read(archive: zipfile.ZipFile, path: Path) -> Model:
+def _read(archive: zipfile.ZipFile, path: Path, kinds: Iterable[type[Model]]) -> Model:
     if _INDEX not in archive.namelist():
         raise _foreign(path)
     unpacked = sum(member.file_size for member in archive.infolist())
@@ -94,9 +105,10 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Model:
             f"{path.name} is in format {version}, and this eigenlens ({__version__}) reads formats "
             f"up to {FORMAT}. Upgrade eigenlens to load it."
         )
-    need(isinstance(kind, str) and kind in KINDS, "its kind", " or ".join(KINDS))
-    loading = Loading(lambda name: _read_array(archive, name))
-    model: Model = KINDS[index["kind"]].read(index.get("model"), "model", loading)
+    if not (known := next((each for each in kinds if each.kind == kind), None)):
+        raise DamageError("its kind is not one that eigenlens saves")
+    loading = Loading(lambda name: _read_array(archive, name), index["format"])
+    model: Model = known.schema().read(index.get("model"), "model", loading)
     return model
 
 

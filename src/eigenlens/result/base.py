@@ -1,112 +1,79 @@
-"""What every result, and every model for new rows, can do."""
+"""What every result can do."""
 
 import html
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from eigenlens.arrays import Indices
-from eigenlens.batches.parts import find_parts
-from eigenlens.dataset.dataset import Dataset
-from eigenlens.dataset.frames import Frame, beside_input, spread
-from eigenlens.dataset.preparation import NewRows, Preparation
+from eigenlens.batches.placing import place_batch, write_placed
+from eigenlens.dataset.dataset import Dataset, Selection
+from eigenlens.dataset.frames import Frame, beside_input
 from eigenlens.notes import Note
-from eigenlens.options import Reading
-from eigenlens.result.finding import Finding, from_notes, opening
-from eigenlens.table.read import read_table
-from eigenlens.table.write import atomic
+from eigenlens.result.chapter import Part
+from eigenlens.result.finding import Finding, from_notes, opening, ranked
+from eigenlens.result.model import Columns, Model
+from eigenlens.result.plots import MOST_DOTS
+from eigenlens.result.styles import Styles
+from eigenlens.result.units import unit_findings
+from eigenlens.table.write import atomic, check_output, write_results
+from eigenlens.terminal import harmless
 
 if TYPE_CHECKING:
-    from eigenlens.results.plots import Plots
+    from eigenlens.result.reporting.build import Report
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Columns: TypeAlias = Mapping[str, Any]  # name -> one value for each row
-
-
-class Model(ABC):
-    """A fit that can take new rows. Subclasses are frozen dataclasses, and can be saved."""
-
-    preparation: Preparation
-
-    @abstractmethod
-    def place(self, new: NewRows) -> Columns:
-        """The result for each new row."""
-
-    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
-        """Further columns that say which new rows are unlike the fitted ones, and a summary."""
-        return {}, ()
-
-    def reading(self, **options: Any) -> Reading:
-        """The given options, with those that said what the fitted table's cells meant."""
-        given, kept = Reading.of(options), self.preparation
-        return replace(
-            given,
-            na=(*kept.na, *given.na),
-            feet_inches=given.feet_inches or kept.feet_inches,
-            keep_codes=given.keep_codes or kept.keep_codes,
-        )
-
-    def read(self, data: Any, **reading: Any) -> NewRows:
-        """Read and prepare new rows as the fitted ones were."""
-        codes = self.preparation.recipe.codes_by_column
-        return self.preparation.read(read_table(data, self.reading(**reading), codes))
-
-    def transform(self, data: Any, **reading: Any) -> Frame:
-        """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
-        if parts := find_parts(data, given := self.reading(**reading)):
-            from eigenlens.batches.placing import model_passes, placed_frame
-
-            return placed_frame(model_passes(self, parts, given), self)
-        new = self.read(data, **reading)
-        for note in new.notes:
-            note.warn()
-        return spread(new.table, new.rows, self.place(new))
 
 
 class Result(ABC):
-    """One analysis of one table."""
+    """One analysis of one table.
+
+    Members that begin with an underscore are how an analysis, the report and the command line
+    talk to one another.
+    """
+
+    _again: Callable[[Dataset], Self]  # the same analysis of another dataset
 
     def __init__(self, dataset: Dataset, notes: Sequence[Note] = ()) -> None:
         self.dataset = dataset
-        self.method_notes = tuple(notes)
         self.command = ""  # the command or call that repeats the analysis
+        self.failures: Mapping[str, str] = {}  # a message for each part that broke
+        self._notes = tuple(notes)
+        self._handed_on = dataset  # to the later parts of an exploration
 
     @property
     @abstractmethod
     def model(self) -> Model:
         """What is needed to place new rows."""
 
+    @property
     @abstractmethod
-    def appended(self) -> Columns:
-        """The columns that `write` adds to the input, for each of `placed_rows`."""
+    def _parts(self) -> Sequence[Part]: ...
 
     @abstractmethod
-    def method_findings(self) -> Sequence[Finding]:
+    def _appended(self) -> Columns:
+        """The columns that `write` adds to the input, for each of `_placed_rows`."""
+
+    @abstractmethod
+    def _own_findings(self) -> Sequence[Finding]:
         """What this method found, without what was done to the data beforehand."""
 
     @abstractmethod
-    def summary(self) -> dict[str, Any]:
+    def _summary(self) -> dict[str, Any]:
         """The method's own part of `to_dict`."""
 
-    @property
-    def placed_rows(self) -> Indices:
-        return self.dataset.rows
+    def _printed(self) -> Mapping[str, Frame]:
+        """The tables that its command prints, by their titles."""
+        return {}
 
-    def with_extra_rows(self, fitted: Columns) -> Columns:
-        """Columns for the analysed rows, with the supplementary ones placed among them."""
-        dataset = self.dataset
-        if len(dataset.placed_rows) == len(dataset.rows):
-            return fitted
-        extra = self.model.place(dataset.extra)
-        order = np.argsort(np.concatenate([dataset.rows, dataset.extra.rows]))
-        return {name: np.concatenate([fitted[name], extra[name]])[order] for name in fitted}
+    def _unit_findings(self) -> Sequence[Finding]:
+        return unit_findings(self.dataset)
 
     @property
     def row_count(self) -> int:
@@ -116,12 +83,12 @@ class Result(ABC):
     @property
     def notes(self) -> list[Note]:
         """Every automatic choice."""
-        return [*self.dataset.all_notes, *self.method_notes]
+        return [*self.dataset.all_notes, *self._notes]
 
     @cached_property
     def all_findings(self) -> list[Finding]:
-        found = [*from_notes(self.notes), *self.method_findings()]
-        return sorted(found, key=lambda finding: -finding.importance)
+        """Every sentence with its evidence, the most important first."""
+        return ranked([*from_notes(self.notes), *self._unit_findings(), *self._method_findings])
 
     @property
     def findings(self) -> list[Finding]:
@@ -139,17 +106,33 @@ class Result(ABC):
             {"topic": each.topic, "text": each.text, "evidence": each.evidence}
             for each in self.findings
         ]
-        whole = {**self.summary(), "findings": findings, "notes": list(map(str, self.notes))}
+        whole = {**self._summary(), "findings": findings, "notes": list(map(str, self.notes))}
         return dict(strict_json(whole))
 
     def to_frame(self) -> Frame:
         """Every input row and column, followed by the results."""
         self.dataset.need_every_row("to_frame(), unlike write(),")
-        return beside_input(self.dataset.table, self.placed_rows, self.appended())
+        return beside_input(self.dataset.table, self._placed_rows, self._appended())
 
     def write(self, path: PathLike) -> list[Note]:
         """Write `to_frame()` as .csv, .tsv, .parquet or .xlsx. Returns any remarks."""
-        return self.dataset.write(self, Path(path))
+        dataset = self.dataset
+        check_output(path, inputs=dataset.inputs)
+        if dataset.passes:
+            place = partial(place_batch, self.model, dataset.options)
+            return write_placed(dataset.passes, place, Path(path))
+        return write_results(dataset.table, self._placed_rows, self._appended(), path)
+
+    def subset(self, rows: Selection) -> Self:
+        """The same analysis, made afresh on some of the analysed rows.
+
+        `rows` is a mask, positions from 0, labels, or a SQL condition.
+        """
+        result = self._again(self.dataset.subset(rows))
+        chosen = repr(rows) if isinstance(rows, str) else "rows"
+        from_python = self.command.startswith("eigenlens.")
+        result.command = f"{self.command}.subset({chosen})" if from_python else ""
+        return result
 
     def transform(self, data: Any, **reading: Any) -> Frame:
         """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
@@ -159,42 +142,58 @@ class Result(ABC):
         """Save the model, for `eigenlens.load` and `eigenlens apply`."""
         from eigenlens.result.archive import save_model
 
-        save_model(self.model, Path(path), inputs=self.inputs)
-
-    @property
-    def inputs(self) -> list[Path]:
-        """The files that no output may replace."""
-        return self.dataset.inputs
+        save_model(self.model, Path(path), inputs=self.dataset.inputs)
 
     @cached_property
-    def plot(self) -> "Plots":
+    def plot(self) -> Any:
         """The charts, such as `plot.biplot()`."""
-        from eigenlens.results.plots import plots_for
-
-        return plots_for(self)
+        return self._parts[0].plots(self._parts[0].evidence, self._styles)
 
     def report(self, path: PathLike) -> Sequence[str]:
         """Write the report as one HTML file. Returns a message for each section that failed."""
-        from eigenlens.results.report.build import build_report
-
-        report = build_report(self)
-        with atomic(Path(path), inputs=self.inputs) as partial:
-            partial.write_text(report.html, encoding="utf-8")
+        report = self._report()
+        with atomic(Path(path), inputs=self.dataset.inputs) as file:
+            file.write_text(report.html, encoding="utf-8")
         return report.failures
 
-    def _repr_html_(self) -> str:
-        from eigenlens.results.report.build import build_report
+    @cached_property
+    def _method_findings(self) -> Sequence[Finding]:
+        return self._own_findings()
 
+    @property
+    def _placed_rows(self) -> Indices:
+        return self.dataset.rows
+
+    def _with_extra_rows(self, fitted: Columns) -> Columns:
+        """Columns for the analysed rows, with the supplementary ones placed among them."""
+        dataset = self.dataset
+        if len(dataset.placed_rows) == len(dataset.rows):
+            return fitted
+        extra = self.model.place(dataset.extra)
+        order = np.argsort(np.concatenate([dataset.rows, dataset.extra.rows]))
+        return {name: np.concatenate([fitted[name], extra[name]])[order] for name in fitted}
+
+    @property
+    def _styles(self) -> Styles:
+        return Styles([part.evidence for part in self._parts], self.row_count, MOST_DOTS)
+
+    def _report(self) -> "Report":
+        from eigenlens.result.reporting.build import Contents, build_report
+
+        found = [each for each in self.all_findings if each.topic != "data"]
+        return build_report(
+            Contents(self._parts, self.row_count, found, self.notes, self.failures, self.command)
+        )
+
+    def _repr_html_(self) -> str:
         # In a frame of its own, the page's styles and scripts cannot meet the notebook's.
         return (
-            f'<iframe title="eigenlens report" srcdoc="{html.escape(build_report(self).html)}" '
+            f'<iframe title="eigenlens report" srcdoc="{html.escape(self._report().html)}" '
             'sandbox="allow-scripts allow-downloads" '
             'style="width:100%;height:48rem;border:0"></iframe>'
         )
 
     def __repr__(self) -> str:
-        from eigenlens.terminal import harmless
-
         rows, columns = self.row_count, len(self.dataset.columns)
         heading = f"{type(self).__name__} of {self.dataset.table.name} ({rows:,} x {columns:,})"
         return "\n".join(map(harmless, [heading, *(f"- {each}" for each in self.opening)]))

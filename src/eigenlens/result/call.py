@@ -3,17 +3,22 @@
 import functools
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from numbers import Integral, Real
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from eigenlens.errors import InputError, option
 from eigenlens.options import Options
 from eigenlens.parallel import using_threads
 from eigenlens.result.base import Result
+from eigenlens.result.method import Setting
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome", bound=Result)
+
+_DATA = "a path or several; a pandas, polars, Arrow or Dask table; an array or a sparse matrix"
+_MAY_HOLD_ROWS = ("data", "join", "label", "color", "text", "start")
 
 
 def count_or_share(n_components: object) -> tuple[int | None, float | None]:
@@ -39,27 +44,44 @@ def without_pca_options(given: Mapping[str, Any], method: str) -> Options:
     return options
 
 
-def public(analyse: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
-    """Honour `threads=`, and record on the result the call that repeats it."""
-    names = inspect.signature(analyse).parameters
+def public(
+    settings: Sequence[Setting],
+) -> Callable[[Callable[Arguments, Outcome]], Callable[Arguments, Outcome]]:
+    """Describes every option in `help()`, honours `threads=`, and records how to repeat a call."""
 
-    @functools.wraps(analyse)
-    def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Outcome:
-        threads: Any = options.get("threads")
-        with using_threads(threads):
-            result = analyse(*arguments, **options)
-        spelled = [_spell(value, name) for value, name in zip(arguments, names, strict=False)]
-        spelled += [f"{name}={_spell(value, name)}" for name, value in options.items()]
-        result.command = f"eigenlens.{analyse.__name__}({', '.join(spelled)})"
-        return result
+    def decorate(analyse: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+        names = inspect.signature(analyse).parameters
 
-    return run
+        @functools.wraps(analyse)
+        def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Outcome:
+            threads: Any = options.get("threads")
+            with using_threads(threads):
+                result = analyse(*arguments, **options)
+            placed = dict(zip(names, arguments, strict=False))
+            spelled = [_spell(value, name) for name, value in placed.items()]
+            spelled += [f"{name}={_spell(value, name)}" for name, value in options.items()]
+            result.command = f"eigenlens.{analyse.__name__}({', '.join(spelled)})"
+            given = placed | options
+            own = {each.name: given[each.name] for each in settings if each.name in given}
+            result._again = functools.partial(cast(Any, run), **own)
+            return result
+
+        run.__doc__ = f"{inspect.getdoc(analyse)}\n\n{_described(settings)}"
+        return run
+
+    return decorate
+
+
+def _described(settings: Sequence[Setting]) -> str:
+    helps = {"data": _DATA} | {each.name: each.help for each in settings}
+    helps |= {each.name: each.metadata["help"] for each in fields(Options)}
+    return "Args:\n" + "\n".join(f"    {name}: {text}" for name, text in helps.items())
 
 
 def _spell(value: Any, name: str) -> str:
     """A value as Python source. Data goes by a name, and a file by its name without its folder."""
-    if isinstance(value, os.PathLike) or (name == "data" and isinstance(value, str)):
+    if isinstance(value, os.PathLike) or (name in ("data", "join") and isinstance(value, str)):
         return repr(os.path.basename(value))  # noqa: PTH119
-    if isinstance(value, list | tuple) and name != "data":
+    if isinstance(value, list | tuple) and name not in _MAY_HOLD_ROWS:
         return f"[{', '.join(_spell(each, name) for each in value)}]"
     return repr(value) if isinstance(value, str | int | float | None) else name

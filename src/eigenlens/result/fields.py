@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ class DamageError(ValueError):
 @dataclass
 class Loading:
     read_array: Callable[[str], NDArray[Any]]
+    format: int
     sizes: dict[str, int] = field(default_factory=dict)  # each named length, once it has been seen
 
     def agree(self, name: str, size: int, where: str) -> None:
@@ -142,18 +142,28 @@ class Many(Field):
 
 
 @dataclass(frozen=True)
+class Since(Field):
+    """A record's field that files have from this format on."""
+
+    format: int
+    present: Field
+    earlier: Any  # the value that makes an older model behave as it did
+
+    def write(self, value: Any, where: str, arrays: dict[str, NDArray[Any]]) -> Any:
+        return self.present.write(value, where, arrays)
+
+    def read(self, stored: Any, where: str, loading: Loading) -> Any:
+        return self.present.read(stored, where, loading)
+
+
+@dataclass(frozen=True)
 class Record(Field):
     """A dataclass. The file never names a class, so it cannot choose what is built."""
 
-    kind: str  # its module and name within the package, imported only when it is read
+    dataclass: type[Any]
     fields: Mapping[str, Field]
     unsaved: Mapping[str, Any] = field(default_factory=dict)  # what new rows do not need
     check: Callable[[Any, Loading], None] | None = None
-
-    @property
-    def dataclass(self) -> Any:
-        module, _, name = f"eigenlens.{self.kind}".rpartition(".")
-        return getattr(import_module(module), name)
 
     def write(self, value: Any, where: str, arrays: dict[str, NDArray[Any]]) -> Any:
         return {
@@ -162,11 +172,17 @@ class Record(Field):
         }
 
     def read(self, stored: Any, where: str, loading: Loading) -> Any:
-        is_whole = isinstance(stored, dict) and stored.keys() == self.fields.keys()
-        need(is_whole, where, f"a record of {', '.join(self.fields)}")
-        values = {
-            name: each.read(stored[name], f"{where}/{name}", loading)
+        absent = {
+            name: each.earlier
             for name, each in self.fields.items()
+            if isinstance(each, Since) and loading.format < each.format
+        }
+        present = {name: each for name, each in self.fields.items() if name not in absent}
+        is_whole = isinstance(stored, dict) and stored.keys() == present.keys()
+        need(is_whole, where, f"a record of {', '.join(present)}")
+        values = absent | {
+            name: each.read(stored[name], f"{where}/{name}", loading)
+            for name, each in present.items()
         }
         record = self.dataclass(**values, **self.unsaved)
         if self.check:

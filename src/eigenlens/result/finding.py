@@ -1,11 +1,12 @@
 """A sentence about the table, with the numbers that it rests on."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from eigenlens.notes import Note, Weight, cut, listed
+from eigenlens.notes import Note, Weight
+from eigenlens.notes import names_listed as names_listed
+from eigenlens.notes import quoted as quoted
 
 
 @dataclass(frozen=True)
@@ -41,16 +42,6 @@ class Finding:
         return self.text
 
 
-def quoted(name: str) -> str:
-    """A column's name, in quotation marks if it could be read as part of the sentence."""
-    phrase = len(name.split()) > 4 or re.search(r"[,;?!]|\s(and|with)\s", name)
-    return f"“{cut(name)}”" if phrase else cut(name)
-
-
-def names_listed(names: Sequence[str], most: int = 5) -> str:
-    return listed([quoted(name) for name in names], most)
-
-
 def from_notes(notes: Sequence[Note]) -> list[Finding]:
     """What was done to the data is a finding too, where it could change the conclusion."""
     found = []
@@ -60,6 +51,10 @@ def from_notes(notes: Sequence[Note]) -> list[Finding]:
             advice = " ".join(note.advice for note in said if note.advice)
             found.append(Finding("data", statement, importance, advice=advice))
     return found
+
+
+def ranked(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -finding.importance)
 
 
 def opening(ranked: Sequence[Finding]) -> list[Finding]:

@@ -1,22 +1,28 @@
 """`eigenlens.kernel_pca`."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
+from eigenlens.analyses.kernel_pca.evidence import KernelEvidence
+from eigenlens.analyses.kernel_pca.method import KERNEL_PCA
 from eigenlens.analyses.kernel_pca.result import KernelPCAResult
+from eigenlens.analyses.pca.result import PCAResult
 from eigenlens.arrays import Array, dense
 from eigenlens.batches.load import load_dataset
 from eigenlens.checks.rules import count_for_share
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.errors import InputError, option, suggest
+from eigenlens.keywords import SharedKeywords
 from eigenlens.methods.kernel_pca.fit import EXACT_ROWS, KernelFit, fit_kernel_pca
 from eigenlens.methods.kernel_pca.kernels import KERNELS, Kernel, default_gamma
 from eigenlens.notes import Note, Weight, counted, percent
 from eigenlens.options import Options
+from eigenlens.result.base import Result
 from eigenlens.result.call import count_or_share, public, without_pca_options
 
 MOST_COMPONENTS = 1_000
@@ -24,12 +30,13 @@ MOST_LANDMARKS = 10_000
 MOST_DENSE_CELLS = 100_000_000
 
 _DRAWN = 2
+_MOST_EXPLORED = 3_000  # rows: enough for a picture of the curve, and quick
 _SHOWN = 6  # components computed at least, to show what the kept ones stand beside
 _SEARCHED = 100  # components in which to look for a share of the variance
 _WELL_SPANNED = 0.9
 
 
-@public
+@public(KERNEL_PCA.settings)
 def kernel_pca(
     data: Any,
     n_components: int | float | str = "auto",
@@ -39,15 +46,12 @@ def kernel_pca(
     degree: int | None = None,
     coef0: float | None = None,
     landmarks: int | None = None,
-    **options: Any,
+    **options: Unpack[SharedKeywords],
 ) -> KernelPCAResult:
     """Principal components that can follow curves.
 
-    `n_components` is a count, a share of the variance, or "auto" for the two that are drawn.
-    `kernel` is "rbf", "polynomial", "cosine", "linear", or "precomputed" when the table is itself
-    a square matrix of similarities. `gamma` (RBF and polynomial) is taken from the data unless
-    given; the polynomial's `degree` is 3 and its `coef0` 1. The answer is exact up to 20,000 rows;
-    beyond, or if `landmarks` gives their number, the rows are projected on some random ones.
+    The answer is exact up to 20,000 rows. Beyond, or if `landmarks` gives their number, the rows
+    are projected on some random ones.
     """
     given = {"gamma": gamma, "degree": degree, "coef0": coef0}
     given = {name: value for name, value in given.items() if value is not None}
@@ -60,7 +64,7 @@ def kernel_pca(
     _check_options(chosen, shared, landmarks)
     is_given = chosen.name == "precomputed"
     dataset = load_dataset(data, replace(shared, scale=False) if is_given else shared)
-    rows, notes, seed = _rows(dataset, is_given), [], shared.seed
+    rows, notes, seed = _rows(dataset, is_given), [], dataset.options.seed
     if gamma is None and "gamma" in chosen.parameters:
         chosen = replace(chosen, gamma=default_gamma(chosen.name, rows, seed))
         notes.append(_gamma_note(chosen))
@@ -70,7 +74,20 @@ def kernel_pca(
     computed = _SEARCHED if share else max(count or 0, _SHOWN)
     fit = fit_kernel_pca(rows, chosen, computed, seed=seed, landmarks=landmarks)
     kept = _count_to_keep(count, share, fit, notes)
-    return KernelPCAResult(dataset, chosen, fit, kept, [*notes, _solver_note(fit)])
+    return KernelPCAResult(KernelEvidence(dataset, chosen, fit, kept), [*notes, _solver_note(fit)])
+
+
+def explore_kernel_pca(dataset: Dataset, earlier: Mapping[str, Result]) -> KernelPCAResult | None:
+    """Only where PCA's straight axes miss a curve."""
+    pca = earlier["pca"]
+    assert isinstance(pca, PCAResult)
+    if not (pca._evidence.curvature and pca._evidence.curvature.curved):
+        return None
+    result = kernel_pca(dataset.sample(_MOST_EXPLORED))
+    if len(dataset.rows) > _MOST_EXPLORED:
+        result._notes += (Note(f"Kernel PCA used {_MOST_EXPLORED:,} random rows."),)
+    result._prominence = 0.5  # nobody asked for it, so its findings stay beside its chart
+    return result
 
 
 def _kernel(name: str, given: dict[str, Any]) -> Kernel:

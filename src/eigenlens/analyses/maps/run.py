@@ -1,76 +1,74 @@
 """`eigenlens.tsne`."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack, cast
 
 import numpy as np
 
+from eigenlens.analyses.maps.evidence import MapEvidence
+from eigenlens.analyses.maps.method import TSNE
 from eigenlens.analyses.maps.result import TSNEResult
-from eigenlens.arrays import Array, dense
+from eigenlens.arrays import dense
 from eigenlens.batches.load import load_dataset
 from eigenlens.dataset.dataset import Dataset
-from eigenlens.dataset.space import RowSpace, row_space
 from eigenlens.errors import InputError, option
-from eigenlens.limits import check_memory
+from eigenlens.keywords import SharedKeywords
 from eigenlens.methods.neighbours.space import check_metric
 from eigenlens.methods.tsne.fit import fit_maps
+from eigenlens.methods.tsne.start import Start
 from eigenlens.notes import Note, counted
 from eigenlens.options import Options
+from eigenlens.result.base import Result
 from eigenlens.result.call import public, without_pca_options
 from eigenlens.table.read import read_table
 from eigenlens.table.table import Table
 
-_WIDEST, _COMPONENTS = 100, 50
 
-
-@public
+@public(TSNE.settings)
 def tsne(
     data: Any,
     n_components: int = 2,
     perplexity: float | Sequence[float] = 30,
     *,
-    metric: str = "euclidean",
+    metric: str | None = None,
     multiscale: bool = False,
     exaggeration: float = 1.0,
     start: Any = "pca",
-    **options: Any,
+    **options: Unpack[SharedKeywords],
 ) -> TSNEResult:
     """Map the rows of a table by t-SNE, so that rows which are alike lie close together.
 
-    Several perplexities give a map each, or with `multiscale` one map over all of them.
-    `metric` is "euclidean", "cosine", "manhattan", or "precomputed" for a square table of
-    distances. `start` is "pca", "random" or a place for each analysed row. `options` are those
-    that every function shares, such as `columns=` and `where=`.
+    `start` may also hold a place for each analysed row.
+
+    >>> result = tsne("wine.csv", perplexity=[5, 30])
+    >>> result.coordinates, result.quality
     """
-    check_metric(metric)
+    if metric:
+        check_metric(metric)
     load = _load_distances if metric == "precomputed" else load_dataset
-    return map_dataset(
-        load(data, without_pca_options(options, "t-SNE")),
-        n_components,
-        perplexity,
-        metric=metric,
+    dataset = load(data, without_pca_options(options, "t-SNE"))
+    asked, space = _perplexities(perplexity), dataset.space(metric)
+    maps = fit_maps(
+        space.graph,
+        asked,
+        n_components=n_components,
         multiscale=multiscale,
         exaggeration=exaggeration,
-        start=start if isinstance(start, str) else dense(start),
+        start=cast(Start, start) if isinstance(start, str) else dense(start),
     )
+    notes = [*space.notes, *dict.fromkeys(note for each in maps for note in each.notes)]
+    return TSNEResult(MapEvidence(dataset, space, maps), asked, notes)
 
 
-def map_dataset(
+def explore_tsne(
     dataset: Dataset,
-    n_components: int = 2,
+    earlier: Mapping[str, Result],
+    dims: int = 2,
     perplexity: float | Sequence[float] = 30,
-    metric: str = "euclidean",
-    **settings: Any,
 ) -> TSNEResult:
-    """`settings` go to `fit_maps`."""
-    asked, seed = _perplexities(perplexity), dataset.options.seed
-    space, points, notes = _points(dataset, metric)
-    maps = fit_maps(points, asked, n_components=n_components, metric=metric, seed=seed, **settings)
-    notes += dict.fromkeys(note for each in maps for note in each.notes)
-    return TSNEResult(dataset, space, points, maps, asked, notes)
+    return tsne(dataset, dims, perplexity)
 
 
 def _perplexities(given: Any) -> list[float]:
@@ -78,22 +76,6 @@ def _perplexities(given: Any) -> list[float]:
     if not (values.size and values.dtype.kind in "iuf"):
         raise InputError(f"{option('perplexity', given)} must be a number, or several.")
     return list(dict.fromkeys(map(float, values)))
-
-
-def _points(dataset: Dataset, metric: str) -> tuple[RowSpace, Array, list[Note]]:
-    count, width = dataset.values.shape
-    if metric == "precomputed":
-        distances = np.ascontiguousarray(dataset.values)
-        return RowSpace(np.zeros(width), np.ones(width), None), distances, []
-    if metric == "manhattan":  # principal components turn the table, which changes these distances
-        way_out = f"With {option('metric', 'euclidean')} a wide table is reduced first."
-        check_memory(16 * count * width, "Manhattan distances over every column", way_out)
-    return row_space(
-        dataset,
-        widest=math.inf if metric == "manhattan" else _WIDEST,
-        components=_COMPONENTS,
-        centred=metric != "cosine" or dataset.divisors is not False,
-    )
 
 
 @dataclass(frozen=True)

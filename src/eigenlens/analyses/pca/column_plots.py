@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Unpack
 
 import numpy as np
@@ -17,8 +16,8 @@ from eigenlens.checks.clusters.profiles import profile
 from eigenlens.errors import InputError, option
 from eigenlens.methods.pca.fit import fix_signs
 from eigenlens.result.finding import quoted
-from eigenlens.results.plots.base import Plots, chart, needed
-from eigenlens.results.plots.styles import Color, RowNames, Style, as_list
+from eigenlens.result.plots import Plots, chart
+from eigenlens.result.styles import Color, RowNames, Style, as_list
 
 _MOST_IN_HEATMAP = 30
 _MOST_IN_MATRIX = 8
@@ -26,21 +25,14 @@ _MOST_PANELS = 12
 _MOST_ROWS_TO_CHOOSE = 2000
 
 
-class ColumnPlots(Plots):
-    @property
-    def _evidence(self) -> PCAEvidence:
-        return needed(self._parts.pca, "PCA").evidence
-
-    @cached_property
-    def leading_columns(self) -> Indices:
-        """All columns: the closest to each component in turn, then the next closest, and so on."""
-        return columns.take_turns(self._evidence.correlations.T)
-
+class ColumnPlots(Plots[PCAEvidence]):
     @chart
     def correlations(self) -> Chart:
         """A heatmap of correlations, with related columns side by side."""
         check, order = self._evidence.column_correlations, self._evidence.column_groups.order
-        leading = self.leading_columns[np.isin(self.leading_columns, order)][:_MOST_IN_HEATMAP]
+        leading = self._evidence.leading_columns[np.isin(self._evidence.leading_columns, order)][
+            :_MOST_IN_HEATMAP
+        ]
         order = order[np.isin(order, leading)]
         places = np.searchsorted(check.columns, order)
         matrix = check.matrix[np.ix_(places, places)]
@@ -49,10 +41,12 @@ class ColumnPlots(Plots):
     @chart
     def scatter_matrix(self, columns: Sequence[str] | None = None, **style: Unpack[Style]) -> Chart:
         """Each pair of some columns. By default, the four that lead the components."""
-        chosen = self._find(named) if (named := as_list(columns)) else self.leading_columns[:4]
+        chosen = (
+            self._find(named) if (named := as_list(columns)) else self._evidence.leading_columns[:4]
+        )
         if not 2 <= len(chosen) <= _MOST_IN_MATRIX:
             raise InputError(f"A scatter matrix takes 2 to {_MOST_IN_MATRIX} columns.")
-        values, looks = dense(self._dataset.values[:, chosen]), self.styles.looks(**style)
+        values, looks = dense(self._dataset.values[:, chosen]), self._styles.looks(**style)
         return scores.pairs("The columns, pair by pair", values, self._short_names(chosen), looks)
 
     @chart
@@ -67,7 +61,7 @@ class ColumnPlots(Plots):
         name = by or self._dataset.color
         if name is None:
             raise InputError(f"Name the column of groups with {option('by')}.")
-        groups = self.styles.grouping(name)
+        groups = self._styles.grouping(name)
         means = profile(self._dataset.values, self._evidence.fit.center, groups.codes).deviations
         order = np.arange(len(means))
         if len(order) > _MOST_IN_MATRIX:  # then like stands beside like, in the order of PC1
@@ -95,8 +89,8 @@ class ColumnPlots(Plots):
         chosen = self._choose([x, y])
         places, titles = self._standardised(chosen)
         if by is None:
-            cloud, looks = self._cloud(places), self.styles.looks(color)
-            wanted = looks.highlighted if row is None else self.styles.find(row)
+            cloud, looks = self._cloud(places), self._styles.looks(color)
+            wanted = looks.highlighted if row is None else self._styles.find(row)
             # A row well off both axes, but no outlier, shows the turn best.
             offsets = np.abs(cloud.scores[looks.shown]).prod(axis=1)
             clearest = looks.shown[np.argsort(offsets)[int(0.98 * len(offsets))]]
@@ -104,14 +98,14 @@ class ColumnPlots(Plots):
             return geometry.rotation(cloud, titles, looks, traced, regression)
         clouds = {
             level.name: (self._cloud(places, rows), rows)
-            for level, rows in self.styles.grouping(by).members()
+            for level, rows in self._styles.grouping(by).members()
             if len(rows) > 2 and np.ptp(places[rows], axis=0).any()
         }
         if not 0 < len(clouds) <= _MOST_PANELS:
             raise InputError(
                 f"{option('by', by)} must give 1 to {_MOST_PANELS} groups of 3 rows or more."
             )
-        looks = self.styles.looks(by if color is None else color)
+        looks = self._styles.looks(by if color is None else color)
         return geometry.by_group(clouds, titles, looks, regression)
 
     @chart
@@ -126,7 +120,7 @@ class ColumnPlots(Plots):
     ) -> Chart:
         """Three columns in 3-D, with the plane of their first two components."""
         places, titles = self._standardised(self._choose([x, y, z]))
-        looks = self.styles.looks(color, None, highlight)
+        looks = self._styles.looks(color, None, highlight)
         return geometry.solid(self._cloud(places), titles, looks)
 
     @property
@@ -152,7 +146,7 @@ class ColumnPlots(Plots):
             raise InputError(f"This chart needs {len(names)} different columns.")
         if len(self._dataset.columns) == len(names) and not chosen:
             return np.arange(len(names))
-        pool = np.union1d(self.leading_columns[:_MOST_IN_HEATMAP], chosen).astype(int)
+        pool = np.union1d(self._evidence.leading_columns[:_MOST_IN_HEATMAP], chosen).astype(int)
         rows = sample_rows(len(self._dataset.rows), _MOST_ROWS_TO_CHOOSE, seed=0)
         values = dense(self._dataset.filled[rows][:, pool])
         with np.errstate(invalid="ignore", divide="ignore"):  # a column may be flat in a sample

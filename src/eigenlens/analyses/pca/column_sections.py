@@ -3,21 +3,24 @@
 import numpy as np
 
 from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.analyses.pca.plots import PCAPlots
+from eigenlens.analyses.pca.prose import READINGS
 from eigenlens.charts.columns import strongest
 from eigenlens.charts.text import number
 from eigenlens.checks.collinearity import HIGH_VIF
 from eigenlens.notes import counted
 from eigenlens.report.page import Exhibit, Listing, View
+from eigenlens.result.chapter import Blocks, Source
 from eigenlens.result.finding import quoted
-from eigenlens.results.report.readings import READINGS
-from eigenlens.results.report.source import Blocks, Source
+
+PCASource = Source[PCAEvidence, PCAPlots]
 
 _MOST_LINES = 10
 
 
-def columns(source: Source) -> Blocks:
+def columns(source: PCASource) -> Blocks:
     found, plots = source.evidence, source.plots
-    if not found or len(source.dataset.recipe.measures) < 2:
+    if len(source.dataset.recipe.measures) < 2:
         return []
     pairs = _closest_pairs(found)
     first, second, correlation = pairs[0]
@@ -52,9 +55,9 @@ def _closest_pairs(found: PCAEvidence) -> list[list[str]]:
     ]
 
 
-def geometry(source: Source) -> Blocks:
+def geometry(source: PCASource) -> Blocks:
     measures = len(source.dataset.recipe.measures)
-    if not source.evidence or measures < 2:
+    if measures < 2:
         return []
     flat = source.plots.geometry().chart
     views = [View(flat, READINGS["geometry"], flat.gist, "Two")]

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from eigenlens.analyses.pca.outlying import Outlying, outlying_rows
-from eigenlens.arrays import Array, standardise
+from eigenlens.arrays import Array, Indices, standardise
+from eigenlens.charts.columns import take_turns
 from eigenlens.checks import (
     bootstrap,
     chance,
@@ -30,15 +31,49 @@ from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.methods.pca.imputation import CrossValidation, cross_validate
 from eigenlens.methods.pca.rotation import Rotation, rotate
 from eigenlens.methods.sampling import Standardised
-from eigenlens.result.lazy import lazy
+from eigenlens.notes import counted
+from eigenlens.result.evidence import Evidence, Projection, lazy
+
+_MOST_PROJECTED = 6
 
 
-class PCAEvidence:
-    def __init__(self, dataset: Dataset, fit: PCAFit, kept: int | None, threshold: float) -> None:
+class PCAEvidence(Evidence):
+    def __init__(
+        self, dataset: Dataset, fit: PCAFit, kept: int | None, threshold: float, rotate: str | None
+    ) -> None:
         """`kept` None keeps the components above chance, and at least two to draw."""
-        self.dataset, self.fit, self.threshold = dataset, fit, threshold
+        super().__init__(dataset)
+        self.fit, self.threshold, self.rotate = fit, threshold, rotate
         self.asked = kept
         self._common: dict[str, Any] = {"weights": dataset.weights, "seed": dataset.options.seed}
+
+    @property
+    def description(self) -> str:
+        divisor = "n − 1" if self.fit.ddof else "n"
+        return f"PCA ({counted(self.kept, 'component')} kept, divisor {divisor})"
+
+    def unusual_rows(self) -> Indices:
+        return self.outliers.flagged
+
+    @cached_property
+    def projection(self) -> Projection:
+        return Projection(self.fit, self.score_columns(self.shown), self.leading_columns)
+
+    @property
+    def shown(self) -> Indices:
+        """The components that a report can show: the kept ones, and a third to compare with."""
+        return np.arange(min(max(self.drawn, 3), _MOST_PROJECTED, len(self.fit.axes)))
+
+    @cached_property
+    def leading_columns(self) -> Indices:
+        """All columns: the closest to each component in turn, then the next closest, and so on."""
+        return take_turns(self.correlations.T)
+
+    def score_columns(self, chosen: Indices) -> Array:
+        """Every row's scores on these components (from 0), whether or not they were kept."""
+        if chosen.max() < self.drawn:
+            return self.scores[:, chosen]
+        return self.fit.scores(self.dataset.filled, int(chosen.max()) + 1)[:, chosen]
 
     @cached_property
     def kept(self) -> int:

@@ -6,12 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.arrays import Array
-from eigenlens.checks.outliers import OutlierLimits
+from eigenlens.checks.outliers import OutlierLimits, Plane
 from eigenlens.dataset.frames import numbered
 from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.methods.pca.blocks import project
 from eigenlens.notes import Note, Weight, counted
-from eigenlens.result.base import Columns, Model
+from eigenlens.result.fields import (
+    Flag,
+    Floats,
+    Number,
+    Optional,
+    Record,
+    need,
+)
+from eigenlens.result.model import Columns, Model
+from eigenlens.result.schema import PREPARATION
 
 
 @dataclass(frozen=True)
@@ -34,11 +43,40 @@ class Scoring:
         )
 
 
+_COMPONENTS = {
+    "axes": Floats("components features"),
+    "variances": Floats("components", positive=True),
+}
+_SCORING = Record(
+    Scoring,
+    {
+        **_COMPONENTS,
+        "spread": Floats("features"),
+        "whiten": Flag(),
+        "rotation": Optional(Floats("components components")),
+    },
+)
+_PLANE = Record(Plane, {**_COMPONENTS, "noise": Number()})
+_LIMITS = Record(OutlierLimits, {"plane": _PLANE, "t2": Number(), "q": Number()})
+
+
 @dataclass(frozen=True)
 class PCAModel(Model):
     preparation: Preparation
     scoring: Scoring
     limits: OutlierLimits
+
+    kind = "pca"
+
+    @classmethod
+    def schema(cls) -> Record:
+        return Record(
+            cls,
+            {"preparation": PREPARATION, "scoring": _SCORING, "limits": _LIMITS},
+            check=lambda _, loading: need(
+                loading.sizes["components"], "the model", "of a component"
+            ),
+        )
 
     def place(self, new: NewRows) -> Columns:
         center, scale = self.preparation.center, self.preparation.scale
@@ -51,3 +89,6 @@ class PCAModel(Model):
         text = f"Unlike the rows that the model was fitted on: {counted(int(unusual.sum()), 'row')}"
         notes = [Note(f"{text}, marked in the column 'unusual'.", Weight.MATTERS)]
         return {"T2": judged.t2, "Q": judged.q, "unusual": unusual}, notes if unusual.any() else []
+
+
+MODELS = (PCAModel,)

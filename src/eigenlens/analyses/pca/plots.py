@@ -7,15 +7,15 @@ from typing import Unpack
 import numpy as np
 
 from eigenlens.analyses.pca.column_plots import ColumnPlots
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Indices
 from eigenlens.charts import columns, evidence, scores, variance
 from eigenlens.charts.chart import Chart
 from eigenlens.charts.plot import Plot
 from eigenlens.charts.scores import MOST_ARROWS, Plane, Scaling
 from eigenlens.errors import InputError
 from eigenlens.notes import counted, listed, percent
-from eigenlens.results.plots.base import Catalogue, chart, component_title
-from eigenlens.results.plots.styles import Style, as_list
+from eigenlens.result.plots import Catalogue, chart, component_title
+from eigenlens.result.styles import Style, as_list
 
 _MOST_PANELS = 4
 
@@ -61,7 +61,7 @@ class PCAPlots(ColumnPlots):
             extra = None if plane.extra is None else plane.extra / spreads
             plane = replace(plane, places=plane.places / spreads, extra=extra)
             directions = self._evidence.fit.correlations(chosen)
-        looks = self.styles.looks(**style)
+        looks = self._styles.looks(**style)
         return scores.biplot(
             self._title(chosen),
             plane,
@@ -85,7 +85,7 @@ class PCAPlots(ColumnPlots):
     ) -> Chart:
         """The rows on two components, or on three."""
         chosen = self._components([x, y] if z is None else [x, y, z])
-        looks = self.styles.looks(**style)
+        looks = self._styles.looks(**style)
         return scores.scatter(self._title(chosen), self._plane(chosen), looks, ellipses)
 
     @chart
@@ -95,7 +95,7 @@ class PCAPlots(ColumnPlots):
         plane = self._plane(self._components(as_list(components) or range(1, count + 1)))
         if len(plane.titles) < 2:
             raise InputError("Pairs need at least two components.")
-        looks = self.styles.looks(**style)
+        looks = self._styles.looks(**style)
         title = "The components, pair by pair"
         return scores.pairs(title, plane.places, plane.titles, looks)
 
@@ -134,10 +134,12 @@ class PCAPlots(ColumnPlots):
     @chart
     def waterfall(self, row: str | int | None = None, component: int = 1) -> Chart:
         """One row's score, column by column. By default a highlighted row, else the farthest."""
-        chosen, looks = self._components([component]), self.styles.looks()
-        wanted = looks.highlighted if row is None else self.styles.find(row)
+        chosen, looks = self._components([component]), self._styles.looks()
+        wanted = looks.highlighted if row is None else self._styles.find(row)
         if not len(wanted):
-            wanted = looks.shown[[np.abs(self.score_columns(chosen)[looks.shown]).argmax()]]
+            wanted = looks.shown[
+                [np.abs(self._evidence.score_columns(chosen)[looks.shown]).argmax()]
+            ]
         values = self._evidence.standardise(self._dataset.filled[wanted[:1]])[0]
         terms = values * self._evidence.fit.axes[chosen[0]]
         name = self._dataset.names(wanted[:1])[0]
@@ -146,7 +148,7 @@ class PCAPlots(ColumnPlots):
     @chart
     def outliers(self, **style: Unpack[Style]) -> Chart:
         """Hotelling's T² against the residual Q, with their limits."""
-        looks = self.styles.looks(**style)
+        looks = self._styles.looks(**style)
         return evidence.outliers(self._evidence.outliers, looks)
 
     @chart
@@ -154,13 +156,6 @@ class PCAPlots(ColumnPlots):
         """How much of the target each component predicts."""
         check, name = self._evidence.target, str(self._dataset.parts.target)
         return variance.prediction(name, check.explained, self._evidence.kept)
-
-    def score_columns(self, chosen: Indices) -> Array:
-        """Every row's scores on these components (from 0), whether or not they were kept."""
-        found = self._evidence
-        if chosen.max() < found.drawn:
-            return found.scores[:, chosen]
-        return found.fit.scores(self._dataset.filled, int(chosen.max()) + 1)[:, chosen]
 
     def _catalogue(self) -> Catalogue:
         found, dataset = self._evidence, self._dataset
@@ -177,8 +172,9 @@ class PCAPlots(ColumnPlots):
             ("groups",): dataset.color in dataset.groups,
             ("target",): dataset.parts.target is not None,
         }
-        own = {name: getattr(self, name) for names, can in allowed.items() if can for name in names}
-        return own | super()._catalogue()
+        return {
+            name: getattr(self, name) for names, can in allowed.items() if can for name in names
+        }
 
     def _components(self, numbers: Sequence[int]) -> Indices:
         count = len(self._evidence.fit.axes)
@@ -205,4 +201,4 @@ class PCAPlots(ColumnPlots):
         dataset, fit, extra = self._dataset, self._evidence.fit, None
         if len(dataset.extra_rows):
             extra = fit.scores(dataset.extra.filled, int(chosen.max()) + 1)[:, chosen]
-        return Plane(self.score_columns(chosen), self._titles(chosen), extra=extra)
+        return Plane(self._evidence.score_columns(chosen), self._titles(chosen), extra=extra)

@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from eigenlens.analyses.pca.evidence import PCAEvidence
 from eigenlens.analyses.pca.findings.collect import pca_findings, pca_notes
 from eigenlens.analyses.pca.model import PCAModel, Scoring
+from eigenlens.analyses.pca.plots import PCAPlots
+from eigenlens.analyses.pca.sections import CHAPTERS
 from eigenlens.analyses.pca.tables import PCATables
 from eigenlens.arrays import Array, Indices
+from eigenlens.batches.placing import placed_frame
 from eigenlens.checks.collinearity import Bartlett
 from eigenlens.dataset.frames import Frame, named_frame, numbered, row_frame
 from eigenlens.notes import Note
-from eigenlens.result.base import Columns, Result
+from eigenlens.result.base import Result
+from eigenlens.result.chapter import Part
 from eigenlens.result.finding import Finding
-
-if TYPE_CHECKING:
-    from eigenlens.results.plots import PCAPlots
+from eigenlens.result.model import Columns
+from eigenlens.result.printing import MOST_LINES, strongest_lines
+from eigenlens.result.units import unit_findings
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,12 @@ class Rotated:
 
 
 class PCAResult(PCATables, Result):
-    plot: "PCAPlots"
+    """What `pca` gives. Each check runs when it is first needed.
+
+    Tables come as the caller's kind of frame, with a column for each kept component.
+    """
+
+    plot: PCAPlots
 
     def __init__(
         self,
@@ -41,19 +50,18 @@ class PCAResult(PCATables, Result):
         notes: Sequence[Note] = (),
         *,
         whiten: bool = False,
-        rotation: str | None = None,
     ) -> None:
         super().__init__(evidence.dataset, notes)
-        self.evidence, self.whiten, self.rotation = evidence, whiten, rotation
+        self._evidence, self.whiten, self.rotation = evidence, whiten, evidence.rotate
 
     @property
     def above_chance(self) -> int:
         """How many components hold more variance than they would in shuffled columns."""
-        return self.evidence.above_chance
+        return self._evidence.above_chance
 
     @property
     def row_count(self) -> int:
-        return self.evidence.fit.count
+        return self._evidence.fit.count
 
     @property
     def scores(self) -> Frame:
@@ -62,8 +70,6 @@ class PCAResult(PCATables, Result):
         A table that is read in batches gives a line for every row, and on Dask a lazy collection.
         """
         if self.dataset.passes:
-            from eigenlens.batches.placing import placed_frame
-
             return placed_frame(self.dataset.passes, self.model)
         return self.dataset.row_frame(self._scoring.columns(self._scores))
 
@@ -71,25 +77,27 @@ class PCAResult(PCATables, Result):
     def supplementary_scores(self) -> Frame:
         """The scores and cos2 of the rows that were placed without shaping the components."""
         extra = self.dataset.extra
-        scores = self.evidence.fit.scores(extra.filled, self.n_components)
+        scores = self._evidence.fit.scores(extra.filled, self.n_components)
         cos2 = self._cos2(scores, extra.filled) if len(scores) else scores
         columns = {**self._scoring.columns(scores), **numbered("cos2_", cos2)}
         return row_frame(self.dataset.table, extra.rows, columns)
 
     @property
     def kmo(self) -> float | None:
-        return self.evidence.collinearity.kmo
+        """The Kaiser-Meyer-Olkin measure of sampling adequacy, over all the columns."""
+        return self._evidence.collinearity.kmo
 
     @property
     def bartlett(self) -> Bartlett | None:
-        return self.evidence.collinearity.bartlett
+        """Bartlett's test that the columns are uncorrelated."""
+        return self._evidence.collinearity.bartlett
 
     def rotate(self, method: str = "varimax") -> Rotated:
         """Rotate the kept components by 'varimax' or 'promax'."""
-        turned, dataset = self.evidence.rotation(method), self.dataset
+        turned, dataset = self._evidence.rotation(method), self.dataset
         names = [f"RC{number + 1}" for number in range(self.n_components)]
         variance = {"variance": turned.variances}
-        variance["proportion"] = turned.variances / self.evidence.fit.total
+        variance["proportion"] = turned.variances / self._evidence.fit.total
         return Rotated(
             dataset.column_frame(numbered("RC", turned.loadings)),
             named_frame(dataset.table, "component", names, variance),
@@ -99,33 +107,55 @@ class PCAResult(PCATables, Result):
 
     @cached_property
     def _scoring(self) -> Scoring:
-        fit = self.evidence.fit
-        turn = self._axes @ self.evidence.rotation(self.rotation).weights if self.rotation else None
+        fit = self._evidence.fit
+        turn = (
+            self._axes @ self._evidence.rotation(self.rotation).weights if self.rotation else None
+        )
         variances = fit.variances[: self.n_components]
         return Scoring(self._axes, variances, fit.spread, self.whiten, turn)
 
     @cached_property
     def model(self) -> PCAModel:
-        fit = self.evidence.fit
+        """What is needed to place new rows."""
+        fit = self._evidence.fit
         preparation = replace(self.dataset.preparation, center=fit.center, scale=fit.scale)
-        return PCAModel(preparation, self._scoring, self.evidence.outliers.limits)
+        return PCAModel(preparation, self._scoring, self._evidence.outliers.limits)
 
     @property
-    def placed_rows(self) -> Indices:
+    def _placed_rows(self) -> Indices:
         return self.dataset.placed_rows
 
-    def appended(self) -> Columns:
-        return self.with_extra_rows(self._scoring.columns(self._scores))
+    def _appended(self) -> Columns:
+        return self._with_extra_rows(self._scoring.columns(self._scores))
 
     @property
     def notes(self) -> list[Note]:
-        return [*super().notes, *pca_notes(self.evidence)]
+        return [*super().notes, *pca_notes(self._evidence)]
 
-    def method_findings(self) -> Sequence[Finding]:
-        return list(pca_findings(self.evidence))
+    @property
+    def _parts(self) -> Sequence[Part]:
+        return [Part(self._evidence, PCAPlots, CHAPTERS)]
 
-    def summary(self) -> dict[str, Any]:
-        evidence, columns, kept = self.evidence, self.dataset.columns, self.n_components
+    def _printed(self) -> dict[str, Frame]:
+        lines = min(max(self.n_components + 2, 6), MOST_LINES)
+        chance = self.chance.select("component", chance="high")
+        variance = self.variance.head(lines).join(
+            chance, "component", "left", maintain_order="left"
+        )
+        tables = {"Variance (chance: the share that shuffled columns reach 1 time in 20)": variance}
+        tables |= strongest_lines("Loadings", self.loadings)
+        if method := self.rotation:
+            tables |= strongest_lines(f"Loadings after {method}", self.rotate(method).loadings)
+        return tables
+
+    def _unit_findings(self) -> Sequence[Finding]:
+        return unit_findings(self.dataset, self._evidence.fit.column_variances)
+
+    def _own_findings(self) -> Sequence[Finding]:
+        return list(pca_findings(self._evidence))
+
+    def _summary(self) -> dict[str, Any]:
+        evidence, columns, kept = self._evidence, self.dataset.columns, self.n_components
 
         def by_column(values: Array) -> dict[str, Any]:
             return dict(zip(columns, values.tolist(), strict=True))

@@ -1,28 +1,32 @@
 """Principal component analysis of a table."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.analyses.pca.method import PCA
 from eigenlens.analyses.pca.result import PCAResult
 from eigenlens.batches.load import load_dataset
 from eigenlens.checks.rules import count_for_share
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.errors import InputError, option
+from eigenlens.keywords import SharedKeywords
 from eigenlens.methods.pca.fit import PCAFit, fit_pca
 from eigenlens.methods.pca.imputation import largest_rank
 from eigenlens.methods.pca.krylov import TOLERANCE
 from eigenlens.methods.pca.robust import robust_rows
 from eigenlens.notes import Note, Weight, counted, percent
 from eigenlens.options import Options
+from eigenlens.result.base import Result
 from eigenlens.result.call import count_or_share, public
 
 EVERY_AXIS_UP_TO = 1000  # columns; beyond, the axes that nobody asked for cost real time
 
 
-@public
+@public(PCA.settings)
 def pca(
     data: Any,
     n_components: int | float | str = "auto",
@@ -31,19 +35,14 @@ def pca(
     rotate: str | None = None,
     robust: bool = False,
     threshold: float = 0.8,
-    **options: Any,
+    **options: Unpack[SharedKeywords],
 ) -> PCAResult:
     """Find the few directions along which a table's rows differ most.
 
-    Args:
-        data: A path, a pandas, polars or Arrow table, a NumPy array or a SciPy sparse matrix.
-        n_components: A count, a share of variance such as 0.75, or "auto": the components above
-            chance, and at least two.
-        whiten: Give each component's scores a variance of one.
-        rotate: "varimax" or "promax" adds rotated scores, RC1 and on.
-        robust: Fit without the gross outliers, and then score every row.
-        threshold: The share of variance for that rule of thumb, in `rules` and the scree chart.
-        **options: The options that all functions share; see `eigenlens.options.Options`.
+    "auto" keeps the components that stand above chance, and at least two.
+
+    >>> result = pca("wine.csv", 0.75)
+    >>> result.loadings, result.scores, result.findings
     """
     count, share = count_or_share(n_components)
     if not 0 < threshold <= 1:
@@ -53,6 +52,7 @@ def pca(
     notes: list[Note] = []
     if count:
         dataset = replace(dataset, rank=min(count, largest_rank(*dataset.values.shape)))
+    handed_on = dataset  # so that every method sees the same filled cells
     if robust:
         dataset = _without_gross_outliers(dataset, notes)
     fit = _fit(dataset, count, share)
@@ -67,10 +67,16 @@ def pca(
     if not fit.complete:
         text = f"Only the first {counted(len(fit.axes), 'component')} were computed, by iteration"
         notes.append(Note(f"{text} to a relative tolerance of {TOLERANCE:g}."))
-    evidence = PCAEvidence(dataset, fit, count, threshold)
+    evidence = PCAEvidence(dataset, fit, count, threshold, rotate)
     if rotate:
         evidence.rotation(rotate)  # a request that cannot be met fails now, not later
-    return PCAResult(evidence, notes, whiten=whiten, rotation=rotate)
+    result = PCAResult(evidence, notes, whiten=whiten)
+    result._handed_on = handed_on
+    return result
+
+
+def explore_pca(dataset: Dataset, earlier: Mapping[str, Result], **settings: Any) -> PCAResult:
+    return pca(dataset, **settings)
 
 
 def _need_two_columns(dataset: Dataset) -> None:

@@ -5,16 +5,17 @@ from itertools import combinations
 
 import numpy as np
 
+from eigenlens.analyses.pca.column_sections import PCASource, columns, geometry
 from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.analyses.pca.prose import READINGS, THEORY
 from eigenlens.arrays import Array
 from eigenlens.charts.columns import strongest
 from eigenlens.charts.evidence import has_residual
 from eigenlens.charts.text import number
 from eigenlens.notes import counted, percent
 from eigenlens.report.page import Exhibit, Listing, View
+from eigenlens.result.chapter import Blocks, Chapter
 from eigenlens.result.finding import names_listed, quoted
-from eigenlens.results.report.readings import READINGS
-from eigenlens.results.report.source import Blocks, Source
 
 _MOST_LINES = 40
 _WIDEST_WATERFALL = 100  # columns; with more, no single step can be seen
@@ -25,9 +26,8 @@ _RULES = {
 }
 
 
-def variance(source: Source) -> Blocks:
-    if not (found := source.evidence):
-        return []
+def variance(source: PCASource) -> Blocks:
+    found = source.evidence
     real = found.above_chance - len(found.chance.passed_over)
     beats = f"{counted(real, 'component')} {'holds' if real == 1 else 'hold'}"
     shows = f"{beats if real else 'No component holds'} more than shuffled columns would give."
@@ -72,21 +72,20 @@ def _rules(found: PCAEvidence) -> Listing:
     return Listing("What other rules would keep", ["Rule", "Components"], lines)
 
 
-def components(source: Source) -> Blocks:
-    if not (found := source.evidence):
-        return []
-    blocks: Blocks = [_biplots(source, found)] if len(source.components) > 1 else []
+def components(source: PCASource) -> Blocks:
+    found = source.evidence
+    blocks: Blocks = [_biplots(source, found)] if len(source.evidence.shown) > 1 else []
     blocks.append(_weights(source, found))
     if len(source.dataset.columns) <= _WIDEST_WATERFALL:
         blocks.append(_waterfall(source))
     blocks.append(_loadings(source, found))
-    if source.parts.pca and (method := source.parts.pca.rotation):
+    if method := found.rotate:
         turned = found.rotation(method).loadings
         blocks.append(_by_column(source, f"Table of the {method} loadings", "RC", turned))
     return blocks
 
 
-def _biplots(source: Source, found: PCAEvidence) -> Exhibit:
+def _biplots(source: PCASource, found: PCAEvidence) -> Exhibit:
     """Close-ups, since a few far rows can shrink the rest to a blot. One view has them all."""
     views = [
         View(
@@ -95,12 +94,12 @@ def _biplots(source: Source, found: PCAEvidence) -> Exhibit:
             f"{_direction(found, x, 'Right')} {_direction(found, y, 'Up')}",
             f"{x + 1} and {y + 1}",
         )
-        for x, y in combinations(source.components.tolist(), 2)
+        for x, y in combinations(source.evidence.shown.tolist(), 2)
     ]
     if (looks := views[0].chart.looks) and looks.far:
         whole = source.plots.biplot().chart
         views.insert(1, replace(views[0], chart=whole, label="1 and 2, with far rows"))
-    if len(source.components) > 2:
+    if len(source.evidence.shown) > 2:
         pairs = source.plots.score_pairs().chart
         held = percent(found.shares[: pairs.across + 1].sum())
         shows = f"These {pairs.across + 1} components hold {held} of the variance."
@@ -120,7 +119,7 @@ def _direction(found: PCAEvidence, at: int, side: str) -> str:
     return f"{side} means {' and '.join(parts)}."
 
 
-def _weights(source: Source, found: PCAEvidence) -> Exhibit:
+def _weights(source: PCASource, found: PCAEvidence) -> Exhibit:
     plots, names, first = source.plots, source.dataset.recipe.descriptions, found.fit.axes[0]
     top = strongest(first, 3 if len(first) > 4 else 1)
     views = [
@@ -159,21 +158,24 @@ def _first_loadings(found: PCAEvidence) -> str:
     return f"PC1 rests {rests}. Resampling keeps the sign of {steady}."
 
 
-def _waterfall(source: Source) -> Exhibit:
+def _waterfall(source: PCASource) -> Exhibit:
     chart = source.plots.waterfall().chart
-    chosen = len(source.plots.styles.looks().highlighted)
+    chosen = len(source.styles.looks().highlighted)
     which = "a highlighted row" if chosen else "the row farthest along PC1"
     shows = f"This is {which}. {chart.gist}"
     return Exhibit("waterfall", [View(chart, READINGS["waterfall"], shows)])
 
 
-def _loadings(source: Source, found: PCAEvidence) -> Listing:
-    weights = found.fit.axes[source.components].T
+def _loadings(source: PCASource, found: PCAEvidence) -> Listing:
+    weights = found.fit.axes[source.evidence.shown].T
     return _by_column(source, "Table of the loadings", "PC", weights)
 
 
-def _by_column(source: Source, title: str, prefix: str, values: Array) -> Listing:
-    names, chosen = source.dataset.recipe.descriptions, source.plots.leading_columns[:_MOST_LINES]
+def _by_column(source: PCASource, title: str, prefix: str, values: Array) -> Listing:
+    names, chosen = (
+        source.dataset.recipe.descriptions,
+        source.evidence.leading_columns[:_MOST_LINES],
+    )
     lines = [[names[at], *(number(each, 3) for each in values[at])] for at in np.sort(chosen)]
     title += f", for the {len(chosen)} leading columns" if len(chosen) < len(names) else ""
     return Listing(
@@ -181,23 +183,23 @@ def _by_column(source: Source, title: str, prefix: str, values: Array) -> Listin
     )
 
 
-def groups(source: Source) -> Blocks:
+def groups(source: PCASource) -> Blocks:
     found = source.evidence
-    if not found or not source.findings("groups") or not source.dataset.groups:
+    if not source.findings or not source.dataset.groups:
         return []
     places = found.group_places
     ranked = sorted(places, key=lambda name: (name != source.dataset.color, -places[name].eta2[0]))
     charts = {name: source.plots.groups(name).chart for name in ranked[:4]}
     views = [View(chart, READINGS["profiles"], chart.gist, name) for name, chart in charts.items()]
-    count = min(found.drawn, len(source.components))
+    count = min(found.drawn, len(source.evidence.shown))
     lines = [[name, *map(percent, places[name].eta2[:count])] for name in ranked[:_MOST_LINES]]
     headings = ["Column", *(f"PC{at + 1}" for at in range(count))]
     title = "Table of the variance between groups"
     return [Exhibit("groups", views, "Groups of"), Listing(title, headings, lines)]
 
 
-def target(source: Source) -> Blocks:
-    if not source.evidence or not source.dataset.parts.target:
+def target(source: PCASource) -> Blocks:
+    if not source.dataset.parts.target:
         return []
     explained = source.evidence.target.explained
     best = f"PC{explained.argmax() + 1} predicts most: {percent(explained.max())}."
@@ -205,12 +207,12 @@ def target(source: Source) -> Blocks:
     return [Exhibit("target", [View(source.plots.target().chart, READINGS["target"], shows)])]
 
 
-def outliers(source: Source) -> Blocks:
+def outliers(source: PCASource) -> Blocks:
     found = source.evidence
-    if not found or source.dataset.recipe.categories:
+    if source.dataset.recipe.categories:
         return []
     check, outlying = found.outliers, found.outlying
-    if not (outlying.count or any(each.importance >= 0.5 for each in source.findings("outliers"))):
+    if not (outlying.count or any(each.importance >= 0.5 for each in source.findings)):
         return []
     beyond = f"{outlying.count:,}" if outlying.count else "None"
     verb = "lies" if outlying.count < 2 else "lie"
@@ -224,3 +226,17 @@ def outliers(source: Source) -> Blocks:
     limits = f"T² (limit {check.t2_limit:,.1f})", f"Q (limit {check.q_limit:,.1f})"
     listing = Listing("Table of the most unusual rows", ["Row", "Why", *limits], lines, words=2)
     return [exhibit, listing] if lines else [exhibit]
+
+
+CHAPTERS = [
+    Chapter(anchor, title, topics, blocks, THEORY[anchor], closing)
+    for anchor, title, topics, blocks, closing in (
+        ("variance", "How many patterns are real?", ["variance", "shape"], variance, False),
+        ("components", "What do the components mean?", ["components"], components, False),
+        ("groups", "How do the groups differ?", ["groups"], groups, False),
+        ("target", "Do they predict the target?", ["target"], target, False),
+        ("outliers", "Which rows stand out?", ["outliers"], outliers, True),
+        ("columns", "Which columns go together?", ["correlations", "collinearity"], columns, True),
+        ("geometry", "What does PCA do?", [], geometry, True),
+    )
+]

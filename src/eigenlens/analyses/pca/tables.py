@@ -20,17 +20,18 @@ class PCATables:
     """Each table is the caller's kind of frame, and has a column for each kept component."""
 
     dataset: Dataset
-    evidence: PCAEvidence
+    _evidence: PCAEvidence
     whiten: bool
 
     @property
     def n_components(self) -> int:
-        return self.evidence.kept
+        """How many components were kept."""
+        return self._evidence.kept
 
     @property
     def variance(self) -> Frame:
         """Every component's eigenvalue, standard deviation, share and cumulative share."""
-        variances, shares = self.evidence.fit.variances, self.evidence.shares
+        variances, shares = self._evidence.fit.variances, self._evidence.shares
         return self._by_component(
             {
                 "eigenvalue": variances,
@@ -48,7 +49,7 @@ class PCATables:
     @property
     def correlations(self) -> Frame:
         """Between each column and each component."""
-        return self._by_column(self.evidence.correlations)
+        return self._by_column(self._evidence.correlations)
 
     @property
     def contributions(self) -> Frame:
@@ -58,7 +59,7 @@ class PCATables:
     @property
     def cos2(self) -> Frame:
         """The share of each column's variance that each component shows."""
-        return self._by_column(self.evidence.correlations**2)
+        return self._by_column(self._evidence.correlations**2)
 
     @property
     def row_contributions(self) -> Frame:
@@ -75,12 +76,13 @@ class PCATables:
     @property
     def covariance_matrix(self) -> Frame:
         """Between the prepared columns, before scaling."""
-        scale = self.evidence.fit.scale
+        scale = self._evidence.fit.scale
         return self._square(self._scaled_covariance() * np.outer(scale, scale))
 
     @property
     def correlation_matrix(self) -> Frame:
-        spreads = np.sqrt(self.evidence.fit.column_variances)
+        """Between the prepared columns."""
+        spreads = np.sqrt(self._evidence.fit.column_variances)
         spreads[spreads == 0] = np.nan
         return self._square(self._scaled_covariance() / np.outer(spreads, spreads))
 
@@ -88,8 +90,8 @@ class PCATables:
     def categories(self) -> Frame:
         """Each level of each category column: its centre, and its v-test (beyond ±2 is notable)."""
         columns: dict[str, list[Any]] = {"column": [], "level": [], "rows": []}
-        kept, fit = self.n_components, self.evidence.fit
-        for name, places in self.evidence.group_places.items():
+        kept, fit = self.n_components, self._evidence.fit
+        for name, places in self._evidence.group_places.items():
             category, codes = self.dataset.groups[name]
             centres, v_tests = places.centres[:, :kept], places.v_tests[:, :kept]
             if self.dataset.recipe.measures:
@@ -105,30 +107,30 @@ class PCATables:
     @property
     def eta2(self) -> Frame:
         """The share of each component's variance that lies between a column's categories."""
-        places = self.evidence.group_places
+        places = self._evidence.group_places
         return self._by_name({name: each.eta2 for name, each in places.items()})
 
     @property
     def supplementary_columns(self) -> Frame:
         """Correlations of the measures that did not shape the components."""
-        return self._by_name(self.evidence.extra_correlations)
+        return self._by_name(self._evidence.extra_correlations)
 
     @property
     def vif(self) -> Frame:
         """Each column's variance inflation factor, and its KMO measure of sampling adequacy."""
-        check = self.evidence.collinearity
+        check = self._evidence.collinearity
         kmo = np.full(len(check.vif), np.nan) if check.column_kmo is None else check.column_kmo
         return self.dataset.column_frame({"vif": check.vif, "kmo": kmo})
 
     @property
     def vif_after(self) -> Frame:
         """The same for the kept components, which are uncorrelated."""
-        return self._by_component({"vif": self.evidence.vif_after})
+        return self._by_component({"vif": self._evidence.vif_after})
 
     @property
     def rules(self) -> Frame:
         """How many components each rule would keep."""
-        evidence, rules = self.evidence, self.evidence.rules
+        evidence, rules = self._evidence, self._evidence.rules
         counts = {
             "above chance (shuffled columns)": evidence.above_chance,
             "with weaker structure": evidence.above_chance + evidence.weaker.count,
@@ -144,22 +146,22 @@ class PCATables:
     @property
     def chance(self) -> Frame:
         """Each component's share beside the 5th, 50th and 95th percentiles of shuffled tables'."""
-        test = self.evidence.chance
+        test = self._evidence.chance
         names = ("observed", "low", "median", "high")
         return self._by_component({name: getattr(test, name) for name in names})
 
     @property
     def variance_intervals(self) -> Frame:
         """95% bootstrap intervals for the kept components' shares."""
-        found, kept = self.evidence.intervals, self.n_components
-        columns = {"proportion": self.evidence.shares, "low": found.share_low}
+        found, kept = self._evidence.intervals, self.n_components
+        columns = {"proportion": self._evidence.shares, "low": found.share_low}
         columns["high"] = found.share_high
         return self._by_component({name: values[:kept] for name, values in columns.items()})
 
     @property
     def loading_intervals(self) -> Frame:
         """95% bootstrap intervals for the loadings."""
-        found, columns = self.evidence.intervals, {}
+        found, columns = self._evidence.intervals, {}
         for component, axis in enumerate(self._axes):
             name = f"PC{component + 1}"
             columns[name] = axis
@@ -173,7 +175,7 @@ class PCATables:
         return plain_frame(self.dataset.table, self._outlier_columns())
 
     def _outlier_columns(self) -> dict[str, Any]:
-        outlying = self.evidence.outlying
+        outlying = self._evidence.outlying
         flagged = outlying.found.flagged
         return {
             "row": outlying.numbers[flagged],
@@ -186,16 +188,16 @@ class PCATables:
     @property
     def target(self) -> Frame:
         """The share of the target that each component explains in rows held out."""
-        return self._by_component({"explained": self.evidence.target.explained})
+        return self._by_component({"explained": self._evidence.target.explained})
 
     @property
     def prepared(self) -> Frame:
         """The table as the PCA saw it: transformed, filled, centred and scaled."""
-        return self._like_the_table(self.evidence.standardise(self._whole()))
+        return self._like_the_table(self._evidence.standardise(self._whole()))
 
     def reconstruct(self, n_components: int | None = None) -> Frame:
         """The rows as the first components give them back, in the table's own units."""
-        fit, count = self.evidence.fit, n_components or self.n_components
+        fit, count = self._evidence.fit, n_components or self.n_components
         if not 0 < count <= len(fit.axes):
             raise InputError(
                 f"There are {len(fit.axes)} components to reconstruct from, not {count}."
@@ -214,21 +216,21 @@ class PCATables:
             numbers = ", ".join(map(str, dataset.numbers[found[:8]]))
             raise InputError(f"Several rows are called {row!r}: give a number ({numbers}).")
         as_read = Recipe(dataset.recipe.measures, dataset.recipe.categories)
-        standardised = self.evidence.standardise(dataset.filled[found])[0]
+        standardised = self._evidence.standardise(dataset.filled[found])[0]
         columns = {"value": dense(as_read.apply(dataset.table, dataset.rows[found]))[0]}
         columns["standardised"] = standardised
-        lengths = np.sqrt(self.evidence.fit.variances[: self.n_components, None])
+        lengths = np.sqrt(self._evidence.fit.variances[: self.n_components, None])
         for number, axis in enumerate(self._axes / lengths if self.whiten else self._axes, start=1):
             columns |= {f"loading{number}": axis, f"PC{number}": standardised * axis}
         return dataset.column_frame(columns)
 
     @property
     def _axes(self) -> Array:
-        return self.evidence.fit.axes[: self.n_components]
+        return self._evidence.fit.axes[: self.n_components]
 
     @property
     def _scores(self) -> Array:
-        return self.evidence.scores[:, : self.n_components]
+        return self._evidence.scores[:, : self.n_components]
 
     def _whole(self) -> Array:
         count, width = self.dataset.values.shape
@@ -238,7 +240,7 @@ class PCATables:
     def _cos2(self, scores: Array, values: Array) -> Array:
         blocks = chunks(len(scores), max(1, 1_000_000 // values.shape[1]))
         lengths = np.concatenate(
-            [(self.evidence.standardise(values[rows]) ** 2).sum(axis=1) for rows in blocks]
+            [(self._evidence.standardise(values[rows]) ** 2).sum(axis=1) for rows in blocks]
         )
         return np.asarray(scores**2 / np.where(lengths > 0, lengths, np.nan)[:, None])
 
@@ -248,11 +250,11 @@ class PCATables:
         return np.array([each @ self.dataset.filled / (each.sum() or np.nan) for each in members])
 
     def _scaled_covariance(self) -> Array:
-        fit, weights = self.evidence.fit, self.dataset.weights
+        fit, weights = self._evidence.fit, self.dataset.weights
         if fit.covariance is not None:
             return fit.covariance
         check_memory(16 * len(fit.scale) ** 2, "A matrix of all columns", "Ask for fewer columns.")
-        rows = self.evidence.standardise(self._whole())
+        rows = self._evidence.standardise(self._whole())
         spread = np.cov(rows, rowvar=False, ddof=0, aweights=weights)
         return np.asarray(spread * fit.count / (fit.count - fit.ddof))
 
@@ -264,7 +266,7 @@ class PCATables:
         return named_frame(self.dataset.table, "component", names, columns)
 
     def _by_name(self, lines: Mapping[str, Array]) -> Frame:
-        values = np.reshape(list(lines.values()), (len(lines), self.evidence.drawn))
+        values = np.reshape(list(lines.values()), (len(lines), self._evidence.drawn))
         columns = numbered("PC", values[:, : self.n_components])
         return named_frame(self.dataset.table, "column", list(lines), columns)
 

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from eigenlens.arrays import Array, canonical_csr, is_sparse
+from eigenlens.methods.pca.sparse import SPREADS_FROM_ZERO, Centred
 from eigenlens.parallel import chunks, map_threads
 
 Matrix: TypeAlias = Any  # a NumPy array or a SciPy sparse matrix
@@ -15,7 +16,6 @@ _CACHED_CELLS = 1 << 16  # half a megabyte, which stays in a core's cache betwee
 _LEAST_STRIP = 1024  # rows; with fewer, adding up the products costs as much as making them
 _LEAST_TASK_CELLS = 1 << 18
 _MOST_TASKS = 64
-SPREADS_FROM_ZERO = 4  # leaving such a mean in the data costs four of a float's 53 bits
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,6 @@ def project(
 ) -> Array:
     """`(rows - center) @ directions`, without a copy of the rows. `spread` is their deviation."""
     if is_sparse(rows):
-        from eigenlens.methods.pca.sparse import Centred
-
         return Centred.of(rows, center, spread).times(directions).astype(dtype, copy=False)
     count, width = rows.shape
     if count * width * directions.shape[1] <= _CACHED_CELLS:  # too little for BLAS to share out

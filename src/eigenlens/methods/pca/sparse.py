@@ -2,14 +2,14 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from eigenlens.arrays import Array
-from eigenlens.methods.pca.blocks import SPREADS_FROM_ZERO, Matrix
 from eigenlens.parallel import chunks, map_threads
 
+SPREADS_FROM_ZERO = 4  # leaving such a mean in the data costs four of a float's 53 bits
 _LEAST_TASK_CELLS = 1 << 20
 _MOST_TASKS = 16
 
@@ -18,12 +18,12 @@ _MOST_TASKS = 16
 class Centred:
     """The matrix `cells - outer(down, across)`."""
 
-    cells: Matrix  # CSR, (n, p)
+    cells: Any  # CSR, (n, p)
     down: Array  # (n,)
     across: Array  # (p,)
 
     @classmethod
-    def of(cls, rows: Matrix, center: Array, spread: Array) -> Self:
+    def of(cls, rows: Any, center: Array, spread: Array) -> Self:
         """`rows - center`, where `spread` is the columns' standard deviation."""
         from scipy.sparse import csr_array
 

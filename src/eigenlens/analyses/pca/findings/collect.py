@@ -11,7 +11,6 @@ from eigenlens.analyses.pca.findings import outliers as pca_outliers
 from eigenlens.analyses.pca.findings import variance as pca_variance
 from eigenlens.notes import Note, counted, listed
 from eigenlens.result.finding import Finding
-from eigenlens.result.units import unit_findings
 
 
 def pca_findings(evidence: PCAEvidence) -> Iterator[Finding]:
@@ -28,7 +27,6 @@ def _of_variance(evidence: PCAEvidence) -> Iterator[Finding]:
         fit, evidence.chance, evidence.weaker.count, evidence.kept
     )
     yield from pca_variance.flattered(fit, evidence.unflattered, evidence.kept)
-    yield from unit_findings(dataset, fit.column_variances)
     if not dataset.recipe.categories and fit.complete:
         width = len(dataset.columns)
         curved = bool(evidence.curvature and evidence.curvature.curved)

@@ -6,53 +6,40 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from eigenlens import __version__
-from eigenlens.dataset.columns import PrivateNote
+from eigenlens.dataset.dataset import Dataset
 from eigenlens.notes import Note, counted, listed
 from eigenlens.report.page import Listing, Rows
+from eigenlens.result.evidence import Evidence
 from eigenlens.result.finding import names_listed
-from eigenlens.results.report.source import Source
+from eigenlens.result.styles import Styles
+from eigenlens.version import __version__
 
 _MOST_NAMES = 30
 
 
-def title(source: Source) -> str:
+def title(dataset: Dataset) -> str:
     """A file's name is kept as it is spelt."""
-    table = source.dataset.table
+    table = dataset.table
     return table.name if table.path else table.name[:1].upper() + table.name[1:]
 
 
-def standfirst(source: Source) -> str:
-    parts, columns = source.parts, len(source.dataset.recipe.inputs)
-    size = f"{counted(parts.whole.row_count, 'row')} and {counted(columns, 'column')}"
+def standfirst(styles: Styles, rows: int) -> str:
+    columns = len(styles.dataset.recipe.inputs)
+    size = f"{counted(rows, 'row')} and {counted(columns, 'column')}"
     text = f"What {size} have to say, and how much of it is more than chance."
-    if parts.pca:
+    if styles.projection:
         text += " A component (PC1, PC2…) is a blend of columns that rise and fall together."
     return text
 
 
-def nameless(text: str, notes: Sequence[Note]) -> str:
-    """A note, or a finding made of notes, without the names of columns that were not used."""
-    for note in notes:
-        if isinstance(note, PrivateNote):
-            text = text.replace(note.text, note.nameless)
-    return text
+def shareable_notes(dataset: Dataset, notes: Sequence[Note]) -> list[Note]:
+    used = {*dataset.parts.beside, *dataset.recipe.inputs}
+    return list(dict.fromkeys(filter(None, (note.shareable(used) for note in notes))))
 
 
-def what_was_done(source: Source, leftovers: Sequence[str]) -> list[tuple[str, str]]:
+def what_was_done(parts: Sequence[Evidence], leftovers: Sequence[str]) -> list[tuple[str, str]]:
     """`leftovers` are findings that have no section, such as that no row stands out."""
-    parts, dataset = source.parts, source.dataset
-    methods = []
-    if source.evidence:
-        kept, fit = counted(source.evidence.kept, "component"), source.evidence.fit
-        methods.append(f"PCA ({kept} kept, divisor {'n − 1' if fit.ddof else 'n'})")
-    if parts.cluster:
-        methods.append("k-means")
-    if parts.tsne:
-        perplexities = listed([f"{each.perplexity:.3g}" for each in parts.tsne.maps])
-        methods.append(f"t-SNE in {parts.tsne.n_components}-D (perplexity {perplexities})")
-    if parts.kernel:
-        methods.append(f"kernel PCA ({parts.kernel.kernel.name} kernel)")
+    dataset, methods = parts[0].dataset, [part.description for part in parts]
     versions = (
         f"eigenlens {__version__}, Python {platform.python_version()}, "
         f"NumPy {np.__version__} and polars {pl.__version__}"
@@ -65,12 +52,12 @@ def what_was_done(source: Source, leftovers: Sequence[str]) -> list[tuple[str, s
     ]
 
 
-def what_it_holds(source: Source, rows: Rows) -> tuple[str, Listing | None]:
+def what_it_holds(dataset: Dataset, rows: Rows) -> tuple[str, Listing | None]:
     """A statement of the data in the file, and the names of its columns if they are many."""
     count, shown = rows.looks.count, len(rows.looks.shown)
     which = f"all {count:,}" if shown == count else f"a sample of {shown:,} of the {count:,}"
     names = [*filter(None, [rows.label]), *(each.name for each in rows.fields if not each.found)]
-    names = list(map(source.dataset.table.called, names))
+    names = list(map(dataset.table.called, names))
     rest = "It holds no values from any other column."
     if rows.space is not None:
         rest = "The other analysed columns appear only through scores and summaries."

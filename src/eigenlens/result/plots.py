@@ -4,9 +4,19 @@ import functools
 import inspect
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar, cast, overload
+from typing import (
+    Any,
+    Concatenate,
+    Generic,
+    ParamSpec,
+    Protocol,
+    TypeAlias,
+    TypeVar,
+    cast,
+    overload,
+)
 
 import numpy as np
 
@@ -17,13 +27,13 @@ from eigenlens.charts.scores import Plane
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.notes import percent
-from eigenlens.results.plots.parts import ResultParts
-from eigenlens.results.plots.styles import Style, Styles
+from eigenlens.result.evidence import Evidence
+from eigenlens.result.styles import Style, Styles
 
 MOST_DOTS = 100_000
 
 Catalogue: TypeAlias = dict[str, Callable[[], Plot]]
-Part = TypeVar("Part")
+Found = TypeVar("Found", bound=Evidence)
 Canvas = TypeVar("Canvas")  # Matplotlib axes, one for each panel
 Choices = ParamSpec("Choices")
 
@@ -41,27 +51,26 @@ def chart(describe: Callable[Concatenate[Any, Choices], Chart]) -> ChartMethod[C
     """Makes a method that describes a chart into one that users call."""
 
     @functools.wraps(describe)
-    def method(self: "Plots", *arguments: Any, ax: Any = None, **options: Any) -> Any:
-        plot = Plot(describe(self, *arguments, **options), self._parts.whole.inputs)
+    def method(self: "Plots[Any]", *arguments: Any, ax: Any = None, **options: Any) -> Any:
+        plot = Plot(describe(self, *arguments, **options), self._dataset.inputs)
         return plot if ax is None else plot.draw(ax)
 
     # help() and a notebook's hints read the signature, so it spells out `**style` and `ax`.
     own = dict(inspect.signature(describe).parameters)
     added = [*Style.__annotations__, "ax"] if own.pop("style", None) else ["ax"]
     keywords = (inspect.Parameter(x, inspect.Parameter.KEYWORD_ONLY, default=None) for x in added)
-    vars(method)["__signature__"] = inspect.Signature([*own.values(), *keywords])
+    cast(Any, method).__signature__ = inspect.Signature([*own.values(), *keywords])
     return cast(ChartMethod[Choices], method)
 
 
-class Plots(ABC):
+class Plots(ABC, Generic[Found]):
     """Charts of rows take `color` (a column, "cluster", "reliability" or False), `shape` (a
     column) and `highlight` (labels, or row numbers from 1). Components count from 1.
     Any chart takes `ax`: Matplotlib axes to draw on.
     """
 
-    def __init__(self, parts: ResultParts, most_rows: int) -> None:
-        self._parts, self._dataset = parts, parts.whole.dataset
-        self.styles = Styles(parts, most_rows)
+    def __init__(self, evidence: Found, styles: Styles) -> None:
+        self._evidence, self._styles, self._dataset = evidence, styles, styles.dataset
 
     @chart
     def main(self) -> Chart:
@@ -84,19 +93,51 @@ class Plots(ABC):
     @abstractmethod
     def _main(self) -> Plot: ...
 
+    @abstractmethod
     def _catalogue(self) -> Catalogue:
-        return {}
+        """The charts that this table allows."""
 
     def _pca_plane(self, count: int) -> Plane:
         """The first components, for other methods to be seen against."""
-        dataset = self._dataset
-        fit = (
-            self._parts.pca.evidence.fit
-            if self._parts.pca
-            else fit_pca(dataset.filled, scale=dataset.scaling[1], n_components=count)
+        if known := self._styles.projection:
+            fit, scores = known.fit, known.scores
+        else:
+            fit = fit_pca(self._dataset.filled, scale=self._dataset.scaling[1], n_components=count)
+            scores = fit.scores(self._dataset.filled, count)
+        return component_plane("PC", scores, fit.variances / fit.total, "PCA", count)
+
+
+class NoSuchChartError(InputError, AttributeError):
+    """Also an AttributeError, so that `hasattr` and notebooks can ask what there is."""
+
+
+class CombinedPlots(Plots[Evidence]):
+    """The charts of several analyses. Of two with one name, the earlier analysis's is meant."""
+
+    def __init__(self, each: Sequence[Plots[Any]]) -> None:
+        super().__init__(each[0]._evidence, each[0]._styles)
+        self._each = each
+
+    def __getattr__(self, name: str) -> ChartMethod[...]:
+        owners = () if name.startswith("_") else self._each
+        if owner := next((each for each in owners if hasattr(each, name)), None):
+            return cast(ChartMethod[...], getattr(owner, name))
+        raise NoSuchChartError(
+            f"This analysis has no chart {name!r}. If one of its parts was left out, its notes "
+            "and findings say why."
         )
-        scores, shares = fit.scores(dataset.filled, count), fit.variances / fit.total
-        return component_plane("PC", scores, shares, "PCA", count)
+
+    def __dir__(self) -> list[str]:
+        return sorted({name for each in self._each for name in dir(each) if name[0] != "_"})
+
+    def _main(self) -> Plot:
+        return self._each[0]._main()
+
+    def _catalogue(self) -> Catalogue:
+        catalogue: Catalogue = {}
+        for each in self._each:
+            catalogue |= {k: make for k, make in each._catalogue().items() if k not in catalogue}
+        return catalogue
 
 
 def component_title(prefix: str, at: int, shares: Array) -> str:
@@ -108,9 +149,3 @@ def component_plane(prefix: str, scores: Array, shares: Array, name: str, count:
     titles = [component_title(prefix, at, shares) for at in range(min(count, scores.shape[1]))]
     lacking = count - len(titles)
     return Plane(np.pad(scores[:, :count], [(0, 0), (0, lacking)]), titles + [""] * lacking, name)
-
-
-def needed(part: Part | None, title: str) -> Part:
-    if part is None:
-        raise InputError(f"This analysis has no {title}. Its notes and findings say why.")
-    return part

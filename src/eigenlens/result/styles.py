@@ -1,6 +1,6 @@
 """Turns `color=`, `shape=` and `highlight=` into the looks of a result's rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -11,12 +11,12 @@ from eigenlens.charts.looks import Gradient, Groups, Looks
 from eigenlens.charts.palette import SYMBOLS
 from eigenlens.dataset.recipe import Category
 from eigenlens.errors import InputError, option
-from eigenlens.results.plots.parts import ResultParts
+from eigenlens.result.evidence import Evidence, FoundColumn, Projection
 
 Color: TypeAlias = str | Literal[False] | None  # None is the result's own, and False is none
 RowNames: TypeAlias = str | int | Iterable[str | int] | None
 
-_FIRST_CLUSTER_COLOUR = 4  # so that cluster 1 is not taken for the first group
+_FIRST_FOUND_COLOUR = 4  # so that cluster 1 is not taken for the table's first group
 
 
 class Style(TypedDict, total=False):
@@ -38,9 +38,9 @@ def as_list(given: object) -> list[Any]:
 class Styles:
     """A group has one colour in all the charts of a result."""
 
-    def __init__(self, parts: ResultParts, most_rows: int) -> None:
-        self._parts, self._most_rows = parts, most_rows
-        self._dataset = parts.whole.dataset
+    def __init__(self, parts: Sequence[Evidence], row_count: int, most_rows: int) -> None:
+        self._parts, self._row_count, self._most_rows = parts, row_count, most_rows
+        self.dataset = parts[0].dataset
 
     def looks(
         self, color: Color = None, shape: str | None = None, highlight: RowNames = None
@@ -53,22 +53,20 @@ class Styles:
         return self._sampled(colouring, shaping, highlighted)
 
     def find(self, rows: RowNames) -> Indices:
-        found = [row for name in as_list(rows) for row in self._dataset.find(name)]
+        found = [row for name in as_list(rows) for row in self.dataset.find(name)]
         return np.unique(np.array(found, int))
 
     def colouring(self, name: str | Literal[False]) -> Groups | Gradient | None:
-        """By a column if there is one of that name; else by cluster or by the map's reliability."""
+        """By a column if there is one of that name; else by something that an analysis found."""
         if name is False:
             return None
-        if name in ("cluster", "segment") and name not in self._column_names and self.clusters:
-            return self.clusters
-        if self.means_reliability(name):
-            return self.reliability(self.best_map)
-        column = self._dataset.table.find(name)
+        if found := self.found_by_keyword(name):
+            return self.paint(found)
+        column = self.dataset.table.find(name)
         if column.name in self.groups:
             return self.groups[column.name]
         if column.numeric:
-            values = self._dataset.table.numbers([column.name])[self._dataset.rows]
+            values = self.dataset.table.numbers([column.name])[self.dataset.rows]
             return Gradient.of(column.name, dense(values)[:, 0])
         return self._groups_of(column.name)
 
@@ -77,45 +75,46 @@ class Styles:
         found = self.colouring(name)
         return found if isinstance(found, Groups) else self._groups_of(name)
 
-    def means_reliability(self, color: Color) -> bool:
-        return color == "reliability" and color not in self._column_names and bool(self._parts.tsne)
+    @cached_property
+    def found(self) -> list[FoundColumn]:
+        return [each for part in self._parts for each in part.found_columns()]
 
-    @property
-    def best_map(self) -> int:
-        """The position of the t-SNE map that keeps most neighbours."""
-        assert self._parts.tsne
-        return int(np.argmax([each.neighbours_kept for each in self._parts.tsne.qualities]))
+    def found_by_keyword(self, color: Color) -> FoundColumn | None:
+        meant = (each for each in self.found if color in each.keywords)
+        return None if color in self._column_names else next(meant, None)
 
-    def reliability(self, which: int) -> Gradient:
-        assert self._parts.tsne
-        kept = self._parts.tsne.qualities[which].kept_by_row
-        return Gradient(self._unused("Neighbours kept"), kept, (0.0, 1.0))
+    def paint(self, found: FoundColumn) -> Groups | Gradient:
+        """Its name is marked if the table has a column that is called the same."""
+        name = f"{found.name} (found)" if found.name in self._column_names else found.name
+        values: Any = found.values()
+        if found.levels is not None:
+            return Groups.of(name, found.levels, values, _FIRST_FOUND_COLOUR)
+        return Gradient(name, values, found.limits) if found.limits else Gradient.of(name, values)
+
+    @cached_property
+    def projection(self) -> Projection | None:
+        return next(filter(None, (part.projection for part in self._parts)), None)
+
+    def rows_of(self, part: Evidence) -> Indices:
+        """Where a part's rows are among the result's, since it may have seen only a sample."""
+        return np.searchsorted(self.dataset.rows, part.dataset.rows)
 
     @cached_property
     def groups(self) -> dict[str, Groups]:
         return {
             name: Groups.of(name, category.levels, codes)
-            for name, (category, codes) in self._dataset.groups.items()
+            for name, (category, codes) in self.dataset.groups.items()
         }
 
     @cached_property
-    def clusters(self) -> Groups | None:
-        if not (result := self._parts.cluster):
-            return None
-        names = [str(number + 1) for number in range(result.split.count)]
-        name = self._unused(result.noun.capitalize())
-        return Groups.of(name, names, result.split.labels, _FIRST_CLUSTER_COLOUR)
-
-    @cached_property
-    def kernel_rows(self) -> Indices:
-        """Kernel PCA may have seen only a sample."""
-        kernel = self._parts.kernel
-        return np.searchsorted(self._dataset.rows, kernel.dataset.rows) if kernel else np.arange(0)
+    def _found_groups(self) -> list[Groups]:
+        painted = (self.paint(each) for each in self.found if each.levels is not None)
+        return [each for each in painted if isinstance(each, Groups)]
 
     @cached_property
     def _usual(self) -> Looks:
-        dataset, cluster = self._dataset, self._parts.cluster
-        colouring = self.clusters if cluster and cluster.n_clusters > 1 else None
+        dataset = self.dataset
+        colouring = next((self.paint(each) for each in self.found if each.usual), None)
         highlighted = self.find(dataset.options.highlight)
         return self._sampled(
             self.colouring(dataset.color) if dataset.color else colouring, None, highlighted
@@ -124,8 +123,8 @@ class Styles:
     def _sampled(
         self, colouring: Groups | Gradient | None, shaping: Groups | None, highlighted: Indices
     ) -> Looks:
-        dataset, count = self._dataset, len(self._dataset.rows)
-        total = max(self._parts.whole.row_count, count)  # a streamed table is held as a sample
+        dataset, count = self.dataset, len(self.dataset.rows)
+        total = max(self._row_count, count)  # a streamed table is held as a sample
         looks = Looks(
             count=total,
             shown=np.arange(count),
@@ -138,12 +137,14 @@ class Styles:
             seed=dataset.options.seed,
             complete=total == count,
         )
-        others = [*self.groups.values(), *filter(None, [self.clusters])]
-        looks = looks.at_most(self._most_rows, others)
-        return looks.including(self.kernel_rows) if len(self.kernel_rows) < count else looks
+        looks = looks.at_most(self._most_rows, [*self.groups.values(), *self._found_groups])
+        for part in self._parts:
+            if len(part.dataset.rows) < count:
+                looks = looks.including(self.rows_of(part))
+        return looks
 
     def _outliers(self) -> Indices:
-        return self._parts.pca.evidence.outliers.flagged if self._parts.pca else np.arange(0)
+        return np.concatenate([part.unusual_rows() for part in self._parts])
 
     def _shaping(self, name: str) -> Groups:
         groups = self.grouping(name)
@@ -154,15 +155,11 @@ class Styles:
         return groups.shaped()
 
     def _groups_of(self, name: str) -> Groups:
-        table, rows = self._dataset.table, self._dataset.rows
+        table, rows = self.dataset.table, self.dataset.rows
         name = table.find(name).name
         category = Category.of(table, name, rows)
         return Groups.of(name, category.levels, category.codes(table, rows))
 
     @cached_property
     def _column_names(self) -> set[str]:
-        return {column.name for column in self._dataset.table.columns}
-
-    def _unused(self, name: str) -> str:
-        """A name of ours, marked if the table has a column that is called the same."""
-        return f"{name} (found)" if name in self._column_names else name
+        return {column.name for column in self.dataset.table.columns}

@@ -1,5 +1,56 @@
-"""The theory of each section, which the page folds away."""
+"""The fixed text of a PCA's report sections."""
 
+# How to read each chart, for someone who has never heard of the method.
+READINGS = {
+    "scree": (
+        "Variance is how much the rows differ. A bar that rises above the orange band holds more "
+        "of it than unrelated columns would."
+    ),
+    "cumulative": (
+        "The line climbs as components are added. The sooner it is high, the simpler the table."
+    ),
+    "biplot": (
+        "Each dot is a row, and dots close together are alike on these components. "
+        "A column tends to be high in the direction of its arrow."
+    ),
+    "pairs": "Each dot is a row. Look for slopes, curves, gaps and stragglers.",
+    "loadings": (
+        "A long bar counts for much. Blue columns raise a row's score and orange ones lower it. "
+        "Where a thin line crosses zero, another sample might reverse the sign."
+    ),
+    "contributions": "Bars beyond the dashed line give a component more than their even share.",
+    "circle": (
+        "An arrow that nears the circle is well captured here. Among those, columns that point "
+        "the same way rise together."
+    ),
+    "waterfall": (
+        "Each step is a column's standardised value times its loading, and the steps add up to "
+        "the score. Click any dot for the same account of its row."
+    ),
+    "profiles": "Blue is above the average of all rows, and orange is below it.",
+    "target": (
+        "Each bar is tested on rows that it was not fitted to. A tall grey bar is signal thrown "
+        "away."
+    ),
+    "extremes": "A row right of the upright line follows the usual pattern to an extreme.",
+    "outliers": (
+        "A row right of the upright line follows the usual pattern to an extreme. "
+        "A row above the level line breaks the pattern."
+    ),
+    "correlations": (
+        "Blue columns rise together, and in orange pairs one falls as the other rises. "
+        "Related columns stand side by side, so they form blocks."
+    ),
+    "vif": (
+        "At 1, a column has nothing in common with the rest. Above 10, they predict over 90% of "
+        "it, which unsettles a regression. Components have no such overlap."
+    ),
+    "geometry": (
+        "PC1 runs along the cloud's length and PC2 across it. Turning moves no row nearer to "
+        "another, and a row's new coordinates are its scores."
+    ),
+    "cloud": "Drag to turn the cloud. Seen edge on, its thickness is what two components lose.",
+}
 THEORY = {
     "variance": (
         "Principal component analysis (PCA) finds the blend of columns along which the rows differ "
@@ -24,25 +75,6 @@ THEORY = {
         "PCA does not look at the target, so its largest components need not be the useful ones. "
         "The target was regressed on each component, leaving out one row at a time and predicting "
         "it from the others."
-    ),
-    "clusters": (
-        "k-means splits the rows into k compact parts, and it does so whether or not there are "
-        "any clusters. So each split is compared with splits of a single Gaussian cloud of the "
-        "same shape (the gap statistic), and is believed only if the rows thin out between its "
-        "parts. Otherwise the parts are called segments. Stability is how well a part comes back "
-        "when the rows are resampled. Clusters are sought in the data, never on the t-SNE map."
-    ),
-    "map": (
-        "t-SNE moves dots about until each row's nearest neighbours in the table are near it on "
-        "the map. Perplexity is roughly how many neighbours each row attends to. It can draw "
-        "islands where there is only one cloud, so trust the test for clusters over your eye. "
-        "Colour the dots by “Neighbours kept” to see where the map is faithful. Trustworthiness is "
-        "1 when no distant row is drawn as a neighbour, and about 0.5 for a random map."
-    ),
-    "kernel": (
-        "Kernel PCA works from how similar each pair of rows is, by a measure called the kernel. "
-        "That amounts to PCA in a larger space in which curves can be straight. Its components "
-        "have no loadings, and its shares cannot be compared with those of plain PCA."
     ),
     "outliers": (
         "Hotelling's T² is a row's squared distance from the centre along the kept components, "

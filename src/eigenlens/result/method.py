@@ -1,0 +1,59 @@
+"""How an analysis presents itself to the command line, to `explore` and to `help()`.
+
+Nothing here loads NumPy, so that `--help` is instant.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from eigenlens.errors import flag
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One of an analysis's own options."""
+
+    name: str
+    help: str
+    flags: Sequence[str]
+    parsing: Mapping[str, Any]  # for argparse
+
+
+def setting(name: str, help: str, *flags: str, **parsing: Any) -> Setting:
+    return Setting(name, help, flags or [flag(name)], parsing)
+
+
+def amount(text: str) -> int | float | str:
+    """3, 0.75, 75% or auto. What is none of these is left for the function to refuse."""
+    try:
+        if text.endswith("%"):
+            return float(text[:-1]) / 100
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text.lower()
+
+
+@dataclass(frozen=True)
+class Method:
+    """Its package has these modules, which load when they are first used.
+
+    `run` has a function of the method's `name`, and `explore_<name>(dataset, earlier, **settings)`,
+    which gives its part of an exploration or None. `result` has the class `result`, and `model`
+    lists its saved models in `MODELS`.
+    """
+
+    name: str
+    title: str
+    summary: str
+    package: str
+    result: str
+    settings: Sequence[Setting]
+    explore_settings: Sequence[Setting] = ()
+    # `explore` runs low stages first, so the widest neighbour search serves the narrower ones.
+    stage: int = 2
+    command_settings: Sequence[Setting] = field(default=())  # what only its command takes
+
+    def load(self, module: str, name: str) -> Any:
+        return getattr(import_module(f"{self.package}.{module}"), name)

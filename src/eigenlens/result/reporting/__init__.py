@@ -1,0 +1,1 @@
+"""Gathers a report from whatever analyses a result holds."""

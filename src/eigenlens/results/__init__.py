@@ -1,1 +1,0 @@
-"""The labelled objects that users hold."""

@@ -1,1 +1,0 @@
-"""Which sections a result's report has, and what each says."""

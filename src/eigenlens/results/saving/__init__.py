@@ -1,1 +1,0 @@
-"""Saved models: a ZIP of JSON and NPY, checked field by field as it loads."""
