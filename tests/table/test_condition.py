@@ -2,8 +2,11 @@ import datetime
 
 import polars as pl
 import pytest
+from table_files import said
 
 from eigenlens.errors import InputError
+from eigenlens.options import Reading
+from eigenlens.table.parsing.words import level_positions
 from eigenlens.table.read import read_table
 
 FRAME = pl.DataFrame(
@@ -23,6 +26,9 @@ FRAME = pl.DataFrame(
         ("\"body mass\" > 75 AND POS <> 'select'", [0, 1]),
         ('"Body mass" IS NULL OR POS IS NULL', [3, 4]),
         ("day >= DATE '2024-04-01'", [3, 4]),
+        ("extract(month from day) BETWEEN 2 AND 3", [1, 2]),
+        ("CASE WHEN lower(POS) LIKE 'w%' THEN true ELSE false END", [2]),
+        ("POS IS DISTINCT FROM 'CB' AND cast(`Body mass` AS int) > -1.5e1", [2, 4]),
         ("1 = 1", [0, 1, 2, 3, 4]),
     ],
 )
@@ -45,3 +51,53 @@ def test_conditions_see_the_parsed_columns(condition, rows):
 def test_bad_conditions(condition, message):
     with pytest.raises(InputError, match=message):
         read_table(FRAME).where(condition)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "from read_csv('{}')",
+        "/**/from read_csv('{}')",
+        "from \"read_csv\"('{}')",
+        "from '{}'",
+        "table x",
+    ],
+)
+def test_a_condition_opens_no_file(tmp_path, query):
+    (tmp_path / "other.csv").write_text("POS\nCB\n")
+    with pytest.raises(InputError, match=r"not a query|failed"):
+        read_table(FRAME).where(f"POS in ({query.format(tmp_path / 'other.csv')})")
+
+
+def test_a_condition_reads_no_other_row():
+    with pytest.raises(InputError, match="avg cannot be used"):
+        read_table(FRAME).where('"Body mass" > avg("Body mass")')
+
+
+@pytest.mark.parametrize(
+    "name", ["cluster", "order", "group", "end", "case", "date", "from", "left"]
+)
+@pytest.mark.parametrize("test", ["= 1", "= '1'", "IN (1, 5)"])
+@pytest.mark.parametrize("categories", [False, True])
+def test_a_column_may_have_the_name_of_a_keyword(name, test, categories):
+    table = read_table(pl.DataFrame({name: [2, 1, 1, 3]}), Reading(categories=[name] * categories))
+    assert table.where(f"{name} {test}").tolist() == [False, True, True, False]
+
+
+def test_case_that_is_the_meaning_is_kept():
+    genotypes = ["AABB", "AaBb", "aabb", "AAbb"]
+    frame = pl.DataFrame(
+        {"geno": genotypes * 4, "gas": ["Co", "CO"] * 8, "sex": ["male", "Male", "male", "f"] * 4}
+    )
+    table = read_table(frame)
+    assert [table.text(name).n_unique() for name in frame.columns] == [4, 2, 2]
+    assert table.where("geno = 'aabb'").sum() == 4
+    assert not table.where("geno = 'aaBB'").any()
+    assert "'Male' and 'male' were read as one" in said(table)
+    with pytest.raises(InputError, match="could be 'CO' or 'Co'"):
+        table.where("gas = 'co'")
+    assert level_positions(["MALE", "CO", "aa"], ["male", "Co", "AA"]) == {
+        "MALE": 0,
+        "CO": -1,
+        "aa": -1,
+    }

@@ -301,3 +301,15 @@ def test_an_archive_that_holds_no_single_table(tmp_path):
         archive.writestr("notes.txt", "no array")
     with pytest.raises(InputError, match="Expected rows and columns"):
         read_table(tmp_path / "text.npz")
+
+
+def test_an_unknown_object_is_refused_without_being_walked():
+    class Endless:
+        def __len__(self):
+            return 10**9
+
+        def __getitem__(self, row):
+            raise AssertionError
+
+    with pytest.raises(InputError, match="This Endless is not a table: give a path"):
+        read_table(Endless())

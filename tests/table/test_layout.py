@@ -196,7 +196,7 @@ def test_files_with_no_table(tmp_path, text, message):
         read_text(tmp_path, text)
 
 
-@pytest.mark.parametrize("word", ["−3", "€6", "ÀÉÎ", "µg/m³", "A–B", "東京"])
+@pytest.mark.parametrize("word", ["−3", "€6", "Île", "µg/m³", "A–B", "東京"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_text_unlike_prose_is_decoded(tmp_path, word, encoding):
     data = CLEAN.replace("Ann", word).encode(encoding, "replace")
@@ -230,3 +230,36 @@ def test_one_column_of_decimal_commas_is_not_split_in_two(tmp_path):
         read_table(path)
     table = read_table(path, Reading(decimal=","))
     assert table.numbers(["weight"])[:, 0].tolist() == [12.5, 13.25, 9.75]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1251", "длина,ширина,высота"),
+        ("cp1250", "délka,šířka,výška"),
+        ("cp1252", "Area (m²),Price (€),Temp (°C)"),
+        ("cp932", "長さ,幅,高さ"),
+        ("gbk", "长度,宽度,高度"),
+    ],
+)
+def test_names_in_a_code_page_are_read(tmp_path, encoding, names):
+    table = read_text(tmp_path, CLEAN.replace("a,b,c", names).encode(encoding))
+    assert [column.name for column in table.columns[1:]] == names.split(",")
+
+
+def test_one_stray_byte_does_not_garble_the_rest(tmp_path):
+    data = CLEAN.replace("Ann", "Zürich").encode().replace(b"Hal", b"Malm\xf6")
+    with pytest.raises(InputError, match=r"Line 9 .* encoding="):
+        read_text(tmp_path, data)
+
+
+def test_notes_for_a_report_quote_no_title_footnote_or_unused_column(tmp_path):
+    rows = "".join(f"{row.strip()},{-999 if at % 2 else 5 + at}\n" for at, row in enumerate(ROWS))
+    text = (
+        f"SECRET title\n\nname,a,b,c,SECRET\n{rows}Total (SECRET),18.5,214,7.5,\n\nNote: SECRET\n"
+    )
+    table = read_text(tmp_path, text)
+    shared = [note.shareable({"a", "b", "c"}) for note in table.notes]
+    assert all("SECRET" in note.text for note in table.notes)
+    assert len(shared) == 4
+    assert not any("SECRET" in note.text for note in shared)

@@ -149,6 +149,11 @@ def test_a_last_row_may_be_a_state_or_a_person(tmp_path, name):
     assert not table.notes
 
 
+@pytest.mark.parametrize("name", ["Standard 1", "Total", "Mean"])
+def test_a_name_alone_drops_no_row(tmp_path, name):
+    assert not read_text(tmp_path, "".join([HEADER, *ROWS, f"{name},3.5,14,-2.5\n"])).set_aside.size
+
+
 def test_a_series_that_doubles_has_no_total():
     sizes = 2 ** np.arange(20)
     assert not read_table(pl.DataFrame({"items": sizes, "bytes": 8 * sizes})).set_aside.size

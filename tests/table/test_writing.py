@@ -1,6 +1,7 @@
 import csv
 import datetime
 import json
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -253,3 +254,55 @@ def test_transposing_loses_no_description(tmp_path):
         ["gene", "TP53", "MYC", "KIT", ""],
         ["s1", "1.5", "4", "7", "ill"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "marked"), [("utf-8", False), ("utf-8-sig", True), ("cp1252", True)]
+)
+def test_csv_output_is_written_as_the_input_was(tmp_path, encoding, marked):
+    table = read_text(tmp_path, "Größe;b\n1,5;-0,379\n2,25;4\n".encode(encoding))
+    write_results(table, np.arange(2), {"PC1": np.array([-0.102, 1.5])}, tmp_path / "out.csv")
+    expected = "\ufeff" * marked + "Größe;b;PC1\n1,5;-0,379;-0,102\n2,25;4;1,5\n"
+    assert (tmp_path / "out.csv").read_bytes().decode() == expected
+
+
+def test_a_sheet_gets_each_value_or_its_text(tmp_path):
+    night = [datetime.datetime(2024, 10, 27, hour, 30, tzinfo=datetime.UTC) for hour in (0, 1)]
+    cells = {
+        "price": [Decimal("1.25"), Decimal("1234567890123456.78")],
+        "worked": [datetime.timedelta(hours=30), datetime.timedelta(minutes=-90)],
+        "day": [datetime.date(2024, 1, 2), datetime.date(1850, 1, 2)],
+        "instant": pl.Series(night).dt.convert_time_zone("Europe/Berlin"),
+    }
+    write_table(pl.DataFrame(cells), tmp_path / "out.xlsx")
+    _, first, second = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert first[:3] == (1.25, datetime.timedelta(hours=30), datetime.datetime(2024, 1, 2))
+    assert second[:3] == ("1234567890123456.78", "-1:30:00", "1850-01-02")
+    assert [datetime.datetime.fromisoformat(row[3]) for row in (first, second)] == night
+
+
+def test_a_sheets_durations_come_back_and_its_hidden_rows_are_named(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [(at * at, datetime.timedelta(hours=30 + at), 9 - at) for at in range(6)]
+    for row in [("a", "worked", "b"), *rows]:
+        book.active.append(row)
+    book.active.row_dimensions[3].hidden = book.active.column_dimensions["C"].hidden = True
+    book.save(tmp_path / "in.xlsx")
+    table = read_table(tmp_path / "in.xlsx")
+    assert "hides 1 row and 1 column" in table.notes[0].text
+    write_results(table, np.arange(6), {}, tmp_path / "out.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1:] == rows
+
+
+@pytest.mark.parametrize("ending", [".parquet", ".csv", ".xlsx"])
+def test_a_full_disk_is_one_message_and_leaves_nothing(tmp_path, ending):
+    resource = pytest.importorskip("resource")
+    frame = pl.DataFrame({"a": np.random.default_rng(0).random(20_000)})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(InputError, match="could not be written: File too large"):
+            write_table(frame, tmp_path / f"out{ending}")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())

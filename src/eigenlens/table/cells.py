@@ -49,6 +49,7 @@ class RawCells:
     lines: Indices | None = None  # each row's place in the source, from 1
     notes: Sequence[Note] = ()
     separator: str | None = None
+    bom: bool = False  # as UTF-8, it needs a byte-order mark to open where the source did
     stored_numbers: frozenset[str] = frozenset()  # text columns that we spelt from true numbers
     verbatim: Callable[[], pl.DataFrame] | None = None  # the cells, where `data` has floats
     partial: bool = False  # one batch of a larger table
@@ -109,9 +110,16 @@ def quoted(text: str, most: int = 40) -> str:
     return repr(text if len(text) <= most else text[: most - 1] + "…")
 
 
-def note_on(columns: Sequence[str], text: str, weight: Weight) -> Note:
-    """A note on one column is tied to it, and is dropped if the column is."""
-    return Note(text, weight, columns[0] if len(columns) == 1 else None)
+def note_on(
+    columns: Sequence[str],
+    text: str,
+    weight: Weight = Weight.DETAIL,
+    advice: str = "",
+    nameless: str = "",
+) -> Note:
+    """A note that names these columns. If it is on one, it is dropped when that is not used."""
+    only = columns[0] if len(columns) == 1 else None
+    return Note(text, weight, only, advice=advice, columns=tuple(columns), nameless=nameless)
 
 
 def holds_objects(column: pl.Series) -> bool:
@@ -164,7 +172,8 @@ def distinct_names(written: Sequence[str]) -> tuple[list[str], list[Note]]:
     changed = [name for name, given in zip(names, written, strict=True) if given and name != given]
     if not changed:
         return names, []
-    return names, [Note(f"Columns were renamed to tell them apart: {listed(changed)}.")]
+    text = f"Columns were renamed to tell them apart: {listed(changed)}."
+    return names, [Note(text, columns=tuple(changed))]
 
 
 def _usable(name: str, position: int) -> str:

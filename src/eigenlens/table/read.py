@@ -21,7 +21,7 @@ from eigenlens.errors import InputError, option, suggest
 from eigenlens.options import Reading
 from eigenlens.table.cells import RawCells
 from eigenlens.table.formats.delimited import text_cells
-from eigenlens.table.formats.encoding import as_utf8
+from eigenlens.table.formats.encoding import as_utf8, decode
 from eigenlens.table.formats.memory import array_cells, frame_cells, memory_cells, sparse_cells
 from eigenlens.table.interpret import interpret
 from eigenlens.table.table import Table
@@ -148,10 +148,11 @@ def _gunzip(file: IO[bytes], name: str) -> IO[bytes]:
 
 
 def _text(file: IO[bytes], name: str, reading: Reading) -> RawCells:
-    data = as_utf8(file.read(), name, reading.encoding)
-    if data[:100].lstrip().lower().startswith(_MARKUP):
+    text = decode(file.read(), name, reading.encoding)
+    if text.data[:100].lstrip().lower().startswith(_MARKUP):
         raise InputError(f"{name} is a web page or XML. Save its table as CSV or XLSX.")
-    return text_cells(data, name, reading)
+    cells = text_cells(text.data, name, reading)
+    return replace(cells, bom=text.bom, notes=[*text.notes, *cells.notes])
 
 
 def _workbook(file: IO[bytes], name: str, reading: Reading) -> RawCells:

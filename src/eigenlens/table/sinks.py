@@ -1,5 +1,6 @@
 """The output formats, each taking its rows batch by batch."""
 
+import codecs
 import csv
 import datetime
 import io
@@ -8,6 +9,7 @@ import math
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +19,7 @@ import polars as pl
 from eigenlens.errors import InputError
 from eigenlens.notes import Note, counted
 from eigenlens.table.cells import ABOVE_HEADER, as_text, columns_with, holds_objects
-from eigenlens.table.parsing.notation import DIGITS, spell
+from eigenlens.table.parsing.notation import DIGITS, clock, spell
 from eigenlens.table.table import Table
 from eigenlens.table.typed import numbers_among_words, with_types
 
@@ -76,8 +78,24 @@ class _Delimited(Sink):
         super().__init__(path)
         self._separator = separator
         self._guarded = 0
+        self._decimal = "."
+
+    def _follow(self, table: Table) -> None:
+        """Write as the input was written, so that the output opens where that did."""
+        cells = table.cells
+        if any(form.decimal == "," for form in table.decisions.forms.values()):
+            self._decimal = ","
+        if self._separator == "," and (own := cells.separator) and own.isascii():
+            if not own.isspace() or ".csv" in cells.name.lower():
+                self._separator = own
+            elif self._decimal == ",":
+                self._separator = ";"
+        if cells.bom:
+            self.path.write_bytes(codecs.BOM_UTF8)
 
     def add(self, frame: pl.DataFrame, table: Table | None = None) -> None:
+        if table and table.cells.kind == "text" and not self._begun:
+            self._follow(table)
         columns = list(map(_flat, frame.get_columns()))
         numbers = _read_as_numbers(table)
         texts = [each for each in columns if each.dtype == pl.String and each.name not in numbers]
@@ -88,7 +106,12 @@ class _Delimited(Sink):
         with self.path.open("ab") as file:
             for part in self._in_order(frame, table):
                 if isinstance(part, slice):
-                    guarded[part].write_csv(file, include_header=False, separator=self._separator)
+                    guarded[part].write_csv(
+                        file,
+                        include_header=False,
+                        separator=self._separator,
+                        decimal_comma=self._decimal == ",",
+                    )
                 else:
                     line = io.StringIO()
                     writer = csv.writer(line, delimiter=self._separator, lineterminator="\n")
@@ -120,6 +143,15 @@ def _like_formula(text: pl.Series) -> pl.Series:
     return signed & ~text.str.contains(_HARMLESS) if signed.any() else signed
 
 
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    """Polars wraps a full disk in an error of its own."""
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise OSError(str(error).splitlines()[0].rpartition(": ")[2]) from error
+
+
 class _Parquet(Sink):
     """Polars cannot append, so batches wait in their own files to be streamed into one."""
 
@@ -134,7 +166,7 @@ class _Parquet(Sink):
         self._parts.append(self.scratch / f"{len(self._parts)}.parquet")
         typed = with_types(frame, table)
         typed = pl.DataFrame([_flat(each) if each.dtype == pl.Object else each for each in typed])
-        with self._parts[-1].open("wb") as file:
+        with _as_os_error(), self._parts[-1].open("wb") as file:
             typed.write_parquet(file, metadata=self._metadata())
 
     def _metadata(self) -> dict[str, str] | None:
@@ -148,7 +180,8 @@ class _Parquet(Sink):
             parts = [pl.scan_parquet(part, glob=False) for part in self._parts]
             whole = pl.concat(parts, how="vertical_relaxed")
             # Larger row groups double the memory.
-            whole.sink_parquet(self.path, row_group_size=32_000, metadata=self._metadata())
+            with _as_os_error():
+                whole.sink_parquet(self.path, row_group_size=32_000, metadata=self._metadata())
 
     def notes(self) -> list[Note]:
         text = (
@@ -170,7 +203,7 @@ class _Workbook(Sink):
         from xlsxwriter import Workbook
 
         super().__enter__()
-        options = {"constant_memory": True, "tmpdir": self.scratch, "remove_timezone": True}
+        options = {"constant_memory": True, "tmpdir": self.scratch}
         self._book = Workbook(self.path, {**options, "use_zip64": True})
         self._sheet = self._book.add_worksheet()
         self._sheet.freeze_panes(1, 0)
@@ -178,6 +211,7 @@ class _Workbook(Sink):
             datetime.date: "yyyy-mm-dd",
             datetime.datetime: "yyyy-mm-dd hh:mm:ss",
             datetime.time: "hh:mm:ss",
+            datetime.timedelta: "[h]:mm:ss",
         }
         self._dates = {
             kind: self._book.add_format({"num_format": each}) for kind, each in patterns.items()
@@ -194,7 +228,11 @@ class _Workbook(Sink):
                 "Write .csv or .parquet instead."
             )
         texts = pl.DataFrame([_flat(each) for each in frame.get_columns()])
-        values = with_types(texts, table)
+        values = with_types(frame, table)
+        values = pl.DataFrame(list(map(_for_sheet, values)))
+        texts = texts.with_columns(
+            (pl.selectors.temporal() | pl.selectors.decimal()).cast(pl.String)
+        )
         # A sheet's column with a word among its numbers has no one type, and needs none here.
         values = values.with_columns(numbers_among_words(values, table))
         for part in parts:
@@ -215,7 +253,7 @@ class _Workbook(Sink):
                 self._sheet.write_boolean(*place, cell)
             elif (kind is float and math.isfinite(cell)) or (kind is int and abs(cell) < 10**15):
                 self._sheet.write_number(*place, _EveryDigit(cell))
-            elif kind in self._dates and getattr(cell, "year", 1900) >= 1900:
+            elif kind in self._dates:
                 self._sheet.write_datetime(*place, cell, self._dates[kind])
             elif len(text := str(cell)) > _SHEET_CELL:
                 raise InputError(
@@ -241,9 +279,35 @@ def _flat(column: pl.Series) -> pl.Series:
     """As text, a column of a type that CSV and spreadsheets lack."""
     if isinstance(column.dtype, pl.Categorical | pl.Enum):
         return column.cast(pl.String)
-    if holds_objects(column) or column.dtype == pl.Duration:
-        return as_text(column.name, column.to_list())
-    return column
+    if column.dtype == pl.Duration:
+        return as_text(column.name, [each if each is None else clock(each) for each in column])
+    if isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_numeric():
+        items = column.cast(pl.List(pl.String)).list.eval(pl.element().fill_null("null"))
+        return ("[" + items.list.join(", ") + "]").alias(column.name)
+    return as_text(column.name, column.to_list()) if holds_objects(column) else column
+
+
+def _for_sheet(column: pl.Series) -> pl.Series:
+    """Null where a sheet has no such value, and so must be given the text."""
+    dtype = column.dtype
+    if isinstance(dtype, pl.Decimal):
+        digits = column.cast(pl.String).str.replace_all(r"\D", "").str.strip_chars("0")
+        return (
+            column.cast(pl.String)
+            .cast(pl.Float64)
+            .set((digits.str.len_bytes() > 15).fill_null(False), None)
+        )
+    if not dtype.is_temporal():
+        return _flat(column)
+    if isinstance(dtype, pl.Duration):
+        held = (column.cast(pl.Int64) >= 0) & (column.dt.total_microseconds() % 1000 == 0)
+    else:
+        held = pl.repeat(not getattr(dtype, "time_zone", None), len(column), eager=True)
+        if dtype != pl.Time:
+            held &= column.dt.year().is_between(1900, 9999)
+        if dtype != pl.Date:
+            held &= column.dt.nanosecond() % 1_000_000 == 0  # Excel keeps milliseconds
+    return column.to_frame().select(pl.when(held).then(pl.first())).to_series()
 
 
 SINKS: dict[str, Callable[[Path], Sink]] = {

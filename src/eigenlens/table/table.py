@@ -187,7 +187,8 @@ class Table:
         stored = self._stored(column.name)
         if stored is not None and stored.dtype in (pl.Date, pl.Datetime, pl.Time):
             return stored
-        if not column.numeric:
+        declared = not column.numeric and column.name in self.complaints
+        if declared or column.name not in self.values.positions:
             return self.text(name)
         if column.name in self.complaints:
             raise InputError(self.complaints[column.name])

@@ -107,7 +107,10 @@ def _trim(body: Body, layout: GridLayout, name: str, noun: str) -> tuple[Indices
     kept = np.delete(np.arange(len(body.lines)), sorted(blank | remarks))
     skipped = [*(odd[position] for position in sorted(remarks)), *body.footer]
     places = [f"{noun} {row.line} ({_start(row)})" for row in skipped if not row.blank]
-    return kept, [Note(f"Skipped as not data: {listed(places, 3)}.")] if places else []
+    text, nameless = (
+        f"Skipped as not data: {each}." for each in (listed(places, 3), counted(len(places), noun))
+    )
+    return kept, [Note(text, private=True, nameless=nameless)] if places else []
 
 
 def _odd_rows(body: Body, layout: GridLayout) -> dict[int, Row]:

@@ -1,32 +1,89 @@
 """Text files as UTF-8, which is all that polars reads."""
 
-from codecs import BOM_UTF8
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 from eigenlens.errors import InputError, option
+from eigenlens.notes import Note
+from eigenlens.table.cells import quoted
+
+# What spreadsheets save. With Big5 or cp949 among them, °C is taken for Chinese or Korean.
+_COMMON = "utf-8 utf-8-sig utf-16 cp932 gb18030 euc_kr".split()  # noqa: SIM905
+_COMMON += [f"cp{page}" for page in range(1250, 1257)]
+_WESTERN = "Windows-1252"  # the commonest, so it wins a near tie
+_LEAST_CONFIDENCE = 0.003  # chardet's scores for a few words are this small
+_BETWEEN_CELLS = re.compile(rb'[,;\t\r\n"]+')
+_BLOCK_BYTES = 1 << 16
+_MOST_BLOCKS = 8
+
+
+class Decoded(NamedTuple):
+    data: bytes  # UTF-8, without a byte-order mark
+    encoding: str
+    bom: bool  # whether a spreadsheet that opens the source needs the mark to open UTF-8
+    notes: list[Note]
 
 
 def as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
-    from charset_normalizer import from_bytes
+    return decode(data, name, encoding).data
 
-    if encoding:
-        try:
-            return data.decode(encoding).encode().removeprefix(BOM_UTF8)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(
-                f"{name} cannot be read with {option('encoding', encoding)}: {error}."
-            ) from error
-    # No chunk is scored as prose, which a table is not: a UTF-8 minus sign would lose to three
-    # Windows characters.
-    match = from_bytes(
-        data,
-        steps=1,
-        chunk_size=0,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise InputError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. "
-            f"If it is text, name its encoding, as in {option('encoding', 'cp1251')}."
-        )
-    return (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(BOM_UTF8)
+
+def decode(data: bytes, name: str, encoding: str | None) -> Decoded:
+    if data.isascii() and not encoding:
+        return Decoded(data, "utf-8", False, [])
+    cells = [] if encoding else list(dict.fromkeys(_cells_beyond_ascii(data)))
+    try:
+        used = codecs.lookup(encoding or _detect(cells, name)).name
+        text = data.decode(used)
+    except LookupError as error:
+        raise InputError(f"{option('encoding', encoding)} is not a known text encoding.") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise _refusal(f"Line {line:,} of {name} is not text in {used}") from error
+    is_utf8 = used.startswith("utf-8")
+    notes = []
+    if cells and not used.startswith("utf"):
+        done, advice = f"The text was read as {used}", f"{option('encoding')} names another."
+        example = f"{done}, which gives {quoted(cells[0].decode(used, 'replace'))}."
+        notes = [Note(example, advice=advice, private=True, nameless=f"{done}.")]
+    converted = (data if is_utf8 else text.encode()).removeprefix(codecs.BOM_UTF8)
+    return Decoded(converted, used, not is_utf8 or len(converted) < len(data), notes)
+
+
+def _cells_beyond_ascii(data: bytes) -> Iterator[bytes]:
+    """Of the first stretches that have any. Numbers would only drown the evidence."""
+
+    def blocks() -> Iterator[bytes]:
+        start = 0
+        while start < len(data):
+            end = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
+            yield data[start:end]
+            start = end
+
+    for block in islice((each for each in blocks() if not each.isascii()), _MOST_BLOCKS):
+        yield from (cell for cell in _BETWEEN_CELLS.split(block) if not cell.isascii())
+
+
+def _detect(cells: list[bytes], name: str) -> str:
+    from chardet import detect_all
+
+    sample = b"\n".join([*cells, b""])
+    ranking = detect_all(sample, ignore_threshold=True, include_encodings=_COMMON)
+    best = max(
+        ranking, key=lambda each: each["confidence"] * (1 + (each["encoding"] == _WESTERN) / 4)
+    )
+    found = best["encoding"] if best["confidence"] >= _LEAST_CONFIDENCE else None
+    # Any bytes are text in a code page, so a damaged UTF-8 file would pass as one.
+    in_utf8 = sum(cell.decode(errors="ignore").encode() == cell for cell in cells)
+    if in_utf8 > len(cells) / 10 and not (found or "").lower().startswith("utf"):
+        return "utf-8"
+    if not found and re.search(rb"[\x80-\xff]{4}", sample):
+        raise _refusal(f"{name} is not text in a common encoding")
+    return found or _WESTERN  # lone signs, such as m² and £, belong to no language
+
+
+def _refusal(cause: str) -> InputError:
+    return InputError(f"{cause}. Save it as UTF-8, or name its encoding with {option('encoding')}.")

@@ -46,17 +46,20 @@ def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> 
     if not header:
         if guessed:
             advice = f"If it holds the names, use {option('header_row', data)}."
-            notes.append(Note(f"{noun.title()} {data} was read as data. {advice}", Weight.MATTERS))
+            notes.append(
+                Note(f"{noun.title()} {data} was read as data.", Weight.MATTERS, advice=advice)
+            )
         titles = [""] * head.width
         return GridLayout([], titles, distinct_names(titles)[0], data, list(head.units), notes)
     if guessed and header.line == data and head.units:
         advice = f"If they are data, use {option('header_row', 0)}."
-        notes.append(Note(f"The numbers in {noun} {data} were read as names. {advice}"))
+        notes.append(Note(f"The numbers in {noun} {data} were read as names.", advice=advice))
     written, under = _fit_header(header, head, name), head.more_header(header)
     for row in under:
         written = [own if own.strip() else new for own, new in zip(written, row.cells, strict=True)]
-        example = quoted(row.filled[-1])
-        notes.append(Note(f"{noun.title()} {row.line} ({example}) was read as part of the header."))
+        place, done = f"{noun.title()} {row.line}", "was read as part of the header."
+        text = f"{place} ({quoted(row.filled[-1])}) {done}"
+        notes.append(Note(text, private=True, nameless=f"{place} {done}"))
     titles = [" ".join(cell.split()) for cell in written]
     names, renamed = distinct_names(titles)
     placed = [(ABOVE_HEADER, row) for row in above[-1:] if _groups_columns(row, header)]
@@ -75,8 +78,8 @@ def _groups_columns(row: Row, header: Row) -> bool:
 def _skipped(rows: Sequence[Row], noun: str) -> list[Note]:
     if not rows:
         return []
-    first = quoted(rows[0].filled[0])
-    return [Note(f"Skipped {counted(len(rows), noun)} above the table, starting {first}.")]
+    done, first = f"Skipped {counted(len(rows), noun)} above the table", quoted(rows[0].filled[0])
+    return [Note(f"{done}, starting {first}.", private=True, nameless=f"{done}.")]
 
 
 def _fit_header(header: Row, head: Head, name: str) -> list[str]:

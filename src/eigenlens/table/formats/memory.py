@@ -17,6 +17,7 @@ from eigenlens.table.cells import RawCells, as_text, distinct_names
 
 NAME = "the table"
 _MOST_CHANNELS = 4
+_ARRAY_LIKE = "__array__", "__array_interface__", "__array_struct__"
 
 
 def memory_cells(source: Any) -> RawCells:
@@ -34,6 +35,11 @@ def memory_cells(source: Any) -> RawCells:
             return replace(frame_cells(pl.DataFrame(source), NAME), origin=source)
         if isinstance(source, dict) or (isinstance(source, list) and isinstance(source[0], dict)):
             return frame_cells(pl.DataFrame(source, strict=False, infer_schema_length=None), NAME)
+        if not isinstance(source, list | tuple) and not any(
+            hasattr(source, each) for each in _ARRAY_LIKE
+        ):
+            # NumPy would walk through anything that has a length, for as long as it takes.
+            raise TypeError("give a path, a frame, an array or a sparse matrix.")
         array = np.asanyarray(source)
     except (IndexError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise InputError(f"This {type(source).__name__} is not a table: {error}") from error

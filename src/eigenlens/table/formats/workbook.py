@@ -20,15 +20,17 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from eigenlens.arrays import Indices
 from eigenlens.errors import option
-from eigenlens.notes import Note, counted, listed
+from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Reading
 from eigenlens.table.cells import Caption, RawCells, fold, match_name, quoted
 from eigenlens.table.formats.body import Body, body_cells, without_padding
 from eigenlens.table.formats.head import Row
+from eigenlens.table.formats.hidden import Hidden, hidden_in
 from eigenlens.table.formats.layout import HEAD_ROWS, find_layout
 from eigenlens.table.formats.sheet_size import check_size
-from eigenlens.table.parsing.notation import spell, split_number
+from eigenlens.table.parsing.notation import clock, spell, split_number
 
 
 class _Sheet(NamedTuple):
@@ -46,7 +48,26 @@ def workbook_cells(data: bytes, name: str, reading: Reading) -> RawCells:
     except CalamineError as error:
         raise ValueError(error) from error
     cells = _sheet_cells(sheet, name, reading)
+    if data.startswith(b"PK"):
+        notes += _hidden_notes(
+            hidden_in(zipfile.ZipFile(io.BytesIO(data)), sheet.title), cells, sheet
+        )
     return replace(cells, notes=[*notes, *cells.notes])
+
+
+def _hidden_notes(hidden: Hidden, cells: RawCells, sheet: _Sheet) -> list[Note]:
+    rows = sum(
+        int(np.diff(np.searchsorted(np.asarray(cells.lines), [span.start + 1, span.stop + 1]))[0])
+        for span in hidden.rows
+    )
+    filled = {
+        at for row in sheet.grid[:HEAD_ROWS] for at, cell in enumerate(row) if cell is not None
+    }
+    columns = sum(at in span for span in hidden.columns for at in filled)
+    counts = [counted(count, noun) for count, noun in ((rows, "row"), (columns, "column")) if count]
+    text = f"The sheet hides {listed(counts)}, which eigenlens reads like the rest."
+    advice = f"{option('where')} and {option('exclude')} can leave rows and columns out."
+    return [Note(text, Weight.MATTERS, advice=advice)] if counts else []
 
 
 def _sheet_cells(sheet: _Sheet, name: str, reading: Reading) -> RawCells:
@@ -63,11 +84,12 @@ def _sheet_cells(sheet: _Sheet, name: str, reading: Reading) -> RawCells:
     body = Body(frame, np.array(lines, int))
     cells = without_padding(body_cells(body, layout, name, "sheet"), layout)
     stored = frozenset(title for title, each in columns.items() if any(map(_is_fraction, each)))
-    return replace(
-        _with_headings(cells, headings),
-        stored_numbers=stored,
-        verbatim=lambda: pl.DataFrame(list(map(_spelt, cells.data))),
-    )
+
+    def verbatim() -> pl.DataFrame:
+        kept = np.searchsorted(lines, np.asarray(cells.lines))
+        return pl.DataFrame([_spelt(each, columns[each.name], kept) for each in cells.data])
+
+    return replace(_with_headings(cells, headings), stored_numbers=stored, verbatim=verbatim)
 
 
 def _with_headings(cells: RawCells, headings: Sequence[Row]) -> RawCells:
@@ -77,8 +99,9 @@ def _with_headings(cells: RawCells, headings: Sequence[Row]) -> RawCells:
         Caption(int(cells.lines.searchsorted(row.line)), {cells.names[0]: row.filled[0]})
         for row in headings
     ]
-    first = quoted(headings[0].filled[0])
-    note = Note(f"Skipped {counted(len(headings), 'merged heading')}, starting {first}.")
+    done = f"Skipped {counted(len(headings), 'merged heading')}"
+    text = f"{done}, starting {quoted(headings[0].filled[0])}."
+    note = Note(text, private=True, nameless=f"{done}.")
     return replace(cells, notes=[*cells.notes, note], captions=[*cells.captions, *captions])
 
 
@@ -110,7 +133,14 @@ def _column(name: str, cells: Sequence[Any]) -> pl.Series:
     return pl.Series(name, [_text(cell) or None for cell in cells], pl.String)
 
 
-def _spelt(column: pl.Series) -> pl.Series:
+def _spelt(column: pl.Series, cells: Sequence[Any], kept: Indices) -> pl.Series:
+    """For outputs, in which a duration is not the seconds that it was read as."""
+    types = set(map(type, cells)) - {NoneType}
+    if types == {datetime.timedelta}:
+        return pl.Series(column.name, cells).gather(kept)
+    if datetime.timedelta in types:
+        texts = [clock(each) if type(each) is datetime.timedelta else _text(each) for each in cells]
+        return pl.Series(column.name, [text or None for text in texts]).gather(kept)
     return column.cast(pl.String).str.strip_suffix(".0") if column.dtype.is_float() else column
 
 
@@ -129,8 +159,10 @@ def _choose_sheet(
     sheets = (_open(book, title) for title in visible)
     sheet = next(filter(_holds_numbers, sheets), None) or _open(book, (visible or titles)[0])
     others = [repr(title) for title in visible if title != sheet.title]
-    text = f"Read the sheet {sheet.title!r}; {option('sheet')} chooses another: {listed(others)}."
-    return sheet, [Note(text)] if others else []
+    advice = f"{option('sheet')} chooses another: {listed(others)}."
+    nameless = f"Read sheet {titles.index(sheet.title) + 1} of {len(titles)}."
+    note = Note(f"Read the sheet {sheet.title!r}.", advice=advice, private=True, nameless=nameless)
+    return sheet, [note] if others else []
 
 
 def _open(book: CalamineWorkbook, title: str) -> _Sheet:

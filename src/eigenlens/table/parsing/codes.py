@@ -113,12 +113,12 @@ def _unmistakable(suspect: _Suspect, columns: int) -> bool:
 
 def _note(group: Sequence[_Suspect], sure: bool) -> Note:
     code, names = spell(group[0].code), [each.column for each in group]
-    where = f"{counted(sum(each.count for each in group), 'cell')} of {listed(names)}"
+    cells = counted(sum(each.count for each in group), "cell")
     if sure:
+        text, weight = f"{code} was read as a mark for missing, in {cells} of {{}}.", Weight.FIRST
         advice = f"If it is a true value, use {option('keep_codes', True)}."
-        return note_on(
-            names, f"{code} was read as a mark for missing, in {where}. {advice}", Weight.FIRST
-        )
-    advice = f"If it means missing, use {option('na', code)}."
-    text = f"{code} stands apart from the other values in {where}, and was kept. {advice}"
-    return note_on(names, text, Weight.MATTERS)
+    else:
+        text = f"{code} stands apart from the other values in {cells} of {{}}, and was kept."
+        weight, advice = Weight.MATTERS, f"If it means missing, use {option('na', code)}."
+    nameless = text.format(counted(len(names), "column"))
+    return note_on(names, text.format(listed(names)), weight, advice, nameless)

@@ -11,13 +11,13 @@ import polars as pl
 from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.limits import LONGEST_CELL
-from eigenlens.notes import Note, Weight, listed
+from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Reading
 from eigenlens.table.cells import RawCells, as_text, holds_objects, note_on
 from eigenlens.table.parsing import strays
 from eigenlens.table.parsing.forms import Form, Parsed, decide_forms, parse_columns
 from eigenlens.table.parsing.notation import is_missing
-from eigenlens.table.parsing.words import count_spellings, tidy_text
+from eigenlens.table.parsing.words import case_notes, count_spellings, tidy_text
 from eigenlens.table.table import Decisions
 from eigenlens.table.values import Values
 
@@ -144,14 +144,17 @@ def form_notes(found: ParsedColumns, texts: Mapping[str, pl.Series]) -> Iterator
         yield Note("Commas in numbers were read as decimal marks.")
     for mark, meaning in ((".", "decimals"), (",", "thousands")):
         if names := [name for name, form in found.forms.items() if form.assumed == mark]:
+            text = f"Numbers like 1{mark}234 in {{}} were read as {meaning}."
             advice = f"If the decimal mark is a comma, use {option('decimal', ',')}."
-            text = f"Numbers like 1{mark}234 in {listed(names)} were read as {meaning}. {advice}"
-            yield note_on(names, text, Weight.MATTERS)
+            nameless = text.format(counted(len(names), "column"))
+            yield note_on(names, text.format(listed(names)), Weight.MATTERS, advice, nameless)
     for unit in dict.fromkeys(form.unit for form in found.forms.values() if form.unit):
         names = [name for name, form in found.forms.items() if form.unit == unit]
-        yield note_on(names, f"Read as plain numbers: {listed(names)} ({unit}).", Weight.DETAIL)
+        yield note_on(names, f"Read as plain numbers: {listed(names)} ({unit}).")
     for name, reason in found.mixtures.items():
-        yield Note(f"{name} was set aside, since it holds {reason}.", Weight.MATTERS, name)
-    for name in [name for name, text in texts.items() if strays.in_feet_and_inches(text)]:
-        advice = f"To use it as inches, give {option('feet_inches', name)}."
-        yield Note(f"{name} looks like feet and inches. {advice}", Weight.MATTERS, name)
+        yield note_on([name], f"{name} was set aside, since it holds {reason}.", Weight.MATTERS)
+    for name, column in texts.items():
+        yield from case_notes(name, found.spellings[name], column)
+        if strays.in_feet_and_inches(column):
+            advice = f"To use it as inches, give {option('feet_inches', name)}."
+            yield note_on([name], f"{name} looks like feet and inches.", Weight.MATTERS, advice)

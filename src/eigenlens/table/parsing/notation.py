@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from datetime import timedelta
 from typing import NamedTuple
 
 TRUTH = "true/false"  # the unit of a cell that says true or false
@@ -146,3 +147,9 @@ def spell(number: float) -> str:
     """-999 rather than -999.0."""
     whole = math.isfinite(number) and number == int(number) and abs(number) < 1e16
     return str(int(number)) if whole else repr(float(number))
+
+
+def clock(duration: timedelta) -> str:
+    """30:00:00, as a spreadsheet shows a day and six hours."""
+    hours, rest = divmod(abs(duration), timedelta(hours=1))
+    return f"{'-' * (duration.days < 0)}{hours}{str(rest)[1:]}"

@@ -16,7 +16,9 @@ _SUMS = (
     r"(?:grand |sub-? ?)?total(?:s|e|es)?(?: (?:result|g[ée]n[ée]ral|geral|complessivo))?"
     r"|(?:eind)?totaal|totaux|sum|summe|(?:ins)?gesamt(?:ergebnis|summe)?"
 )
-_STATISTICS = r"mean|average|avg|median|overall|mittelwert|moyenne|std?\.? ?dev\w*\.?|standard \w+"
+_STATISTICS = (
+    r"mean|average|avg|median|overall|mittelwert|moyenne|(?:std?\.?|standard) ?(?:dev|err)\w*\.?"
+)
 _TITLE = rf"(?i)^\W*(?:{_SUMS}|{_STATISTICS})\s*(?:\(.*\))?\W*$"
 # Max may be a person and SD a state, unless they stand with a title or three together.
 _SHORT_TITLE = (
@@ -39,26 +41,34 @@ def may_name_totals(spellings: Collection[str] | None) -> bool:
 def find_totals(
     cells: RawCells, texts: Iterable[pl.Series], values: Values
 ) -> tuple[list[int], list[Note]]:
-    """A row is a total if it is called one and ends the table, or if its numbers add up."""
+    """A row is a total if its numbers sum up the others. A name only says where to look."""
     if cells.height < 3 or not values.names:
         return [], []
     texts = list(texts)
     titles, mentions = _named_rows(texts)
     closing = _closing_titles(texts, cells.height)
-    rows, end, mentions = set(closing), cells.height - len(closing), mentions | closing
-    if inner := sorted(row for row in mentions if row < end):
-        rows |= _adding_up(values.take(values.names)[:end], inner)
+    rows, end, mentions = set[int](), cells.height - len(closing), mentions | closing
+    if mentions:
+        numbers = values.take(values.names)
+        if inner := sorted(row for row in mentions if row < end):
+            rows |= _adding_up(numbers[:end], inner)
+        if closing:
+            ordinary = np.delete(numbers[:end], sorted(rows), axis=0)
+            rows |= {row for row in closing if _summarises(numbers[row], ordinary)}
     rows = rows or _unnamed_total(values, cells.height)
 
-    def places(rows: set[int]) -> str:
+    def note(lead: str, rows: set[int], advice: str = "") -> Note:
+        places = {row: cells.place(row) for row in sorted(rows)}
         named = {row: f" ({quoted(mentions[row].strip())})" for row in rows & mentions.keys()}
-        return listed([cells.place(row) + named.get(row, "") for row in sorted(rows)])
+        text = f"{lead}: {listed([place + named.get(row, '') for row, place in places.items()])}."
+        nameless = f"{lead}: {listed(list(places.values()))}."
+        return Note(text, Weight.MATTERS, advice=advice, private=True, nameless=nameless)
 
-    said = [f"Set aside as a summary of other rows: {places(rows)}."] if rows else []
-    if doubtful := titles - rows:
-        advice = f"{option('where')} can leave rows out."
-        said.append(f"Kept, though named like a summary: {places(doubtful)}. {advice}")
-    return sorted(rows), [Note(text, Weight.MATTERS) for text in said]
+    notes = [note("Set aside as a summary of other rows", rows)] if rows else []
+    if doubtful := (titles | closing.keys()) - rows:
+        lead = "Kept, since its numbers do not bear out a name like Total or Mean"
+        notes.append(note(lead, doubtful, f"{option('where')} can leave rows out."))
+    return sorted(rows), notes
 
 
 def _named_rows(texts: Iterable[pl.Series]) -> tuple[set[int], dict[int, str]]:
@@ -87,6 +97,35 @@ def _closing_titles(texts: Iterable[pl.Series], height: int) -> dict[int, str]:
         if len(run) > 2 or last[: len(run)].str.contains(_TITLE).any():
             closing |= {height - 1 - back: title for back, title in enumerate(run)}
     return closing
+
+
+def _summarises(row: Array, others: Array) -> bool:
+    """Whether most of the row is one statistic of the others, which may be only some of them."""
+    filled = np.isfinite(row) & (np.isfinite(others).sum(axis=0) > 1)
+    if not filled.any():
+        return not np.isfinite(row).any()
+    row, others = row[filled], np.where(np.isinf(others), np.nan, others)[:, filled]
+    count, total = np.isfinite(others).sum(axis=0), np.nansum(others, axis=0)
+    low, median, high = np.nanquantile(others, [0, 0.5, 1], axis=0)
+    mean, sd = total / count, np.nanstd(others, axis=0, ddof=1)
+    rounding = np.select([row == np.round(row, d) for d in range(4)], 0.5 / 10.0 ** np.arange(4))
+    sums = _close(row, total)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        spreads = sd, sd**2, sd / np.sqrt(count), sd / mean, 100 * sd / mean, high - low
+    statistics = [
+        sums.any() & (sums | ((low <= row) & (row <= high))),  # a total has averages for rates
+        (row >= total) & (row > high),
+        np.abs(row - mean) <= 0.25 * sd + rounding,  # it may be weighted
+        np.abs(row - median) <= 0.05 * sd + rounding,
+        *(np.abs(row - each) <= 0.15 * np.abs(each) + rounding for each in spreads),
+        (low - sd <= row) & (row <= low + rounding),
+        (high - rounding <= row) & (row <= high + sd),
+        (row >= count)
+        & (row % 1 == 0)
+        & (row >= 0.5 * row.max())
+        & ((row == count) | (row > high)),
+    ]
+    return bool(np.mean(statistics, axis=1).max() > 0.6)
 
 
 def _adding_up(numbers: Array, candidates: Sequence[int]) -> set[int]:
