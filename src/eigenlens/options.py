@@ -43,7 +43,9 @@ class Reading:
     pivot: Sequence[str] = _option(
         (), "spread a long table by these two columns", nargs=2, metavar=("NAMES", "VALUES")
     )
-    join: Any = _option(None, "further columns, matched by row name or position", metavar="FILE")
+    join: Any = _option(
+        None, "further columns, matched by row name or position", metavar="FILE", action="append"
+    )
     plain: bool = _option(
         False, "take the table as plain rows, whatever kind it looks like", action="store_true"
     )

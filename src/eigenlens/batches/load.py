@@ -31,13 +31,16 @@ def load_dataset(data: Any, options: Options) -> "Dataset":
     return dataset
 
 
-def load_table(data: Any, options: Options) -> Table:
-    """The table as it is read, or the sample of one that is too large to hold."""
+def load_table(data: Any, options: Options) -> tuple[Table, Options]:
+    """The table as it would be analysed, or the sample of one that is too large to hold."""
+    from eigenlens.dataset.kinds.recognise import recognise
+
     if parts := _parts_of(data, options):
         from eigenlens.batches.large import table_of_parts
 
-        return table_of_parts(parts, options)
-    return read_table(data, options)
+        return table_of_parts(parts, options), options
+    found = recognise(read_table(data, options), options)
+    return found.table, found.options
 
 
 def _parts_of(data: Any, options: Options) -> Parts | None:

@@ -127,7 +127,8 @@ def _of_batch(options: Options, glance: Glance, rate: float, table: Table, place
     sample = Sample((table.cells.data[rows[drawn]],), rows[drawn], keys[drawn])
     # Bad cells are met here, where their file and line are known, and not later in the sample.
     values, moments = table.numbers(glance.measures), None
-    if logged := tuple(table.find(name).name for name in options.log):
+    if options.log and {"all", "auto"}.isdisjoint(options.log):
+        logged = tuple(table.find(name).name for name in options.log)
         Recipe(logged, steps=(Log(logged),)).apply(table, rows)
     if glance.measures and not (options.log or options.negate or options.clip or options.mixed):
         values = values if len(rows) == table.height else values[rows]

@@ -6,11 +6,12 @@ and each wave gets a random sign. For a random walk the waves are independent, s
 The transform is orthonormal, so the waves have the eigenvalues of the rows.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Array, Indices, dense, sample_rows
 from eigenlens.checks.chance import (
     ShuffleTest,
     affordable_repeats,
@@ -90,6 +91,16 @@ def serial_test(
     smooth = np.median(autocorrelations(changes[:-1], changes[1:])) > _SMOOTH
     real = confirmed if smooth else max(levels.above_chance, confirmed)
     return replace(levels, above_chance=real, in_changes=shared)
+
+
+def persists(values_at: Callable[[Indices], Array], timeline: Timeline) -> bool:
+    """Whether, in a good part of the columns, a row is much like the one before it."""
+    before, after = timeline.steps()
+    some = sample_rows(len(before), 500, 0)
+    if len(some) < 8:
+        return False
+    likeness = autocorrelations(dense(values_at(before[some])), dense(values_at(after[some])))
+    return bool(np.quantile(likeness, 0.75) > max(0.3, 2.2 / np.sqrt(len(some))))
 
 
 def autocorrelations(before: Array, after: Array) -> Array:

@@ -60,7 +60,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 def repeatable(words: Sequence[str], arguments: argparse.Namespace) -> str:
     """The command for a report that may be forwarded: files lose their folders."""
     files = {*arguments.tables} if "tables" in arguments else set()
-    files |= {getattr(arguments, name) for name in (*OUTPUTS, "join") if name in arguments}
+    files |= {getattr(arguments, name) for name in OUTPUTS if name in arguments}
+    files |= {*getattr(arguments, "join", ())}
 
     def shorten(word: str) -> str:
         """A file may stand alone, or be joined to its option as in -oFILE and --plot=FILE."""

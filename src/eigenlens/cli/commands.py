@@ -53,7 +53,7 @@ class Job:
 
     def check_outputs(self) -> None:
         """So that a mistake in a file's name costs no time and leaves nothing half done."""
-        inputs = [*self.files, self.model, self.options.get("join")]
+        inputs = [*self.files, self.model, *self.options.get("join", ())]
         taken: dict[Path, str] = {}
         for name, path in self.outputs.items():
             if taken.setdefault(path.resolve(), name) != name:
@@ -171,8 +171,7 @@ def _apply(job: Job, source: Any) -> int:
 
 
 def _columns(job: Job, source: Any) -> int:
-    options = Options.of(job.options)
-    table = load_table(source, options)
+    table, options = load_table(source, Options.of(job.options))
     rows = table.height - len(table.set_aside)
     keys = ("name", "role", "reason", "missing", "mean")
     lines = [{key: getattr(each, key) for key in keys} for each in overridden(table, options)]

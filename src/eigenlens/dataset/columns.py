@@ -24,11 +24,12 @@ class ColumnParts:
     color: str | None
     target: str | None
     weights: str | None
+    text: str | None = None  # that each row stands for
 
     @property
     def beside(self) -> tuple[str, ...]:
         """The columns that are used without being analysed."""
-        named = filter(None, (self.label, self.weights))
+        named = filter(None, (self.label, self.weights, self.text))
         return (*named, *self.extra_measures, *self.extra_categories)
 
 
@@ -58,16 +59,18 @@ def discreet(note: Note, idle: Sequence[str]) -> Note:
 def assign_parts(table: Table, options: Options) -> tuple[ColumnParts, list[Note]]:
     excluded = {column.name for column in find_columns(table, options.exclude)}
     named = find_columns(table, options.columns)
-    label, color, target, weights = (
+    label, color, target, weights, text = (
         table.find(name).name if name is not None else None
-        for name in (options.label, options.color, options.target, options.weights)
+        for name in (options.label, options.color, options.target, options.weights, options.text)
     )
     beside = find_columns(table, [*options.supplementary, *filter(None, (color, target))])
-    for name in (label, weights, *(column.name for column in beside)):
+    for name in (label, weights, text, *(column.name for column in beside)):
         if name in excluded:
             raise InputError(f"{name!r} is asked for, but also named in {option('exclude')}.")
 
     taken = excluded | {label, weights} | {column.name for column in beside}
+    if text and table.find(text).role != "label":
+        taken.add(text)
     free = [column for column in table.columns if column.name not in taken]
     active = [each for each in named if each.name not in excluded] if named else _by_role(free)
     if options.mixed and not named:
@@ -91,6 +94,7 @@ def assign_parts(table: Table, options: Options) -> tuple[ColumnParts, list[Note
         color=color or (target if target in extra_categories else None),
         target=target,
         weights=weights,
+        text=text,
     )
     return parts, _notes(table, parts, [] if named else free)
 

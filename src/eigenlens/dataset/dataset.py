@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 
 from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
 from eigenlens.checks.filled import Scatter
+from eigenlens.checks.serial import Timeline, persists
 from eigenlens.dataset.columns import ColumnParts, PrivateNote, assign_parts, discreet, find_columns
 from eigenlens.dataset.frames import Frame, named_frame, row_frame
+from eigenlens.dataset.kinds.join import sheets
 from eigenlens.dataset.kinds.recognise import Recognised, recognise
 from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.dataset.prepare import fit_recipe
@@ -61,7 +63,7 @@ class Dataset:
     request: Request
     table: Table
     options: Options  # with every "auto" decided
-    kinds: frozenset[str]  # what the table was recognised as, such as "spectra"
+    recognised: Recognised
     parts: ColumnParts
     recipe: Recipe
     rows: Indices  # positions in the table, ascending
@@ -78,7 +80,8 @@ class Dataset:
         if request.options.impute_rank and request.options.missing != "impute":
             missing = option("missing", request.options.missing)
             raise InputError(f"{missing} has no use for {option('impute_rank')}.")
-        table, options, kinds = recognised or recognise(request.table, request.options)
+        recognised = recognised or recognise(request.table, request.options)
+        table, options = recognised.table, recognised.options
         variables, notes = assign_parts(table, options)
         chosen = choose_rows(table, options, request.within)
         recipe, rows, values = fit_recipe(table, variables, options, chosen, notes)
@@ -86,7 +89,7 @@ class Dataset:
             text = f"This is a subset: {len(request.within):,} of the {table.height:,} rows."
             notes.insert(0, Note(text, Weight.MATTERS))
         return Dataset(
-            *(request, table, options, kinds, variables, recipe),
+            *(request, table, options, recognised, variables, recipe),
             *(rows.fitted, rows.extra, values, rows.weights, rows.counts, tuple(notes)),
         )
 
@@ -156,6 +159,26 @@ class Dataset:
         return is_sparse(self.values)
 
     @property
+    def kinds(self) -> frozenset[str]:
+        """What the table was recognised as, such as "spectra"."""
+        return self.recognised.kinds
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        """Where the analysed rows stand in time, if each is like the one before it."""
+        if self.recognised.timeline is None:
+            return None
+        timeline = self.recognised.timeline.of(self.rows)
+        return timeline if persists(lambda rows: self.values[rows, :100], timeline) else None
+
+    @cached_property
+    def texts(self) -> list[str] | None:
+        """The text that each analysed row stands for."""
+        if self.parts.text is None:
+            return None
+        return self.table.text(self.parts.text).gather(self.rows).fill_null("").to_list()
+
+    @property
     def metric(self) -> str:
         """The distance between rows, where the user names none."""
         return "cosine" if "directions" in self.kinds else "euclidean"
@@ -173,7 +196,9 @@ class Dataset:
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        return list(self.request.paths or filter(None, [self.table.path]))
+        files = (each for each in sheets(self.options.join) if isinstance(each, str | Path))
+        joined = (Path(each).expanduser() for each in files)
+        return [*(self.request.paths or filter(None, [self.table.path])), *joined]
 
     @cached_property
     def labels(self) -> list[str] | None:
@@ -310,8 +335,8 @@ class Dataset:
         imputer = self._imputation[0] if fills else None
         heights = [each.name for each in find_columns(self.table, self.options.feet_inches)]
         heights = [name for name in heights if name in self.recipe.measures]
-        na, keep_codes = tuple(self.options.na), self.options.keep_codes
-        return Preparation(self.recipe, imputer, *self.scaling, na, tuple(heights), keep_codes)
+        na, keep, layout = tuple(self.options.na), self.options.keep_codes, self.recognised.layout
+        return Preparation(self.recipe, imputer, *self.scaling, na, tuple(heights), keep, layout)
 
     @cached_property
     def scatter(self) -> Scatter | None:

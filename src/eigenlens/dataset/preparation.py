@@ -1,17 +1,18 @@
 """What a model remembers of how its table was prepared, so that it can take new rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from eigenlens.arrays import Array, Indices, standardise
+from eigenlens.dataset.kinds.layout import Layout
 from eigenlens.dataset.recipe import Recipe, unseen_note
 from eigenlens.dataset.rows import RowCounts, Rows, choose_rows, without_emptiest
 from eigenlens.errors import InputError, suggest
 from eigenlens.methods.pca.imputation import Imputer
 from eigenlens.methods.sampling import Standardised
 from eigenlens.notes import Note, Weight, counted, listed
-from eigenlens.options import Options
+from eigenlens.options import Options, Reading
 from eigenlens.table.table import Table
 
 
@@ -26,9 +27,12 @@ class Preparation:
     na: tuple[str, ...] = ()  # the reading options that say what cells mean
     feet_inches: tuple[str, ...] = ()
     keep_codes: bool = False
+    layout: Layout = field(default_factory=Layout)
 
     def read(self, table: Table, rows: Rows | None = None, label: str | None = None) -> "NewRows":
         """Prepare each row that can be, on its own and with the columns matched by name."""
+        reading = Reading(na=self.na, keep_codes=self.keep_codes)
+        table = self.layout.repeated(table, self.recipe.needed[0], reading)
         self._need_columns(table)
         rows = rows or choose_rows(table, Options())
         empty = self.recipe.empty_cells(table, rows.fitted)

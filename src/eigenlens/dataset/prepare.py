@@ -6,15 +6,18 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices, Mask, is_sparse
 from eigenlens.dataset.columns import ColumnParts, set_aside
+from eigenlens.dataset.normalize import Normalize, most_variable
 from eigenlens.dataset.recipe import Category, Code, Recipe
 from eigenlens.dataset.rows import Rows, need_rows, without_emptiest
-from eigenlens.dataset.steps import Clip, Fitter, Log, Negate
+from eigenlens.dataset.steps import Clip, Fitter, Log, Negate, among
+from eigenlens.dataset.time import Changes
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
 from eigenlens.table.table import Table
 
-STEPS: tuple[Fitter, ...] = (Log.fit, Negate.fit, Clip.fit)  # in the order that they are taken
+# In the order that they are taken.
+STEPS: tuple[Fitter, ...] = (Normalize.fit, Log.fit, Changes.fit, Negate.fit, Clip.fit)
 
 MOST_LEVELS = 5_000  # indicators in all; each is a dense column
 _EMPTIEST_COLUMN = 1 / 2
@@ -48,10 +51,14 @@ def fit_recipe(
     for fit in STEPS:
         if step := fit(measures, options, notes):
             recipe = replace(recipe, steps=(*recipe.steps, step))
-            measures = replace(measures, values=step.apply(measures))
+            measures = measures.after(step)
+    if kept := most_variable(measures, options, notes):
+        recipe = recipe.keeping([*kept, *variables.categories])
+        measures = replace(measures, values=measures.values[:, among(measures.names, kept)])
     values = recipe.with_indicators(measures)
     if len(constant := constant_columns(values)):
         recipe = _without_constant(recipe, constant, table, notes)
+    if len(constant) or recipe.makes_gaps or (kept and empty is not None):
         # Without those columns another row may be complete, or mostly empty.
         rows = complete(recipe, recipe.empty_cells(table, chosen.fitted))
         need_rows(rows.counts, table, options)

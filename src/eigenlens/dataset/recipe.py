@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Array, Indices, Mask
-from eigenlens.dataset.steps import Clip, Log, Measures, Negate, Step, among
+from eigenlens.dataset.steps import Measures, Negate, Step, among
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.table.cells import fold
 from eigenlens.table.table import Table
@@ -66,25 +66,10 @@ class Recipe:
     read: tuple[str, ...] = ()
     # Numbers such as -999 that the reader found to mean missing, which one new row cannot show.
     codes: tuple[Code, ...] = ()
-    logged: tuple[str, ...] = ()
-    negated: tuple[str, ...] = ()
-    bounds: Array | None = None
 
-    def __post_init__(self) -> None:
-        """Format 1 has a field for each step."""
-        if not self.steps:
-            steps: list[Step] = [Log(self.logged)] * bool(self.logged)
-            steps += [Negate(self.negated)] * bool(self.negated)
-            steps += [] if self.bounds is None else [Clip(self.measures, self.bounds)]
-            object.__setattr__(self, "steps", tuple(steps))
-        for step in self.steps:
-            if isinstance(step, Clip):
-                object.__setattr__(
-                    self, "bounds", step.bounds[:, among(step.columns, self.measures)]
-                )
-            elif isinstance(step, Log | Negate):
-                names = tuple(name for name in step.columns if name in self.measures)
-                object.__setattr__(self, "logged" if isinstance(step, Log) else "negated", names)
+    @property
+    def negated(self) -> tuple[str, ...]:
+        return next((step.columns for step in self.steps if isinstance(step, Negate)), ())
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -141,7 +126,7 @@ class Recipe:
             names, values[rows] if len(rows) < table.height else values, table, rows
         )
         for step in self.steps:
-            measures = replace(measures, values=step.apply(measures))
+            measures = measures.after(step)
         if len(names) > len(self.measures):
             kept = measures.values[:, among(names, self.measures)]
             return replace(measures, names=self.measures, values=kept)
@@ -158,12 +143,17 @@ class Recipe:
     def empty_cells(self, table: Table, rows: Indices) -> Mask | None:
         """(rows, inputs), counting a level that was never seen. None if there can be none."""
         gappy = {column.name for column in table.columns if column.missing}
-        if not self.categories and not (
-            gappy and any(table.find(n).missing for n in self.measures)
-        ):
+        gappy_measures = gappy and any(table.find(name).missing for name in self.measures)
+        if not (self.categories or gappy_measures or self.makes_gaps):
             return None
         blocks = [each.codes(table, rows)[:, None] < 0 for each in self.categories]
+        if self.makes_gaps:
+            return np.hstack([np.isnan(self.transformed(table, rows).values), *blocks])
         return np.hstack([np.isnan(table.numbers(self.measures))[rows], *blocks])
+
+    @property
+    def makes_gaps(self) -> bool:
+        return any(step.makes_gaps for step in self.steps)
 
     def undo(self, values: Array) -> Array:
         """Prepared values in the table's own units, as far as the steps can be undone."""

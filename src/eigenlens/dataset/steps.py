@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, is_sparse
+from eigenlens.checks.influence import long_tailed
 from eigenlens.dataset.columns import find_columns
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, listed
@@ -23,6 +25,15 @@ class Measures:
     values: Any  # (rows, names), NaN where missing; sparse if the table is
     table: Table
     rows: Indices
+    taken: tuple["Step", ...] = ()
+
+    def after(self, step: "Step") -> "Measures":
+        return replace(self, values=step.apply(self), taken=(*self.taken, step))
+
+    def at(self, rows: Indices) -> "Measures":
+        """Other rows of the table, after the same steps."""
+        read = Measures(self.names, self.table.numbers(self.names)[rows], self.table, rows)
+        return reduce(Measures.after, self.taken, read)
 
     def dense_copy(self) -> Array:
         if is_sparse(self.values):
@@ -44,6 +55,7 @@ class Step(ABC):
     """
 
     mixes_columns: ClassVar[bool] = False  # if so, a column that is dropped later is still read
+    makes_gaps: ClassVar[bool] = False  # in cells that were not empty
 
     @abstractmethod
     def apply(self, measures: Measures) -> Any:
@@ -70,36 +82,84 @@ def among(names: Sequence[str], chosen: Collection[str]) -> list[int]:
 @dataclass(frozen=True)
 class Log(Step):
     columns: tuple[str, ...]
+    softened: tuple[str, ...] = ()  # those of them that take asinh(x / knee)
+    knees: tuple[float, ...] = ()
 
     @classmethod
     def fit(cls, measures: Measures, options: Options, notes: list[Note]) -> Step | None:
-        if not (columns := measures.named_by(options, "log")):
+        if not options.log:
             return None
-        notes.append(Note(f"Replaced by their logarithms: {listed(columns)}.", Weight.MATTERS))
-        return cls(columns)
+        if is_sparse(measures.values):
+            raise InputError(
+                f"A sparse table cannot be logged. Use {option('normalize', 'counts')}."
+            )
+        columns = _to_log(measures, options)
+        if not columns:
+            notes.append(Note("No column has a long tail, so none was logged.", Weight.MATTERS))
+            return None
+        values = measures.values[:, among(measures.names, columns)]
+        soft = np.flatnonzero((values <= 0).any(axis=0) & (np.abs(values) > 0).any(axis=0))
+        soft = soft if _words(measures, options) else soft[:0]  # else an exact one was asked for
+        softened = tuple(columns[at] for at in soft)
+        if exact := np.delete(np.array(columns, dtype=object), soft).tolist():
+            notes.append(Note(f"Replaced by their logarithms: {listed(exact)}.", Weight.MATTERS))
+        if softened:
+            text = (
+                "Replaced by asinh(x / c), which is a logarithm above c and also takes zeros and "
+                f"negatives: {listed(softened)}."
+            )
+            notes.append(Note(text, Weight.MATTERS))
+        return cls(columns, softened, tuple(_knee(values[:, at]) for at in soft))
 
     def apply(self, measures: Measures) -> Array:
-        values = measures.dense_copy()
+        values, knees = measures.dense_copy(), dict(zip(self.softened, self.knees, strict=True))
         for position in among(measures.names, self.columns):
             column = values[:, position]
+            if knee := knees.get(measures.names[position]):
+                np.arcsinh(column / knee, out=column)
+                continue
             if len(bad := np.flatnonzero(column <= 0)):
                 raise InputError(
                     f"Cannot take the logarithm of {measures.names[position]!r}: "
                     f"{measures.table.cells.place(measures.rows[bad[0]])} holds "
-                    f"{column[bad[0]]:g}, and only positive numbers have one. Leave the column out "
-                    f"of {option('log')}, or such rows out with {option('where')}."
+                    f"{column[bad[0]]:g}, and only positive numbers have one. Leave such rows out "
+                    f"with {option('where')}, or fit with {option('log', 'auto')} or 'all', which "
+                    "give a column that has zeros a log-like transform."
                 )
             np.log(column, out=column)
         return values
 
     def undo(self, values: Array, names: Sequence[str]) -> Array:
-        logged = among(names, self.columns)
-        values[:, logged] = np.exp(values[:, logged])
+        knees = dict(zip(self.softened, self.knees, strict=True))
+        for at in among(names, self.columns):
+            knee = knees.get(names[at])
+            values[:, at] = knee * np.sinh(values[:, at]) if knee else np.exp(values[:, at])
         return values
 
     def describe(self, names: Sequence[str], descriptions: Sequence[str]) -> Sequence[str]:
         logged = set(among(names, self.columns))
         return ["log " * (at in logged) + text for at, text in enumerate(descriptions)]
+
+
+def _words(measures: Measures, options: Options) -> set[str]:
+    """A column that is called "all" or "auto" is that column."""
+    return {"all", "auto"}.intersection(options.log) - set(measures.names)
+
+
+def _to_log(measures: Measures, options: Options) -> tuple[str, ...]:
+    words = _words(measures, options)
+    rest = replace(options, log=[name for name in options.log if name not in words])
+    chosen = among(measures.names, measures.named_by(rest, "log"))
+    if "auto" in words:
+        chosen += long_tailed(measures.values).tolist()
+    named = tuple(measures.names[at] for at in sorted(set(chosen)))
+    return measures.names if "all" in words else named
+
+
+def _knee(column: Array) -> float:
+    """A small size among amounts. Among signed values a middling one, or they would part at 0."""
+    sizes = np.abs(column[np.abs(column) > 0])
+    return float(np.quantile(sizes, 0.5 if np.any(column < 0) else 0.1))
 
 
 @dataclass(frozen=True)

@@ -157,6 +157,34 @@ class Since(Field):
 
 
 @dataclass(frozen=True)
+class OneOf(Field):
+    """One of several records, stored under its name here."""
+
+    records: Mapping[str, "Record"]
+
+    def write(self, value: Any, where: str, arrays: dict[str, NDArray[Any]]) -> Any:
+        name = next(name for name, each in self.records.items() if type(value) is each.dataclass)
+        return {name: self.records[name].write(value, where, arrays)}
+
+    def read(self, stored: Any, where: str, loading: Loading) -> Any:
+        is_one = (
+            isinstance(stored, dict) and len(stored) == 1 and stored.keys() <= self.records.keys()
+        )
+        need(is_one, where, f"one of {', '.join(self.records)}")
+        ((name, record),) = stored.items()
+        return self.records[name].read(record, where, loading)
+
+
+@dataclass(frozen=True)
+class Replaced(Since):
+    """A field that older files have in another form. `earlier` is the Field that reads that."""
+
+    def read(self, stored: Any, where: str, loading: Loading) -> Any:
+        field = self.earlier if loading.format < self.format else self.present
+        return field.read(stored, where, loading)
+
+
+@dataclass(frozen=True)
 class Record(Field):
     """A dataclass. The file never names a class, so it cannot choose what is built."""
 
@@ -175,7 +203,7 @@ class Record(Field):
         absent = {
             name: each.earlier
             for name, each in self.fields.items()
-            if isinstance(each, Since) and loading.format < each.format
+            if type(each) is Since and loading.format < each.format
         }
         present = {name: each for name, each in self.fields.items() if name not in absent}
         is_whole = isinstance(stored, dict) and stored.keys() == present.keys()

@@ -11,9 +11,10 @@ from eigenlens.arrays import Array
 from eigenlens.batches.parts import find_parts
 from eigenlens.batches.placing import model_passes, placed_frame
 from eigenlens.dataset.frames import Frame, spread
+from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.notes import Note, Weight, counted
-from eigenlens.options import Reading
+from eigenlens.options import Options, Reading
 from eigenlens.result.fields import Record
 from eigenlens.table.read import read_table
 
@@ -57,7 +58,11 @@ class Model(ABC):
     def read(self, data: Any, **reading: Any) -> NewRows:
         """Read and prepare new rows as the fitted ones were."""
         codes = self.preparation.recipe.codes_by_column
-        return self.preparation.read(read_table(data, self.reading(**reading), codes))
+        given = self.reading(**reading)
+        table = read_table(data, given, codes)
+        if given.pivot or given.join is not None:
+            table = recognise(table, replace(Options(**vars(given)), plain=True)).table
+        return self.preparation.read(table)
 
     def transform(self, data: Any, **reading: Any) -> Frame:
         """Place new rows, matching columns by name. A row that cannot be placed is left empty."""

@@ -1,5 +1,7 @@
 """Turning a table that has a row for each variable."""
 
+import re
+from collections.abc import Sequence
 from itertools import takewhile
 
 import polars as pl
@@ -7,46 +9,76 @@ import polars as pl
 from eigenlens.arrays import is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.limits import check_columns
-from eigenlens.notes import Note, listed
-from eigenlens.table.cells import Caption, RawCells, distinct_names
+from eigenlens.notes import Note, Weight, counted, listed
+from eigenlens.table.cells import Caption, RawCells, distinct_names, fold
 from eigenlens.table.formats.memory import array_cells, as_category, sparse_cells
 from eigenlens.table.parsing.notation import is_missing, split_number
+from eigenlens.table.roles import names_rows
 
 _SAMPLE = 200
+_INTENSITIES = (
+    "lfq intensity ",
+    "reporter intensity corrected ",
+    "ibaq ",
+    "intensity ",
+)  # best first
+INTENSITY = re.compile(f"^(?:{'|'.join(_INTENSITIES)})")
+PERIOD = re.compile(r"(?:FY|X)? ?(?:1[89]|20)\d\d(?:[-/ ]?[QM]?\d\d?){0,2}(?: \[YR\d+\])?")
+_FACT = re.compile(
+    r"(?:(?:gene|effective|transcript)[ _.]?)?length|start|end|stop|chr(?:om(?:osome)?)?|strand"
+    r"|gc(?:[ _.]?content)?|entrez.*|(?:gene|tax)[ _.]?id|m/?z|rt|retention time|basemean|aveexpr"
+    r"|log2?(?:fc|foldchange|cpm)|lfcse|(?:adj[ _.])?[pq][ _.-]?val(?:ue)?|padj|fdr"
+)
+_REJECTED = "reverse", "potential contaminant", "contaminant", "only identified by site"
+
+
+def sample_columns(names: Sequence[str]) -> list[str]:
+    """The columns that are samples, and not facts about each row's gene or protein."""
+    for prefix in _INTENSITIES:
+        if len(family := [name for name in names if fold(name).startswith(prefix)]) > 2:
+            return family
+    return [name for name in names if not _FACT.fullmatch(fold(name))]
 
 
 def transposed(cells: RawCells) -> RawCells:
-    """The first column gives the names, and the header a column of labels."""
+    """The first column of distinct words gives the names, and the header a column of labels."""
     check_columns(cells.height, f"{cells.name}, transposed,")
     if not isinstance(cells.data, pl.DataFrame):
         return (sparse_cells if is_sparse(cells.data) else array_cells)(cells.data.T, cells.name)
     frame, headed = cells.original(), not cells.names[-1].startswith("column_")
     leading = len(list(takewhile(_holds_words, frame)))
-    if headed and frame.dtypes[0] == pl.String:  # variables may be named by numbers
-        leading = max(leading, 1)
-    if leading == frame.width:
+    if headed and (frame.dtypes[0] == pl.String or names_rows(frame.columns[0])):
+        leading = max(leading, 1)  # variables may be named by numbers
+    samples = sample_columns([each.name for each in frame[:, leading:] if not _holds_words(each)])
+    if not samples:
         raise InputError(f"{cells.name} has no column of numbers to {option('transpose', True)}.")
+    frame, notes = _without_rejected(frame)
+    height, words = frame.height, frame[:, :leading].cast(pl.String).fill_null("")
+    naming = (
+        max(words, key=lambda each: min(each.n_unique(), 0.9 * height)).name if leading else None
+    )
     # A row under the header, such as each sample's group, becomes a column like any other.
     captions = [[each.cells.get(name) or None for name in frame.columns] for each in cells.captions]
     if captions:
         frame = pl.concat([frame, pl.DataFrame(captions, frame.schema, orient="row")])
-    variables = frame.to_series(0).cast(pl.String) if leading else [None] * frame.height
-    names, notes = distinct_names(
-        ["sample"] * headed + [(each or "").strip() for each in variables]
-    )
-    turned = frame[:, leading:].transpose(include_header=headed)
+    variables = frame[naming].cast(pl.String) if naming else [None] * frame.height
+    first = "period" if all(map(PERIOD.fullmatch, samples)) else "sample"
+    names, renamed = distinct_names([first] * headed + [(each or "").strip() for each in variables])
+    turned = frame[samples].transpose(include_header=headed)
     turned.columns = names
-    descriptions = frame[:, 1:leading].cast(pl.String).fill_null("")
-    categories = set(names[headed + cells.height :])
+    descriptions = frame.drop(*samples, *filter(None, [naming])).cast(pl.String).fill_null("")
+    categories = set(names[headed + height :])
     if leading > 1:
-        categories.update(_annotations(descriptions, names[headed:]))
-        notes += [Note(f"Left out as describing the variables: {listed(cells.names[1:leading])}.")]
+        categories.update(_annotations(descriptions[:, : leading - 1], names[headed:]))
+    if left := descriptions.columns:
+        text = f"Left out as describing the variables: {listed(left)}."
+        notes.append(Note(text, columns=tuple(left)))
     return RawCells(
         cells.name,
         names,
         turned.with_columns(as_category(turned[name]) for name in sorted(categories)),
         cells.kind,
-        notes=[*cells.notes, *notes],
+        notes=[*cells.notes, *renamed, *notes],
         separator=cells.separator,
         stored_numbers=frozenset(names if cells.stored_numbers else ()),
         captions=[
@@ -54,6 +86,18 @@ def transposed(cells: RawCells) -> RawCells:
             for each in descriptions
         ],
     )
+
+
+def _without_rejected(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
+    """MaxQuant marks its decoys and contaminants with a plus."""
+    marks = [
+        pl.col(name).cast(pl.String).eq_missing("+")
+        for name in frame.columns
+        if fold(name) in _REJECTED
+    ]
+    kept = frame.filter(~pl.any_horizontal(marks)) if marks else frame
+    text = f"Left out as contaminants or decoys: {counted(frame.height - kept.height, 'protein')}."
+    return kept, [Note(text, Weight.MATTERS)] * (kept.height < frame.height)
 
 
 def _annotations(descriptions: pl.DataFrame, names: list[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """`eigenlens.tsne`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack, cast
 
@@ -13,6 +13,7 @@ from eigenlens.analyses.maps.result import TSNEResult
 from eigenlens.arrays import dense
 from eigenlens.batches.load import load_dataset
 from eigenlens.dataset.dataset import Dataset
+from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.errors import InputError, option
 from eigenlens.keywords import SharedKeywords
 from eigenlens.methods.neighbours.space import check_metric
@@ -89,11 +90,13 @@ class _Distances(Dataset):
 
 
 def _load_distances(data: Any, options: Options) -> Dataset:
-    for name in ("negate", "log", "clip", "mixed"):
+    for name in ("negate", "log", "clip", "mixed", "changes"):
         if getattr(options, name):
             raise InputError(f"{option(name)} cannot be applied to precomputed distances.")
     table = read_table(data, options)
-    names = _distance_columns(table, options)
+    options = replace(options, plain=True, normalize="none")
+    joined = recognise(table, options)
+    names = _distance_columns(joined.table, joined.options)
     options = replace(options, columns=names, scale=False, missing="error")
     dataset = load_dataset(table, options)
     if len(dataset.rows) < len(names):  # a row that is left out takes its column with it
@@ -101,7 +104,7 @@ def _load_distances(data: Any, options: Options) -> Dataset:
         kept = [names[each] for each in np.searchsorted(everyone, dataset.rows)]
         dataset = load_dataset(table, replace(options, columns=kept))
     _check_distances(dataset)
-    return _Distances(**{each.name: getattr(dataset, each.name) for each in fields(dataset)})
+    return _Distances(**dataset.fields)
 
 
 def _distance_columns(table: Table, options: Options) -> list[str]:

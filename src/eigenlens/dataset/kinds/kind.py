@@ -1,18 +1,23 @@
 """What a kind of table is shown, and what it answers."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, is_sparse, sample_rows
+from eigenlens.checks.serial import Timeline
 from eigenlens.dataset.columns import ColumnParts, assign_parts
 from eigenlens.errors import InputError
 from eigenlens.notes import Note
-from eigenlens.options import Options
-from eigenlens.table.table import Table
+from eigenlens.options import Options, Reading
+from eigenlens.table.cells import RawCells, fold
+from eigenlens.table.interpret import interpret
+from eigenlens.table.table import Column, Table
 
 _SAMPLE_CELLS = 200_000
 _SAMPLE_ROWS = 100, 500  # the fewest and the most
@@ -22,10 +27,12 @@ _SAMPLE_ROWS = 100, 500  # the fewest and the most
 class Claim:
     """That the table is of some kind, and what follows."""
 
-    kind: str
-    note: Note | None  # what was decided and the way back; or, on less evidence, the doubt
+    kind: str | None  # None for what the user asked for
+    note: Note | None = None  # what was decided and the way back; or, on less evidence, the doubt
     options: Mapping[str, Any] = field(default_factory=dict)
     table: Table | None = None  # in another shape
+    layout: Mapping[str, Any] = field(default_factory=dict)  # for a model to repeat that shape
+    timeline: Timeline | None = None
 
 
 @dataclass(frozen=True)
@@ -36,13 +43,34 @@ class Evidence:
     options: Options
     kinds: frozenset[str] = frozenset()  # claimed so far
 
+    def after(self, claim: Claim) -> "Evidence":
+        options = replace(self.options, **claim.options)
+        kinds = self.kinds | {claim.kind} if claim.kind else self.kinds
+        return Evidence(claim.table or self.table, options, kinds)
+
     @cached_property
     def parts(self) -> ColumnParts | None:
-        """None if the table cannot be analysed as it stands."""
-        try:
-            return assign_parts(self.table, self.options)[0]
-        except InputError:
-            return None
+        """None if the table cannot be analysed. Options may name columns that are still to come."""
+        for options in (self.options, Options()):
+            if not given_arrays(options):
+                with suppress(InputError):
+                    return assign_parts(self.table, options)[0]
+        return None
+
+    @property
+    def speaks_of_columns(self) -> bool:
+        """Whether the options show that the user means the table as it lies."""
+        options, arrays = self.options, given_arrays(self.options)
+        named: list[Any] = [*options.columns, *options.supplementary, *options.negate, *options.log]
+        named += [options.label, options.color, options.text, options.target, options.weights]
+        words = {fold(each) for each in named if isinstance(each, str)}
+        condition = fold(f"{options.where or ''} {options.supplementary_rows or ''}")
+        own = [fold(each.name) for each in self.table.columns] if words or condition else []
+        return any(np.size(each) == self.table.height for each in arrays.values()) or any(
+            name in words
+            or (condition and re.search(rf"(?<![\w']){re.escape(name)}(?![\w'])", condition))
+            for name in own
+        )
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -75,12 +103,19 @@ class Evidence:
         summary = self.table.values.summary
         return np.asarray(summary.total / np.maximum(summary.count, 1))[self._positions]
 
-    @cached_property
-    def sample(self) -> Any:
-        """(a few hundred rows, measures), whatever the seed. Sparse if the table is."""
+    def sample_of(self, names: Sequence[str]) -> Any:
+        """A few hundred rows of these columns, whatever the seed. Sparse if the table is."""
         most = int(np.clip(_SAMPLE_CELLS // max(self.width, 1), *_SAMPLE_ROWS))
         rows = np.setdiff1d(sample_rows(self.table.height, most, 0), self.table.set_aside)
-        return self.table.values.at(rows).take(self.measures).astype(np.float64)
+        return self.table.values.at(rows).take(names).astype(np.float64)
+
+    @cached_property
+    def sample(self) -> Any:
+        return self.sample_of(self.measures)
+
+    @property
+    def squares(self) -> Any:
+        return self.sample.power(2) if self.sparse else self.sample**2
 
     @cached_property
     def filled(self) -> Array:
@@ -96,3 +131,28 @@ class Evidence:
 
 
 Kind: TypeAlias = Callable[[Evidence], Claim | None]
+
+
+def given_arrays(options: Options) -> dict[str, Any]:
+    """The options that hold a column's values in place of its name."""
+    given = {name: getattr(options, name) for name in ("label", "color", "text")}
+    return {name: each for name, each in given.items() if not isinstance(each, str | None)}
+
+
+def with_columns(table: Table, changes: Mapping[str, Mapping[str, Any]], *added: Column) -> Table:
+    """With these fields of these columns changed."""
+    columns = [replace(c, **changes[c.name]) if c.name in changes else c for c in table.columns]
+    return replace(table, decisions=replace(table.decisions, columns=[*columns, *added]))
+
+
+def rebuilt(cells: RawCells, source: Table, reading: Reading) -> Table:
+    """A table of reshaped cells. Who gave a pandas frame still gets pandas frames back."""
+    origin = None
+    if hasattr(source.origin, "iloc"):
+        import pandas as pd
+
+        origin = pd.DataFrame({each.name: each.to_numpy() for each in cells.original()})
+        origin = origin.set_index(cells.names[0])
+    return interpret(
+        replace(cells, path=source.path, origin=origin), replace(reading, categories=())
+    )

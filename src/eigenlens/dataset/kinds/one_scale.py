@@ -8,6 +8,7 @@ from eigenlens.arrays import Array
 from eigenlens.dataset.kinds.kind import Claim, Evidence
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight
+from eigenlens.table.cells import fold
 
 _SCORE = re.compile(r"(?:x_)?(?:pc|pca|pcoa|dim|comp|umap|tsne|t-sne)[ ._]?\d+", re.IGNORECASE)
 
@@ -18,7 +19,7 @@ def directions(evidence: Evidence) -> Claim | None:
         return _unscaled("directions", "Each row was brought to length one", evidence)
     if evidence.width < 8 or not _open(evidence) or np.max(evidence.high) > 1.01:
         return None
-    lengths = np.sqrt(np.ravel(_squares(evidence).sum(axis=1)))
+    lengths = np.sqrt(np.ravel(evidence.squares.sum(axis=1)))
     one_hot = np.all(evidence.high % 1 == 0)
     if one_hot or not np.mean(np.abs(lengths - 1) < 0.01) >= 0.95:
         return None
@@ -38,6 +39,8 @@ def component_scores(evidence: Evidence) -> Claim | None:
 
 def pixels(evidence: Evidence) -> Claim | None:
     """Many numbered columns that end at one floor and one ceiling, or that vary as a square."""
+    if evidence.table.cells.image_shape and _open(evidence):
+        return _unscaled("pixels", "The columns are the pixels of images", evidence)
     if evidence.width < 48 or evidence.sparse or not evidence.numbered or not _open(evidence):
         return None
     low, high = np.min(evidence.low), np.max(evidence.high)
@@ -59,6 +62,10 @@ def spectra(evidence: Evidence) -> Claim | None:
         or "pixels" in evidence.kinds
     ):
         return None
+    # Species along a gradient are smooth too, but they are fewer, or often absent.
+    placed = len(re.sub(r"\D", "", evidence.measures[0]).lstrip("0")) > 2  # at a wavelength
+    if not placed and (evidence.width < 40 or np.mean(evidence.filled == 0) > 0.1):
+        return None
     near, far = (_unlikeness(evidence.filled, lag) for lag in (1, evidence.width // 3))
     spreads = np.quantile(evidence.filled.std(axis=0), [0.1, 0.9])
     if not (near < min(0.1, far / 5) and spreads[1] < 100 * spreads[0]):
@@ -68,6 +75,13 @@ def spectra(evidence: Evidence) -> Claim | None:
 
 def embedding(evidence: Evidence) -> Claim | None:
     """Many numbered columns of both signs and of like spread, which nobody has centred."""
+    first, last = (
+        (evidence.table.find(evidence.measures[at]) for at in (0, -1))
+        if evidence.width > 4
+        else (None, None)
+    )
+    if first and last and first.kind == "vector" and first.block == last.block and _open(evidence):
+        return _unscaled("embedding", "The columns are the entries of one vector", evidence)
     if evidence.width < 48 or evidence.sparse or not evidence.numbered or not _open(evidence):
         return None
     spreads = evidence.filled.std(axis=0)
@@ -79,6 +93,21 @@ def embedding(evidence: Evidence) -> Claim | None:
     if not (signed and alike and off_centre):
         return None
     return _unscaled("embedding", "The columns share one scale, as an embedding's do", evidence)
+
+
+def text_of_vectors(evidence: Evidence) -> Claim | None:
+    """The one column of text beside vectors is what they stand for."""
+    options = evidence.options
+    if options.text or evidence.kinds.isdisjoint({"directions", "embedding"}):
+        return None
+    texts = [
+        c.name for c in evidence.table.columns if c.kind == "free text" or fold(c.name) == "text"
+    ]
+    texts = [name for name in texts if fold(name) not in map(fold, options.exclude)]
+    if len(texts) != 1:
+        return None
+    note = Note(f"Each row stands for its {texts[0]}, which a report shows.", columns=tuple(texts))
+    return Claim(None, note, {"text": texts[0]})
 
 
 def _open(evidence: Evidence) -> bool:
@@ -93,10 +122,6 @@ def _unscaled(kind: str, reason: str, evidence: Evidence) -> Claim:
     advice = f"{option('scale', 'standard')} standardises them."
     note = Note(f"{reason}. The columns were left unscaled.", Weight.MATTERS, advice=advice)
     return Claim(kind, note, {"scale": False})
-
-
-def _squares(evidence: Evidence) -> Array:
-    return evidence.sample.power(2) if evidence.sparse else evidence.sample**2  # type: ignore[no-any-return]
 
 
 def _orthogonal(evidence: Evidence) -> bool:

@@ -1,50 +1,90 @@
 """Ask each kind of table in turn whether this is one of its own."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
-from eigenlens.dataset.kinds import one_scale
+from eigenlens.checks.serial import Timeline
+from eigenlens.dataset.kinds import counts, long, one_scale, series, square, survey
+from eigenlens.dataset.kinds import variables_in_rows as in_rows
+from eigenlens.dataset.kinds.join import joined, sheets, with_arrays
 from eigenlens.dataset.kinds.kind import Claim, Evidence, Kind
+from eigenlens.dataset.kinds.layout import Layout
+from eigenlens.errors import InputError, option
 from eigenlens.options import Options
 from eigenlens.table.table import Table
 
+
+def _pivot(evidence: Evidence) -> Claim | None:
+    if not (pivot := tuple(evidence.options.pivot)):
+        return None
+    table = long.spread(evidence.table, pivot[0], pivot[-1], evidence.options)
+    return Claim(None, table=table, layout={"pivot": pivot})
+
+
+def _join(evidence: Evidence) -> Claim | None:
+    table, options = evidence.table, evidence.options
+    table = reduce(joined, sheets(options.join), table)
+    table, names = with_arrays(table, options)
+    return None if table is evidence.table else Claim(None, options=names, table=table)
+
+
 # Each sees the table and the options as the earlier ones left them.
-_OF_WHOLE_TABLES: tuple[Kind, ...] = ()
-_OF_ANY_ROWS: tuple[Kind, ...] = (
+_KINDS: tuple[Kind, ...] = (
+    _pivot,
+    long.long_table,
+    in_rows.variables_in_rows,
+    in_rows.left_out_samples,
+    in_rows.intensities,
+    _join,
+    square.square,
+    survey.ordered_answers,
+    survey.bookkeeping,
+    survey.mostly_categories,
     one_scale.directions,
     one_scale.component_scores,
     one_scale.pixels,
     one_scale.spectra,
     one_scale.embedding,
+    one_scale.text_of_vectors,
+    counts.counts,
+    counts.normalized,
+    counts.parts_of_a_whole,
+    series.series,
 )
-_PLAINLY = {"scale": True, "normalize": "none"}  # what "auto" means where no kind decides
+_ASKED_FOR = _pivot, in_rows.left_out_samples, _join, counts.normalized, series.first_rows
+_OF_WHOLE_TABLES = *_KINDS[: _KINDS.index(survey.ordered_answers)], series.series
+_PLAINLY: dict[str, Any] = {"scale": True, "normalize": "none"}  # where no kind decides
 
 
-class Recognised(NamedTuple):
-    table: Table  # with a note for each claim
+@dataclass(frozen=True)
+class Recognised:
+    table: Table  # reshaped, and with a note for each claim
     options: Options  # with nothing left on "auto"
-    kinds: frozenset[str]
+    kinds: frozenset[str] = frozenset()
+    layout: Layout = field(default_factory=Layout)
+    timeline: Timeline | None = None  # of the table's rows
 
 
 def recognise(table: Table, options: Options, *, whole: bool = True) -> Recognised:
     """With `whole` false the table is a sample of the rows, and keeps its shape."""
-    evidence, notes = Evidence(table, options), []
-    for kind in () if options.plain else _OF_WHOLE_TABLES * whole + _OF_ANY_ROWS:
+    if not whole and (options.pivot or options.changes or options.join is not None):
+        name = "pivot" if options.pivot else "changes" if options.changes else "join"
+        raise InputError(
+            f"{option(name)} needs every row in memory, and {table.name} is read in batches."
+        )
+    evidence, notes, timeline = Evidence(table, options), [], None
+    layout = Layout(turned=bool(options.transpose))
+    for kind in _ASKED_FOR if options.plain else (*_KINDS, series.first_rows):
         with np.errstate(all="ignore"):  # NaN fails every test, and so is no evidence
-            claim = kind(evidence)
+            claim = kind(evidence) if whole or kind not in _OF_WHOLE_TABLES else None
         if claim:
-            evidence = _after(claim, evidence)
+            evidence = evidence.after(claim)
             notes += [claim.note] if claim.note else []
+            layout, timeline = replace(layout, **claim.layout), claim.timeline or timeline
     table, options = evidence.table, evidence.options
-    undecided = {
-        name: plain for name, plain in _PLAINLY.items() if getattr(options, name) == "auto"
-    }
+    undecided = {name: each for name, each in _PLAINLY.items() if getattr(options, name) == "auto"}
     table = replace(table, notes=[*notes, *table.notes]) if notes else table
-    return Recognised(table, replace(options, **undecided), evidence.kinds)  # type: ignore[arg-type]
-
-
-def _after(claim: Claim, evidence: Evidence) -> Evidence:
-    options = replace(evidence.options, **claim.options)
-    return Evidence(claim.table or evidence.table, options, evidence.kinds | {claim.kind})
+    return Recognised(table, replace(options, **undecided), evidence.kinds, layout, timeline)

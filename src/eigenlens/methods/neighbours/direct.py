@@ -51,9 +51,9 @@ def _read_graph(graph: Any, k: int, skip_self: bool) -> Neighbours:
 
 def _in_units(distances: Array, unit: float) -> Array:
     check_finite(distances)
-    if distances.min() < 0:
+    if distances.min() < -1e-5 * distances.max():  # 1 - cosine can round to just below 0
         raise InputError(f"A distance cannot be negative, but one is {distances.min():g}.")
-    return np.asarray(np.minimum(distances / unit, FARTHEST), np.float32)
+    return np.asarray(np.clip(distances / unit, 0, FARTHEST), np.float32)
 
 
 def sort_neighbours(indices: Indices, sums: Array, k: int) -> tuple[Indices, Array]:

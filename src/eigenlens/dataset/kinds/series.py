@@ -1,0 +1,92 @@
+"""Time series and panels, whose rows are not independent of one another."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from eigenlens.checks.serial import Timeline, autocorrelations, persists
+from eigenlens.dataset.kinds.kind import Claim, Evidence, with_columns
+from eigenlens.dataset.time import Changes, find_calendar
+from eigenlens.errors import option
+from eigenlens.notes import Note, Weight, counted, listed
+from eigenlens.table.table import Column, Table
+
+
+def series(evidence: Evidence) -> Claim | None:
+    table, options, parts = evidence.table, evidence.options, evidence.parts
+    if not parts or not parts.measures or evidence.sparse:
+        return None
+    if found := find_calendar(table, options.exclude):
+        calendar, timeline = found
+    elif _wanders(evidence):
+        calendar, timeline = None, Timeline(np.zeros(table.height, int), np.arange(table.height))
+    else:
+        return None
+    naming = calendar.columns if calendar else ()
+    clocks = [name for name in naming if name in parts.measures and not options.columns]
+    measures = [name for name in parts.measures if name not in clocks]
+    linked = (
+        persists(lambda rows: table.values.at(rows).take(measures[:100]), timeline)
+        if measures
+        else False
+    )
+    if clocks and not (linked and len(measures) > 1):
+        return None
+    table = with_columns(
+        table,
+        {
+            name: {"role": "unused", "kind": "codes", "reason": "the unit or time"}
+            for name in clocks
+        },
+    )
+    chosen = {}
+    # Dates in no order, such as those of birth, do not name their rows.
+    in_order = np.ptp(np.sign(np.diff(timeline.times))) == 0 and "survey" not in evidence.kinds
+    if naming and not parts.label and (linked or in_order or options.changes):
+        table, chosen["label"] = _labelled(table, naming)
+    if not linked or options.changes:
+        return Claim(None, None, chosen, table, timeline=timeline)
+    if calendar and calendar.unit:
+        units = counted(len(np.unique(timeline.units)), "series", "series")
+        text = f"The rows are a panel: {units}, by {calendar.unit[0]} and {listed(calendar.time)}."
+    else:
+        text = f"The rows are a series, {f'by {listed(naming)}' if naming else 'in their order'}."
+    text += " Each row resembles the one before it, and the checks against chance allow for that."
+    advice = f"{option('changes', True)} analyses the change from one to the next."
+    note = Note(text, Weight.MATTERS, advice=advice, columns=naming)
+    return Claim("series", note, chosen, table, timeline=timeline)
+
+
+def first_rows(evidence: Evidence) -> Claim | None:
+    """The first row of each series has no change to analyse."""
+    if not evidence.options.changes:
+        return None
+    table = evidence.table
+    first = np.flatnonzero(Changes.of(table, evidence.options).previous(table) < 0)
+    return Claim(None, table=replace(table, set_aside=np.union1d(table.set_aside, first)))
+
+
+def _labelled(table: Table, naming: tuple[str, ...]) -> tuple[Table, str]:
+    if len(naming) == 1:
+        return table, naming[0]
+    name = listed(naming)
+    labels = pl.select(pl.concat_str([table.text(each) for each in naming], separator=" "))
+    table = with_columns(
+        table, {}, Column(name, "label", "text", "the unit and time", 0, None, False)
+    )
+    return replace(table, texts={**table.texts, name: labels.to_series()}), name
+
+
+def _wanders(evidence: Evidence) -> bool:
+    """Undated rows. Sorted rows are also like their neighbours, but zigzag about their trend."""
+    if evidence.table.height < 30 or evidence.width < 2:
+        return False
+    first = np.arange(min(evidence.table.height, 500))
+    rows = evidence.table.values.at(first).take(evidence.measures[:50])
+    steps = np.sign(np.diff(rows, axis=0))
+    # Independent values turn back 2 times in 3, and a random walk 1 time in 2.
+    onward = np.mean(steps[1:] * steps[:-1] > 0, axis=0)
+    return bool(
+        0.43 < np.median(onward) < 0.8 and np.median(autocorrelations(rows[:-1], rows[1:])) > 0.8
+    )

@@ -1,0 +1,103 @@
+"""Symmetric tables, with a column for each row: distances, correlations or covariances."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.dataset.kinds.kind import Claim, Evidence, with_columns
+from eigenlens.errors import InputError, option
+from eigenlens.notes import Note, Weight, listed, percent
+from eigenlens.table.table import Column, Table
+from eigenlens.table.values import Joined, Values
+
+_ROUNDING = 1e-3  # of the largest entry
+_MOST_ROWS = 4_000  # for a full eigendecomposition
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """Gower's formula, which places a row by its squared distances to the fitted rows."""
+
+    columns: tuple[str, ...]
+    center: Array  # (columns,)
+    axes: Array  # (columns, coordinates)
+
+    def added_to(self, table: Table, distances: Array | None = None) -> Table:
+        distances = table.numbers(self.columns) if distances is None else distances
+        names = [f"PCo{number}" for number in range(1, self.axes.shape[1] + 1)]
+        values = Values(names, (self.center - distances**2) @ self.axes / 2)
+        added = (Column(name, "measure", "numbers", "a coordinate", 0, 0.0, True) for name in names)
+        unused = {"role": "unused", "kind": "results", "reason": "distances"}
+        table = with_columns(table, dict.fromkeys(self.columns, unused), *added)
+        return replace(table, values=Joined([table.values, values]))
+
+
+def square(evidence: Evidence) -> Claim | None:
+    table, count = evidence.table, evidence.width
+    if count < 3 or count != table.height or evidence.sparse or evidence.options.columns:
+        return None
+    given = table.numbers(evidence.measures).astype(np.float64)
+    matrix = np.where(np.isnan(given), given.T, given)  # often only one triangle is written
+    slack = _ROUNDING * np.abs(matrix).max()
+    if not np.abs(matrix - matrix.T).max() <= slack:
+        return None
+    if np.abs(matrix.diagonal()).max() > slack:
+        if evidence.options.scale is not False:
+            _refuse_covariances(matrix, evidence)
+    elif matrix.min() >= -slack and _is_metric(matrix):
+        return _distances(matrix, evidence)
+    return None
+
+
+def _is_metric(matrix: Array) -> bool:
+    """Links and flows also have an empty diagonal, but many of their detours are short cuts."""
+    step = max(len(matrix) // 40, 1)
+    roots = np.sqrt(np.abs(matrix[::step, ::step]))  # so that squared distances pass too
+    return bool(
+        np.mean(roots[:, None] > 1.01 * (roots[:, :, None] + roots[None]) + 1e-3 * roots.max())
+        < 0.005
+    )
+
+
+def _distances(matrix: Array, evidence: Evidence) -> Claim:
+    way = f"t-SNE takes them as they are with {option('metric', 'precomputed')}."
+    if len(matrix) > _MOST_ROWS:
+        text = "The table holds the distances between its rows, which were analysed as measures."
+        return Claim("perhaps distances", Note(text, Weight.FIRST, advice=way))
+    squares = matrix**2
+    center = squares.mean(axis=0)
+    values, vectors = np.linalg.eigh((center + center[:, None] - squares - center.mean()) / 2)
+    kept = np.flatnonzero(values > 1e-6 * values[-1])[::-1]
+    coordinates = Coordinates(evidence.measures, center, vectors[:, kept] / np.sqrt(values[kept]))
+    text = (
+        "The table holds the distances between its rows, so the rows were given coordinates that "
+        "keep those distances (principal coordinates, PCo1 and on)."
+    )
+    if (lost := 1 - values[kept].sum() / np.abs(values).sum()) >= 0.05:
+        text += f" No flat space can keep {percent(lost)} of them."
+    table, note = coordinates.added_to(evidence.table, matrix), Note(text, Weight.FIRST, advice=way)
+    scale = {"scale": False} if evidence.options.scale == "auto" else {}
+    chosen = {"columns": tuple(table.values.names[-len(kept) :]), **scale}
+    return Claim("distances", note, chosen, table, {"coordinates": coordinates})
+
+
+def _refuse_covariances(matrix: Array, evidence: Evidence) -> None:
+    spreads = np.sqrt(matrix.diagonal())
+    correlations = matrix / np.outer(spreads, spreads)
+    if len(matrix) > _MOST_ROWS or not np.abs(correlations).max() <= 1 + _ROUNDING:
+        return
+    values, vectors = (each[..., ::-1] for each in np.linalg.eigh(correlations))
+    if values[-1] < -0.05:
+        return
+    components = []
+    for value, axis in zip(values[: np.clip(np.sum(values > 1), 2, 5)], vectors.T, strict=False):
+        order = np.argsort(-np.abs(axis), kind="stable")
+        names = [evidence.measures[at] for at in order if axis[at] ** 2 >= 0.9 / len(axis)]
+        components.append(f"{value:.3f} ({percent(value / len(axis))}; mainly {listed(names, 3)})")
+    what = "correlation" if np.allclose(spreads, 1, atol=0.01) else "covariance"
+    raise InputError(
+        f"{evidence.table.name} is a {what} matrix. The leading eigenvalues of its correlations "
+        f"are {listed(components)}. Scores, clusters and the checks against chance need the "
+        f"observations that it came from. {option('plain', True)} takes its rows as observations."
+    )

@@ -1,0 +1,146 @@
+"""Tables with a row for each gene, protein or indicator, and a column for each sample or year."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eigenlens.dataset.kinds.join import keys, loosely, read_sheet, sheets
+from eigenlens.dataset.kinds.kind import Claim, Evidence, rebuilt
+from eigenlens.errors import option
+from eigenlens.notes import Note, Weight, counted
+from eigenlens.table.cells import fold
+from eigenlens.table.interpret import interpret
+from eigenlens.table.transpose import INTENSITY, PERIOD, sample_columns, transposed
+
+_MOLECULE = re.compile(
+    r"#? ?(?:(?:majority|ensembl|entrez|hgnc)[ _.]?)?(gene|probe|transcript|protein|otu|asv|taxon"
+    r"|metabolite|mirna|feature|target|id_ref)"
+    r"(?:[ _.]?(?:set|group))?(?:[ _.]?(?:id|name|symbol))?s?"
+)
+_INDICATOR = re.compile(
+    r"(?:indicator|series|variable|metric|measure|line item)(?:[ _.](?:name|code))?"
+)
+_ACCESSION = re.compile(
+    r"ENS[A-Z]*[GT]\d{6}|(?:[zZ]?OTU|Otu|ASV|ILMN|FBgn|WBGene)_?\d|AT\dG\d{5}|\d+\w*_at$"
+)
+_HOUSEKEEPING = {"ACTB", "GAPDH", "B2M", "EEF1A1", "RPLP0", "RPL13A", "PPIA", "UBC", "PGK1", "TP53"}
+
+
+def are_genes(names: Sequence[str]) -> bool:
+    """Whether these are the accessions of genes, probes or taxa, or genes' symbols."""
+    some = names[:: max(len(names) // 50, 1)]
+    accessions = sum(bool(_ACCESSION.match(name)) for name in some) >= 0.8 * len(some)
+    return accessions or len(_HOUSEKEEPING.intersection(map(str.upper, names))) >= 3
+
+
+def variables_in_rows(evidence: Evidence) -> Claim | None:
+    table, options = evidence.table, evidence.options
+    if options.transpose is not None or table.cells.block or evidence.speaks_of_columns:
+        return None
+    naming = [each.name for each in table.columns[:4] if not each.numeric or each.role == "label"]
+    if not naming or evidence.width < 3 or table.height < 3:
+        return None
+    samples = [name for name in sample_columns(evidence.measures) if name in table.cells.names]
+    if len(samples) < 3:
+        return None
+    what = _in_sheet(evidence, samples) or _indicators(evidence, naming, samples)
+    if not (what := what or _molecules(evidence, naming[0], samples)):
+        return _doubt(evidence, samples)
+    turned = rebuilt(transposed(table.cells), table, options)
+    text = f"Each row is {what}, so the table was turned round: {counted(turned.height, 'column')} "
+    advice = f"{option('transpose', False)} keeps it as it lies."
+    return Claim(
+        "turned",
+        Note(text + "became the rows.", Weight.FIRST, advice=advice),
+        {},
+        turned,
+        {"turned": True},
+    )
+
+
+def left_out_samples(evidence: Evidence) -> Claim | None:
+    """In a turned table, `exclude` may name a column of the file, which is now a row or is gone."""
+    table, options = evidence.table, evidence.options
+    if not (options.exclude and (options.transpose or "turned" in evidence.kinds)):
+        return None
+    first = table.columns[0].name
+    samples = [fold(each or "") for each in table.text(first)]
+    gone = {*samples, *(fold(each.cells.get(first, "")) for each in table.cells.captions)}
+    named = {fold(name) for name in options.exclude} & gone
+    rows = np.flatnonzero([each in named for each in samples])
+    note = Note(f"Left out by {option('exclude')}: {counted(len(rows), 'row')}.")
+    rest = tuple(name for name in options.exclude if fold(name) not in named)
+    table = replace(table, set_aside=np.union1d(table.set_aside, rows))
+    return Claim(None, note if len(rows) else None, {"exclude": rest}, table)
+
+
+def intensities(evidence: Evidence) -> Claim | None:
+    """A mass spectrometer's samples, where 0 means that a protein was not detected."""
+    table, options = evidence.table, evidence.options
+    if not (options.transpose or "turned" in evidence.kinds) or not evidence.width:
+        return None
+    named = all(INTENSITY.match(fold(each or "")) for each in table.text(table.columns[0].name))
+    if not named or options.log or options.normalize != "auto" or np.nanmin(evidence.low) < 0:
+        return None
+    options = replace(options, na=(*options.na, "0"))
+    table = replace(interpret(table.cells, options), set_aside=table.set_aside)
+    chosen = {"na": options.na, "normalize": "none"}
+    if np.nanmax(evidence.high) > 100:  # else they are logarithms already
+        chosen["log"] = ("all",)
+    chosen |= {"scale": False} if options.scale == "auto" else {}  # type: ignore[dict-item]
+    text = "The numbers are intensities, so 0 was read as not detected."
+    note = Note(
+        text, Weight.MATTERS, advice=f"{option('normalize', 'none')} keeps them as they are."
+    )
+    return Claim("intensities", note, chosen, table)
+
+
+def _in_sheet(evidence: Evidence, samples: Sequence[str]) -> str | None:
+    wanted = set(map(loosely, samples)) if evidence.options.join is not None else set()
+    for sheet in map(read_sheet, sheets(evidence.options.join)):
+        for names in (sheet.text(key).drop_nulls() for key in keys(sheet)):
+            if 2 * len(wanted.intersection(map(loosely, names))) > len(wanted):
+                return f"a variable, as {sheet.name} describes the columns"
+    return None
+
+
+def _indicators(evidence: Evidence, naming: Sequence[str], samples: Sequence[str]) -> str | None:
+    table = evidence.table
+    named = (name for name in naming if _INDICATOR.fullmatch(fold(name)))
+    dated = all(PERIOD.fullmatch(name) for name in samples)
+    is_one = dated and any(table.text(name).n_unique() == table.height for name in named)
+    return "an indicator" if is_one else None
+
+
+def _molecules(evidence: Evidence, naming: str, samples: Sequence[str]) -> str | None:
+    if evidence.table.height < 20:
+        return None
+    header = _MOLECULE.fullmatch(fold(naming))
+    if not (header or are_genes(evidence.table.text(naming).drop_nulls().to_list())):
+        return None
+    # A table of facts about each gene has columns of many sizes, and samples have one.
+    sizes = np.nanquantile(np.abs(evidence.sample_of(samples)), 0.95, axis=0)
+    low, high = np.nanquantile(sizes, [0.1, 0.9])
+    counts = np.all(np.nan_to_num(evidence.sample_of(samples)) % 1 == 0) and len(samples) > 5
+    if not (high <= 4 * low or _alike(evidence, samples) or (counts and high <= 100 * max(low, 1))):
+        return None
+    noun = header[1] if header and header[1] not in ("id_ref", "target") else "gene or taxon"
+    return f"an {noun.upper()}" if noun in ("otu", "asv") else f"a {noun}"
+
+
+def _alike(evidence: Evidence, samples: Sequence[str]) -> bool:
+    """Whether the columns agree on which rows are large, over orders of magnitude."""
+    logs = np.log1p(np.nan_to_num(evidence.sample_of(samples[:30])))
+    return bool(np.quantile(np.corrcoef(logs.T), 0.1) > 0.8 and logs.std(axis=0).min() > 1.2)
+
+
+def _doubt(evidence: Evidence, samples: Sequence[str]) -> Claim | None:
+    tall = evidence.table.height >= max(1000, 10 * len(samples))
+    named = evidence.parts and evidence.parts.label and len(samples) == evidence.width
+    if not (tall and named and np.ptp(np.log(evidence.mean)) < 2 and _alike(evidence, samples)):
+        return None
+    text = "Every column agrees on which rows are large, as samples do of their genes."
+    advice = f"If each row is a variable, use {option('transpose', True)}."
+    return Claim("perhaps turned", Note(text, Weight.FIRST, advice=advice))
