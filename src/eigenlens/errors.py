@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextvars import ContextVar
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
+# Where `option` lists each spelling with its option and value, if a page wants to offer controls.
+spellings: ContextVar[dict[str, tuple[str, object]] | None] = ContextVar("spelt", default=None)
 
 OUT_OF_MEMORY = (
     "The system refused more memory. Use fewer rows or columns, or a smaller perplexity or number "
@@ -17,6 +19,12 @@ _OWN_FLAGS = {"n_components": "-k", "n_clusters": "--clusters", "output": "-o"}
 
 class InputError(ValueError):
     """The data or an option cannot be used. The message names the cause."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        spelt = spellings.get() or {}
+        # The options that the message names, each with the value that it gives, if any.
+        self.options = dict(each for spelling, each in spelt.items() if spelling in message)
 
 
 class OutputError(OSError):
@@ -30,6 +38,13 @@ def flag(name: str) -> str:
 
 def option(name: str, value: object = None) -> str:
     """An option as this user would type it: `--na -999` in a shell, `na='-999'` in Python."""
+    spelling = _spell(name, value)
+    if (spelt := spellings.get()) is not None:
+        spelt[spelling] = name, value
+    return spelling
+
+
+def _spell(name: str, value: object) -> str:
     if not on_command_line.get():
         return f"{name}=" if value is None else f"{name}={value!r}"
     if value is None or value is True:

@@ -17,6 +17,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from eigenlens.progress import checkpoint
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -101,19 +103,24 @@ def _submit(pool: ThreadPoolExecutor, *call: Any) -> Future[Any]:
         raise MemoryError(str(error)) from error
 
 
+def _wanted(work: Callable[[Item], Result], item: Item) -> Result:
+    checkpoint()
+    return work(item)
+
+
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`work` of each item, in order, on every allowed thread, with BLAS held to one thread."""
     items = list(items)
     with serial_blas:
         if len(items) < 2 or thread_count() == 1:
-            return [work(item) for item in items]
+            return [_wanted(work, item) for item in items]
         pool = _pool(thread_count(), os.getpid())
         with using_threads(1):
             context = copy_context()
         futures = []
         try:
             for item in items:
-                futures.append(_submit(pool, context.copy().run, work, item))
+                futures.append(_submit(pool, context.copy().run, _wanted, work, item))
             return [future.result() for future in futures]
         finally:  # an error or Ctrl-C waits only for the items that have begun
             wait([future for future in futures if not future.cancel() and not future.done()])

@@ -18,6 +18,16 @@ class Watcher:
     def announce(self, text: str) -> None:
         logging.getLogger("eigenlens").warning(text)
 
+    def begin(self, title: str) -> None:
+        """One of several analyses starts."""
+
+    def checkpoint(self) -> None:
+        """Called often in long work, from any of its threads. It may raise `Cancelled`."""
+
+
+class Cancelled(BaseException):
+    """The work is no longer wanted. Like KeyboardInterrupt, it is no failure to be handled."""
+
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -36,6 +46,16 @@ def task(title: str, total: float) -> Iterator[Advance]:
     """Yield a function to call with each amount done, out of `total`."""
     with (_watcher.get() or Watcher()).task(title, total) as advance:
         yield advance
+
+
+def begin(title: str) -> None:
+    if watcher := _watcher.get():
+        watcher.begin(title)
+
+
+def checkpoint() -> None:
+    if watcher := _watcher.get():
+        watcher.checkpoint()
 
 
 def announce(text: str) -> None:

@@ -1,10 +1,12 @@
 """Everything that `explore` found in one table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from eigenlens.arrays import Indices
+from eigenlens.dataset.dataset import Dataset
 from eigenlens.notes import Note
 from eigenlens.result.base import Result
 from eigenlens.result.chapter import Part
@@ -17,6 +19,15 @@ if TYPE_CHECKING:
     from eigenlens.analyses.kernel_pca.result import KernelPCAResult
     from eigenlens.analyses.maps.result import TSNEResult
     from eigenlens.analyses.pca.result import PCAResult
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """What an analysis was made from, and how to make it again with changes."""
+
+    dataset: Dataset
+    settings: Mapping[str, Any]
+    explore: Callable[[Dataset, Mapping[str, Any], "Analysis | None"], "Analysis"]
 
 
 class Analysis(Result):
@@ -32,11 +43,15 @@ class Analysis(Result):
     kernel_pca: "KernelPCAResult | None"
 
     def __init__(
-        self, parts: Mapping[str, Result | None], notes: Sequence[Note], failures: Mapping[str, str]
+        self,
+        parts: Mapping[str, Result | None],
+        notes: Sequence[Note],
+        failures: Mapping[str, str],
+        exploration: Exploration,
     ) -> None:
         self._named, self._made = parts, [part for part in parts.values() if part]
         super().__init__(self._made[0].dataset, notes)
-        self.failures = failures
+        self.failures, self._exploration = failures, exploration
         for name, part in parts.items():
             setattr(self, name, part)
 

@@ -325,6 +325,17 @@ class Dataset:
             )
         return self._spaces[metric]
 
+    def adopt_spaces(self, earlier: "Dataset") -> bool:
+        """Share its spaces, with the work done in them, if both datasets have the same numbers."""
+        if earlier is self:
+            return True
+        ours, theirs = ((each.options.seed, each.weights is None) for each in (self, earlier))
+        pairs = zip((self.filled, *self.scaling), (earlier.filled, *earlier.scaling), strict=True)
+        if ours == theirs and all(_equal(*pair) for pair in pairs):
+            self._spaces.update(earlier._spaces)
+            return True
+        return False
+
     @cached_property
     def _spaces(self) -> dict[str, Space]:
         return {}
@@ -435,3 +446,8 @@ def _differ(a: Any, b: Any) -> bool:
     """An option may hold an array or a frame, which `==` would compare cell by cell."""
     plain = (str, int, float, tuple, list, Path, type(None))
     return a is not b and (not isinstance(a, plain) or not isinstance(b, plain) or a != b)
+
+
+def _equal(a: Any, b: Any) -> bool:
+    """For dense and sparse arrays alike."""
+    return bool(a is b or (type(a) is type(b) and a.shape == b.shape and not (a != b).sum()))

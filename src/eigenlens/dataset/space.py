@@ -1,7 +1,8 @@
 """Where distances between rows are taken: the scaled columns, or their leading components."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.methods.pca.blocks import project
 from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.notes import Note, Weight, percent
+
+Value = TypeVar("Value")
 
 MOST_COLUMNS = 100  # a wider table is reduced
 COMPONENTS = 50
@@ -39,11 +42,19 @@ class Space:
     basis: Basis
     graph: NeighbourGraph
     notes: tuple[Note, ...]
+    _latest: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, repr=False)
 
     @property
     def points(self) -> Array:
         """(rows, dimensions), identical rows included."""
         return self.graph.rows
+
+    def remember(self, slot: str, settings: Hashable, compute: Callable[[], Value]) -> Value:
+        """Work on these points alone is not done again until its `settings` change."""
+        if slot not in self._latest or self._latest[slot][0] != settings:
+            self._latest[slot] = settings, compute()
+        value: Value = self._latest[slot][1]
+        return value
 
 
 def find_space(
