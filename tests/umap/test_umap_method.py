@@ -18,7 +18,7 @@ from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.methods.tsne.place import place
 from eigenlens.methods.umap.fit import fit_umap
 from eigenlens.methods.umap.forces import power
-from eigenlens.methods.umap.memberships import fuzzy_union, kernel_shape
+from eigenlens.methods.umap.memberships import fuzzy_union, kernel_shape, with_copies
 from eigenlens.parallel import using_threads
 
 DIGITS, LABELS = load_digits(return_X_y=True)
@@ -46,6 +46,24 @@ def test_memberships_are_those_of_the_paper(k):
     assert_allclose(found, defined_union(rows, k), atol=3e-3)
 
 
+def test_copies_are_neighbours_as_they_would_be_in_the_whole_table():
+    random = np.random.default_rng(0)
+    points, sizes = random.standard_normal((60, 3)), random.integers(1, 5, 60)
+    found = with_copies(NeighbourGraph(points).nearest(8), sizes)
+    distances = cdist(*[points.repeat(sizes, axis=0)] * 2)
+    np.fill_diagonal(distances, np.inf)
+    assert_allclose(found.distances, np.sort(distances)[:, :8], rtol=1e-5)
+    assert_allclose(np.take_along_axis(distances, found.indices, 1), found.distances, rtol=1e-5)
+    assert np.diff(np.sort(found.indices)).all()
+
+
+def test_a_far_group_does_not_shrink_the_rest_of_the_map():
+    rows = np.random.default_rng(0).standard_normal((1200, 4))
+    rows[:20] += 1000  # enough to be one another's neighbours, so that nothing pulls them in
+    places = drawn(rows)
+    assert np.ptp(places, axis=0).max() < 4 * np.ptp(places[20:], axis=0).max()
+
+
 @pytest.mark.parametrize("min_dist", [0, 0.001, 0.1, 0.5, 1])
 def test_the_kernel_is_the_least_squares_fit(min_dist):
     x = np.linspace(0, 3, 300)
@@ -69,7 +87,7 @@ def test_the_quick_power_is_close():
 
 @pytest.mark.parametrize("min_dist", [0.1, 0.8])
 def test_the_map_is_where_the_exact_forces_balance(min_dist):
-    """Scaling the map up or down raises the loss that negative sampling minimises."""
+    """The pull and the push that negative sampling has on average do equal work on the map."""
     rows = np.random.default_rng(0).standard_normal((300, 5))
     places, weights = drawn(rows, min_dist=min_dist), defined_union(rows, 15)
     a, b = kernel_shape(min_dist)

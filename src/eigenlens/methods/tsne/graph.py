@@ -83,7 +83,8 @@ def pack(joint: Any, order: Indices) -> Graph:
     starts = np.concatenate([[0], np.cumsum(degrees[order[::LANES]], dtype=np.int64)])
     edges, scales = aligned((starts[-1], LANES), np.uint32), aligned((LANES * (len(starts) - 1),))
     graph = Graph(order, starts, edges, (1 << count.bit_length()) - 1, scales, scales[:0])
-    rows = joint.indptr.view(np.uint32), joint.indices.view(np.uint32), joint.data
+    offsets, others = (np.asarray(each, np.int32) for each in (joint.indptr, joint.indices))
+    rows = offsets.view(np.uint32), others.view(np.uint32), joint.data
     parts = chunks(count, 8 * _WINDOW)
     map_threads(lambda part: _encode(graph, part.start, part.stop, numbers, *rows), parts)
     return graph

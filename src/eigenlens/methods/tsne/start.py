@@ -34,13 +34,7 @@ def check_start(
 
 
 def starting_points(
-    start: Start,
-    points: Array,
-    distinct: Indices,
-    n_components: int,
-    metric: str,
-    seed: int,
-    spread: float = SPREAD,
+    start: Start, points: Array, distinct: Indices, n_components: int, metric: str, seed: int
 ) -> Array:
     """Places for the distinct rows. A given start keeps its shape, and not its size."""
     noise = np.random.default_rng(seed).standard_normal((len(distinct), n_components))
@@ -53,7 +47,7 @@ def starting_points(
         places = noise
     places = places - places.mean(axis=0)
     places /= np.abs(places).max() or 1
-    return np.asarray(spread * (places / (places.std(axis=0).max() or 1) + _JITTER * noise))
+    return np.asarray(SPREAD * (places / (places.std(axis=0).max() or 1) + _JITTER * noise))
 
 
 def _principal_scores(points: Array, n_components: int, metric: str, seed: int) -> Array:

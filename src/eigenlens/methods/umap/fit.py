@@ -12,15 +12,15 @@ from eigenlens.arrays import Array, is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.limits import check_memory
 from eigenlens.methods.embedding import KEPT_NEIGHBOURS, Embedding, graph_notes, point_count
+from eigenlens.methods.neighbours import Neighbours
 from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.methods.neighbours.space import check_metric
 from eigenlens.methods.tsne.start import check_start, starting_points
-from eigenlens.methods.umap.memberships import fuzzy_union, kernel_shape, memberships
+from eigenlens.methods.umap.memberships import fuzzy_union, kernel_shape, memberships, with_copies
 from eigenlens.notes import Note
 from eigenlens.parallel import serial_blas
 
 MOST_DIMENSIONS = 50
-_START_SPREAD = 8.0  # about that of a finished map; a smaller start loses its arrangement
 _BYTES_PER_EDGE = 48
 _MOST_EDGES = 1_000_000_000
 _SPECTRAL_STEPS, _SPECTRAL_TOLERANCE = 300, 1e-4
@@ -57,21 +57,8 @@ def fit_umap(
     if used * count > _MOST_EDGES:
         raise InputError(f"{what} needs more than {_MOST_EDGES:,} distances. Lower it.")
     check_memory(_BYTES_PER_EDGE * used * count, what, "Lower it, or map a sample of the rows.")
-    from eigenlens.methods.tsne.graph import pack
-    from eigenlens.methods.umap.descent import Tuning, descend
-
     neighbours = graph.nearest(used - 1)
-    union = fuzzy_union(neighbours)
-    if is_spectral := isinstance(start, str) and start == "spectral":
-        start = "random" if is_sparse(graph.rows) else "pca"
-    given = graph.points, copies.distinct, n_components, graph.metric, graph.seed
-    places = starting_points(start, *given, spread=_START_SPREAD)
-    if is_spectral:
-        places = _eigenmap(union, places)[copies.inverse]
-        places = starting_points(places, *given, spread=_START_SPREAD)
-    edges = pack(union, np.arange(count) if neighbours.order is None else neighbours.order)
-    del union
-    places = descend(places, edges, kernel_shape(min_dist / spread), Tuning(**tuning), graph.seed)
+    places = _lay_out(graph, neighbours, n_components, min_dist / spread, start, tuning)
     coordinates = spread * places[copies.inverse]
     notes = graph_notes(graph, neighbours)
     if used < n_neighbors:
@@ -89,6 +76,38 @@ def fit_umap(
         min_dist=float(min_dist),
         spread=float(spread),
     )
+
+
+def _lay_out(
+    graph: NeighbourGraph,
+    neighbours: Neighbours,
+    n_components: int,
+    min_dist: float,
+    start: Any,
+    tuning: dict[str, Any],
+) -> Array:
+    """A place for each distinct row, at a spread of one."""
+    from eigenlens.methods.tsne.graph import pack
+    from eigenlens.methods.umap.descent import Tuning, descend
+
+    name = start if isinstance(start, str) else "given"
+    if name == "spectral":
+        start = "random" if is_sparse(graph.rows) else "pca"
+    places = starting_points(
+        start, graph.points, graph.copies.distinct, n_components, graph.metric, graph.seed
+    )
+    # Copies that filled a whole neighbourhood would cut their row off from all others.
+    sizes = np.minimum(graph.copies.counts, (neighbours.indices.shape[1] + 1) // 2).astype(int)
+    if sizes.max() > 1:
+        neighbours, places = with_copies(neighbours, sizes), places.repeat(sizes, axis=0)
+    union = fuzzy_union(neighbours)
+    if name == "spectral":
+        places = _eigenmap(union, places)
+    edges = pack(union, np.arange(len(places)) if neighbours.order is None else neighbours.order)
+    del union
+    smooth = name in ("pca", "random")
+    places = descend(places, edges, kernel_shape(min_dist), Tuning(**tuning), graph.seed, smooth)
+    return np.asarray(places[np.cumsum(sizes) - sizes])
 
 
 def _check_settings(n_neighbors: Any, n_components: Any, min_dist: Any, spread: Any) -> None:

@@ -2,12 +2,13 @@
 
 import functools
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, Indices
 from eigenlens.methods.neighbours import Neighbours
 from eigenlens.parallel import chunks, map_threads
 
@@ -19,11 +20,12 @@ _NEGLIGIBLE_EXPONENT = 50.0  # beyond it lie subnormal numbers, which are slow
 
 
 def memberships(lengths: Array) -> Array:
-    """exp(−(distance − the least distance) / σ), with each row's σ set to give a sum of log₂ k.
+    """exp(−(distance − the least above 0) / σ), with each row's σ set to give a sum of log₂ k.
 
     `lengths` ascend along each row, and k counts the row itself as well.
     """
-    excess = (lengths - lengths[:, :1]).T.copy()
+    least = np.take_along_axis(lengths, (lengths > 0).argmax(axis=1)[:, None], axis=1)
+    excess = np.maximum(lengths - least, 0).T.copy()
     wanted = math.log2(len(excess) + 1)
     highest = 1 / np.maximum(_LEAST_WIDTH * np.einsum("ij->i", lengths) / len(excess), 1e-20)
     precision = np.zeros(len(lengths), np.float32)  # 1 / σ
@@ -41,6 +43,28 @@ def memberships(lengths: Array) -> Array:
             np.multiply(excess, -precision, out=shares)
         np.exp(np.maximum(shares, -_NEGLIGIBLE_EXPONENT, out=shares), out=shares)
     return shares.T
+
+
+def with_copies(found: Neighbours, sizes: Indices) -> Neighbours:
+    """The neighbours once each point stands `sizes` times, with its copies numbered in a run."""
+    count, k = found.indices.shape
+    firsts = np.cumsum(sizes) - sizes
+    others = np.column_stack([np.arange(count), found.indices])
+    room = k + 1 - (np.cumsum(sizes[others], axis=1) - sizes[others])
+    taken = np.clip(room, 0, sizes[others]).ravel()
+    indices = _runs(firsts[others].ravel(), taken).reshape(count, -1).repeat(sizes, axis=0)
+    lengths = np.pad(found.lengths, ((0, 0), (1, 0))).repeat(taken).reshape(count, -1)
+    # Each list begins with the first copy, which takes the place of the list's own copy.
+    indices = np.where(indices == np.arange(len(indices))[:, None], indices[:, :1], indices)
+    order = None if found.order is None else _runs(firsts[found.order], sizes[found.order])
+    return replace(
+        found, indices=indices[:, 1:], lengths=lengths[:, 1:].repeat(sizes, axis=0), order=order
+    )
+
+
+def _runs(firsts: Indices, sizes: Indices) -> Indices:
+    starts = np.repeat(firsts + sizes - np.cumsum(sizes), sizes)
+    return np.asarray(starts + np.arange(len(starts)), np.int32)
 
 
 def fuzzy_union(neighbours: Neighbours) -> Any:
