@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from eigenlens import InputError
-from eigenlens.methods.neighbours import nearest_neighbours, probing
+from eigenlens.methods.neighbours import nearest_neighbours, plans
 from eigenlens.parallel import using_threads
 
 SCIPY_NAMES = {"euclidean": "euclidean", "cosine": "cosine", "manhattan": "cityblock"}
@@ -64,7 +64,7 @@ def test_large_searches_keep_their_promise(kind, metric):
 
 
 def test_a_costly_search_settles_for_rows_nearly_as_near_and_reports_the_plain_recall(monkeypatch):
-    monkeypatch.setattr(probing, "_ALLOWANCE", 0.01 / 1500)  # as if the table were far larger
+    monkeypatch.setattr(plans, "_ALLOWANCE", 0.01 / 1500)  # as if the table were far larger
     data, rows = table("noise", 6000), np.arange(0, 5999, 11)
     true = np.sort(between_others(data, rows))[:, :30]
     found = nearest_neighbours(data, 30)
@@ -72,6 +72,49 @@ def test_a_costly_search_settles_for_rows_nearly_as_near_and_reports_the_plain_r
     assert recall < 0.9
     assert found.recall == pytest.approx(recall, abs=0.03)
     assert (found.distances[rows] / true).mean() < 1.01
+
+
+def recall_of(found, data, rows):
+    true = between_others(data, rows)
+    listed = np.take_along_axis(true, found.indices[rows], 1)
+    assert_allclose(found.distances[rows], listed, rtol=0.01)
+    assert (np.diff(np.sort(found.indices)) > 0).all()
+    return (listed <= np.sort(true)[:, found.indices.shape[1] - 1, None]).mean()
+
+
+def test_links_are_followed_where_cells_do_poorly_and_alike_at_any_thread_count(monkeypatch):
+    followed, search = [], plans.Links.search
+    monkeypatch.setattr(
+        plans.Links, "search", lambda *a, **k: followed.append(1) or search(*a, **k)
+    )
+    random = np.random.default_rng(0)
+    topics = random.standard_normal((600, 301))  # each row is about three of them
+    data = np.einsum("ij,ijk->ik", random.random((7000, 3)), topics[random.choice(600, (7000, 3))])
+    data /= np.linalg.norm(data, axis=1, keepdims=True)
+    with using_threads(3):
+        found = nearest_neighbours(data, 10)
+    recall = recall_of(found, data, np.arange(0, 7000, 23))
+    assert len(followed) > 7000 / 256
+    assert recall >= 0.95
+    assert found.recall == pytest.approx(recall, abs=0.02)
+    with using_threads(1):
+        assert_array_equal(nearest_neighbours(data, 10).indices, found.indices)
+
+
+@pytest.mark.parametrize("tight", [100, 1200, 5000])
+def test_a_group_too_tight_for_the_codes_keeps_its_neighbours(tight):
+    data = np.repeat(table("blobs", 6000), 3, axis=1)
+    data[:tight] = 3 + 1e-3 * data[:tight]
+    found = nearest_neighbours(data, 10)
+    assert recall_of(found, data, np.arange(100)) >= 0.93
+    assert recall_of(found, data, np.arange(5800, 6000)) >= 0.93
+
+
+def test_a_query_too_far_out_for_the_codes_finds_its_nearest():
+    data = np.repeat(table("blobs", 6000), 3, axis=1)
+    queries = data[:6] * np.array([[1], [1.01], [3], [50], [1], [1]])
+    found = nearest_neighbours(data, 1, queries=queries)
+    assert_allclose(found.distances[:, 0], cdist(queries, data).min(axis=1), rtol=0.03)
 
 
 def test_a_query_is_answered_alike_alone_and_at_any_thread_count():

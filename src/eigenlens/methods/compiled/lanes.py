@@ -51,6 +51,18 @@ class Emitter:
         self.context, self.builder = context, builder
         self.kinds, self.values = signature.args, values
 
+    @property
+    def is_arm(self) -> bool:
+        return bool(self.context.codegen().magic_tuple()[0].startswith(("aarch64", "arm64")))
+
+    def has(self, feature: str) -> bool:
+        return f"+{feature}" in self.context.codegen().magic_tuple()[2].split(",")
+
+    def length(self, argument: int) -> Any:
+        array = self.context.make_array(self.kinds[argument])
+        shape = array(self.context, self.builder, self.values[argument]).shape
+        return self.builder.extract_value(shape, 0)
+
     def number(self, argument: int, kind: Any = types.intp) -> Any:
         return self.context.cast(self.builder, self.values[argument], self.kinds[argument], kind)
 
@@ -236,10 +248,9 @@ def count_bits(code: Emitter) -> Any:
 def reciprocal(code: Emitter) -> Any:
     """1 / x for one vector, to three digits or better. On x86 that is far quicker than dividing."""
     vector = code.vectors(0)[0]
-    features = code.context.codegen().magic_tuple()[2].split(",")
-    if "+avx512f" in features:
+    if code.has("avx512f"):
         return [code.call("llvm.x86.avx512.rcp14.ps.512", vector, vector, ir.IntType(16)(-1))]
-    if "+avx" in features:
+    if code.has("avx"):
         halves = [code.shuffle(vector, vector, range(at, at + 8)) for at in (0, 8)]
         return [code.joined([code.call("llvm.x86.avx.rcp.ps.256", half) for half in halves])]
     return [code.builder.fdiv(code.splat(_FLOAT(1)), vector)]

@@ -80,10 +80,9 @@ def _increment_if(code: Emitter) -> Any:
 @operation(lambda: types.none)
 def _pause(code: Emitter) -> None:
     """Tell the processor that this is a spin, so that it favours the core's other thread."""
-    triple, arguments = code.context.codegen().magic_tuple()[0], []
-    if triple.startswith("x86"):
-        name = "llvm.x86.sse2.pause"
-    elif triple.startswith(("aarch64", "arm64")):
+    if code.context.codegen().magic_tuple()[0].startswith("x86"):
+        name, arguments = "llvm.x86.sse2.pause", []
+    elif code.is_arm:
         name, arguments = "llvm.aarch64.hint", [ir.IntType(32)(1)]  # yield
     else:
         return

@@ -8,8 +8,11 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices, sample_rows
 from eigenlens.methods.compiled.lanes import aligned
-from eigenlens.methods.neighbours.direct import sort_neighbours, squared_sums
-from eigenlens.methods.neighbours.scan import PANEL, SLACK, Shortlists, scan
+from eigenlens.methods.neighbours import codes
+from eigenlens.methods.neighbours.compare import PANEL
+from eigenlens.methods.neighbours.direct import squared_sums
+from eigenlens.methods.neighbours.scan import BATCH, scan
+from eigenlens.methods.neighbours.shortlists import SLACK, Shortlists, sort_keys
 from eigenlens.parallel import chunks, map_threads, serial_blas
 
 _BLOCK_QUERIES = 512
@@ -41,11 +44,14 @@ class Cells:
         starts = np.concatenate([[0], np.cumsum(-(-sizes // PANEL))])
         rows = np.full((starts[-1], PANEL), -1, np.int32)
         rows.reshape(-1)[np.repeat(starts[:-1] * PANEL, sizes) + _counting_up(sizes)] = order
-        panels = aligned((len(rows), points.shape[1], PANEL), np.float32)
+        panels = aligned((len(rows), points.shape[1], PANEL), points.dtype)
+        no_row = np.full(points.shape[1], np.inf)
+        if codes.is_coded(points):
+            no_row[:-1], no_row[-1] = 0, codes.NO_ROW
 
         def fill(part: slice) -> None:
             block = points.take(rows[part], axis=0)
-            block[rows[part] < 0] = np.inf
+            block[rows[part] < 0] = no_row
             panels[part] = block.transpose(0, 2, 1)
 
         map_threads(fill, chunks(len(rows), max(2 * _BLOCK_CELLS // panels[0].size, 1)))
@@ -58,10 +64,15 @@ class Cells:
 
     def search(self, queries: Array, k: int, near: Indices | None = None) -> tuple[Indices, Array]:
         """The k nearest rows and their sums, from each query's `near` cells or from all."""
-        lists = Shortlists.empty(len(queries), k)
+        lists = Shortlists.empty(
+            len(queries), k, codes.BEYOND if codes.is_coded(queries) else np.inf
+        )
         visits, askers = self._everywhere(len(queries)) if near is None else self._visits(near)
-        scan(self.panels, self.rows, queries, visits, askers, self.absolute or None, lists)
-        rows, sums = sort_neighbours(lists.rows[:, : k + SLACK], lists.sums[:, : k + SLACK], k)
+        askers = np.concatenate([askers, askers[-1:].repeat(3)])  # queries are compared in fours
+        room = lists, aligned((BATCH * PANEL,)), np.empty(BATCH, np.uint16)
+        keys = np.empty((len(queries), k + SLACK), np.int64)
+        scan(self.panels, self.rows, queries, visits, askers, self.absolute or None, *room, keys)
+        rows, sums = sort_keys(keys, k)
         short = lists.counts < k
         if near is not None and short.any():
             rows[short], sums[short] = self.search(queries[short], k)
@@ -113,13 +124,14 @@ def divide(points: Array, absolute: bool, seed: int) -> tuple[Cells, Cells]:
     count = min(2 * math.isqrt(len(points)), _MOST_CELLS)
     sample = points[sample_rows(len(points), _ROWS_PER_CENTRE * count, seed)]
     centres = sample[sample_rows(len(sample), count, seed)]
+    decode, encode = (codes.decode, codes.encode) if codes.is_coded(points) else (np.asarray,) * 2
     for _ in range(_ROUNDS):
         homes, _ = Cells.single(centres, absolute).nearest(sample)
         sizes = np.unique_counts(homes).counts
-        members = sample[np.argsort(homes, kind="stable")]
-        centres = np.add.reduceat(members, np.cumsum(sizes) - sizes)
-        centres /= sizes[:, None]
-    centres = centres[_tour(centres)]
+        members = decode(sample[np.argsort(homes, kind="stable")])
+        totals = np.add.reduceat(members, np.cumsum(sizes) - sizes)
+        centres = encode(totals / sizes[:, None].astype(np.float32))
+    centres = centres[_tour(decode(centres))]
     homes, radii = Cells.single(centres, absolute).nearest(points)
     occupied, sizes = np.unique_counts(homes)
     cells = Cells.of(points, absolute, np.lexsort((radii, homes)), sizes)

@@ -56,13 +56,6 @@ def _in_units(distances: Array, unit: float) -> Array:
     return np.asarray(np.clip(distances / unit, 0, FARTHEST), np.float32)
 
 
-def sort_neighbours(indices: Indices, sums: Array, k: int) -> tuple[Indices, Array]:
-    """The k nearest of each row, nearest first, with ties in the order of the data."""
-    keys = _pack(indices, sums)
-    keys.sort(axis=1)
-    return _unpack(keys[:, :k])
-
-
 def _pack(indices: Indices, sums: Array) -> Indices:
     # Floats that are not negative sort as their bits do, and NumPy sorts integers with vectors.
     keys: Indices = np.abs(sums, dtype=np.float32).view(np.uint32).astype(np.int64)

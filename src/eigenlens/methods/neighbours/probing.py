@@ -1,102 +1,66 @@
-"""A search that looks into ever more cells until, on a sample, it finds what an exact one does."""
-
-import bisect
-import math
-from dataclasses import dataclass, replace
+"""The compiled search: in 16-bit codes where those tell the neighbours apart, or else in floats."""
 
 import numpy as np
 
 from eigenlens import progress
-from eigenlens.arrays import Array, Indices, sample_rows
-from eigenlens.methods.neighbours.cells import Cells, divide
+from eigenlens.arrays import Array, Indices
+from eigenlens.methods.neighbours import codes
+from eigenlens.methods.neighbours.plans import Plan, checked_plan, exhaustive_plan
 from eigenlens.methods.neighbours.record import Neighbours
 from eigenlens.methods.neighbours.space import Space
 from eigenlens.parallel import chunks, map_threads
 
-RECALL = 0.95
-_STANDARD_ERRORS = 3  # by which the sample must clear it, so that the other rows do too
-_SAMPLE = 256
-# Among many columns without structure, the next nearest rows are hardly further than the nearest,
-# and telling them apart takes a look at most of the table. So the more rows a query is compared
-# with, the further beyond its true neighbours one may lie and still count as found.
-_ALLOWANCE = 0.005 / 20_000  # of the distance, for each comparison
-_WIDTHS, _WIDEST = 64, 0.8  # how many to choose from; the share of cells beyond which all are taken
 _EXHAUSTIVE_ROWS = 5000
-
-
-@dataclass(frozen=True)
-class _Index:
-    cells: Cells
-    centres: Cells | None = None
-    probes: int = 0  # the number of cells that a query looks into; 0 for all
-    recall: float = 1.0
-
-    @property
-    def share(self) -> float:
-        return self.probes / (len(self.cells.starts) - 1) or 1.0
-
-    def search(self, queries: Array, k: int) -> tuple[Indices, Array]:
-        near = self.centres.search(queries, self.probes)[0] if self.centres else None
-        return self.cells.search(queries, k, near)
-
-    def sums(self, queries: Array, k: int) -> Array:
-        parts = chunks(len(queries), min(self.cells.block_size(self.share), _SAMPLE // 2))
-        return np.concatenate(map_threads(lambda part: self.search(queries[part], k)[1], parts))
+_EXHAUSTIVE_QUERIES = 1000  # of the table's own rows, which then cost less than a plan would
+_CODED_COLUMNS = 16  # with fewer, little time goes on distances, and codes seldom resolve them
 
 
 def search_cells(
     data: Array, queries: Array | None, k: int, space: Space, seed: int, exact: bool
 ) -> Neighbours:
+    is_self, count = queries is None, len(data if queries is None else queries)
+    indices, lengths = np.empty((count, k), np.int32), np.empty((count, k), np.float32)
+    left = np.ones(count, bool)
+
+    def answer(step: float | None, points: Array, asking: Array | None) -> Plan | None:
+        is_few = is_self and np.count_nonzero(left) <= _EXHAUSTIVE_QUERIES
+        given = points, asking, k + is_self, space
+        plan = exhaustive_plan(*given) if exact or is_few else checked_plan(*given, seed)
+        if plan is None:
+            return None
+
+        def block(rows: Indices) -> None:
+            found, sums = plan.search(rows)
+            left[rows] = step is not None and sums[:, -1] < codes.RESOLVED
+            if step is not None and asking is not None:
+                left[rows] |= asking[rows, -1] == 0  # too long to be coded
+            if is_self:
+                found, sums = _without_self(rows, found, sums)
+            indices[rows], lengths[rows] = found, space.lengths(sums * (step or 1) ** 2)
+            advance(int(np.count_nonzero(~left[rows])))
+
+        order = plan.order[left[plan.order]]
+        map_threads(block, [order[part] for part in chunks(len(order), plan.block_size)])
+        return plan
+
+    exact = exact or len(data) <= _EXHAUSTIVE_ROWS
+    with progress.task("Finding neighbours", count) as advance:
+        plan = None
+        if not (exact or space.absolute) and data.shape[1] >= _CODED_COLUMNS:
+            plan = answer(*_coded(data, queries, space))
+        if left.any() or not plan:
+            asking = None if queries is None else space.enter(queries)
+            last = answer(None, space.enter(data), asking)
+            plan = plan or last
+    assert plan
+    return Neighbours(indices, lengths, space.unit, plan.recall, plan.checked, plan.order)
+
+
+def _coded(data: Array, queries: Array | None, space: Space) -> tuple[float, Array, Array | None]:
     points = space.enter(data)
-    asking = points if queries is None else space.enter(queries)
-    order: Indices
-    if exact or len(points) <= _EXHAUSTIVE_ROWS:
-        index, order = _Index(Cells.single(points, space.absolute)), np.arange(len(asking))
-    else:
-        cells, centres = divide(points, space.absolute, seed)
-        sample = points[sample_rows(len(points), _SAMPLE, seed + 1)]
-        index = _narrowest(cells, centres, sample, k, space)
-        if queries is None:
-            order = cells.rows[cells.rows >= 0].astype(np.intp)
-        else:
-            order = np.argsort(centres.nearest(asking)[0], kind="stable")
-    indices = np.empty((len(asking), k), np.int32)
-    lengths = np.empty((len(asking), k), np.float32)
-
-    def answer(part: slice) -> None:
-        rows = order[part]
-        found, sums = index.search(asking[rows], k + (queries is None))
-        if queries is None:
-            found, sums = _without_self(rows, found, sums)
-        indices[rows], lengths[rows] = found, space.lengths(sums)
-        advance(len(rows))
-
-    with progress.task("Finding neighbours", len(asking)) as advance:
-        map_threads(answer, chunks(len(asking), index.cells.block_size(index.share)))
-    checked = _SAMPLE if index.probes else 0
-    return Neighbours(indices, lengths, space.unit, index.recall, checked, order)
-
-
-def _narrowest(cells: Cells, centres: Cells, sample: Array, k: int, space: Space) -> _Index:
-    """The narrowest search that is good enough. Each row of the sample also finds itself."""
-    exhaustive = _Index(cells)
-    # Judged by distance, since any of several tied rows is a right answer.
-    farthest = space.lengths(exhaustive.sums(sample, k + 1)[:, -1:])
-    passed = [exhaustive]
-
-    def is_enough(probes: int) -> bool:
-        index = _Index(cells, centres, probes)
-        lengths = space.lengths(index.sums(sample, k + 1)[:, 1:])
-        allowance = _ALLOWANCE * cells.compared(centres.search(sample[:32], probes)[0])
-        recalls = (lengths <= farthest * (1 + allowance)).mean(axis=1)
-        if recalls.mean() - _STANDARD_ERRORS * recalls.std() / math.sqrt(len(sample)) < RECALL:
-            return False
-        passed.append(replace(index, recall=float((lengths <= farthest).mean())))
-        return True
-
-    widths = np.geomspace(1, _WIDEST * (len(cells.starts) - 1), _WIDTHS).round().astype(int)
-    bisect.bisect_left(np.unique(widths).tolist(), True, key=is_enough)
-    return passed[-1]
+    step = codes.step_for(points)
+    asking = None if queries is None else codes.encode(space.enter(queries), step)
+    return step, codes.encode(points, step), asking
 
 
 def _without_self(rows: Indices, found: Indices, sums: Array) -> tuple[Indices, Array]:

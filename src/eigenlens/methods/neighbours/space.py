@@ -30,9 +30,17 @@ def check_finite(rows: Array) -> None:
 
 def directions(rows: Array) -> Array:
     """Rows of length one. A last column gives rows of zeros a direction of their own."""
-    largest = np.abs(rows).max(axis=1, keepdims=True).astype(np.float64)
-    rows = np.column_stack([rows / np.where(largest > 0, largest, 1), largest == 0])
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+    result = np.zeros((len(rows), rows.shape[1] + 1))
+    result[:, :-1] = rows
+    with np.errstate(over="ignore", invalid="ignore"):
+        squares = np.einsum("ij,ij->i", result, result)
+        if len(extreme := np.flatnonzero(~((squares > 1e-200) & (squares < 1e200)))):
+            largest = np.abs(result[extreme]).max(axis=1)
+            result[extreme] /= np.where(largest > 0, largest, 1)[:, None]
+            result[extreme, -1] = largest == 0
+            squares[extreme] = np.square(result[extreme]).sum(axis=1)
+        result *= 1 / np.sqrt(squares)[:, None]
+    return result
 
 
 def typical_size(rows: Array) -> float:
@@ -69,18 +77,18 @@ class Space:
         return self.scale**2 / 2 if self.metric == "cosine" else self.scale
 
     def lengths(self, sums: Array) -> Array:
-        return np.sqrt(sums, out=sums) if self.metric == "euclidean" else sums
+        return np.sqrt(sums) if self.metric == "euclidean" else sums
 
     def enter(self, rows: Array, dtype: DTypeLike = np.float32) -> Array:
         points = np.empty((len(rows), len(self.centre)), dtype)
 
         def move(part: slice) -> None:
-            check_finite(rows[part])
             block = directions(rows[part]) if self.metric == "cosine" else rows[part]
             with np.errstate(over="ignore"):
-                block = block - self.centre
-                block /= self.scale
-            np.clip(block, -FARTHEST, FARTHEST, out=points[part])
+                moved = np.divide(block - self.centre, self.scale, out=points[part])
+            if not -FARTHEST <= moved.min() <= moved.max() <= FARTHEST:
+                check_finite(rows[part])
+                moved.clip(-FARTHEST, FARTHEST, out=moved)
 
         map_threads(move, chunks(len(rows), max(_BLOCK_CELLS // rows.shape[1], 1)))
         return points
