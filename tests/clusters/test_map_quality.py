@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from eigenlens.checks.map_quality import Neighbourhoods
 from eigenlens.errors import InputError
-from eigenlens.methods.tsne.copies import distinct_rows, find_copies
+from eigenlens.methods.neighbours.copies import distinct_rows, find_copies
 
 
 def nearest(points, metric="euclidean"):

@@ -11,9 +11,9 @@ from sklearn.metrics import silhouette_score
 
 from eigenlens import InputError, progress
 from eigenlens.methods.neighbours import graph
+from eigenlens.methods.neighbours.copies import find_copies
 from eigenlens.methods.neighbours.scan import scan
 from eigenlens.methods.tsne import fit
-from eigenlens.methods.tsne.copies import find_copies
 from eigenlens.methods.tsne.descent import Tuning
 from eigenlens.methods.tsne.fit import fit_maps
 from eigenlens.methods.tsne.forces import take_steps

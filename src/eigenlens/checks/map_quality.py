@@ -13,9 +13,9 @@ from eigenlens.arrays import Array, Indices, sample_rows
 from eigenlens.errors import InputError
 from eigenlens.methods.kmeans import squared_distances
 from eigenlens.methods.neighbours import nearest_neighbours
+from eigenlens.methods.neighbours.copies import Copies, distinct_rows
 from eigenlens.methods.neighbours.search import FEW_ROWS
 from eigenlens.methods.neighbours.space import directions
-from eigenlens.methods.tsne.copies import Copies, distinct_rows
 from eigenlens.parallel import chunks, map_threads, serial_blas
 
 NEIGHBOURS = 10

@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from eigenlens.arrays import Array
+from eigenlens.methods.neighbours.copies import Copies, distinct_rows, find_copies
 from eigenlens.methods.neighbours.record import Neighbours
 from eigenlens.methods.neighbours.search import nearest_neighbours
-from eigenlens.methods.tsne.copies import Copies, distinct_rows, find_copies
 
 # Enough for every reader but t-SNE, whose 90 would be the largest thing held. So maps search first.
 KEPT_NEIGHBOURS = 15

@@ -5,8 +5,8 @@ import numpy as np
 from eigenlens.arrays import Array
 from eigenlens.methods.embedding import Embedding
 from eigenlens.methods.neighbours import nearest_neighbours
+from eigenlens.methods.neighbours.copies import distinct_rows
 from eigenlens.methods.neighbours.direct import read_distances
-from eigenlens.methods.tsne.copies import distinct_rows
 from eigenlens.parallel import chunks, map_threads
 
 _NEIGHBOURS = 12
