@@ -12,7 +12,7 @@ import eigenlens
 
 PACKAGE = Path(eigenlens.__file__).parent
 LAYERS = ["table", "methods", "checks", "dataset", "batches", "charts", "report", "result"]
-LAYERS += ["analyses", "live", "estimators", "cli"]
+LAYERS += ["live", "analyses", "estimators", "cli"]
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")

@@ -27,10 +27,12 @@ if TYPE_CHECKING:
     from eigenlens.result.base import Result as Result
     from eigenlens.result.finding import Finding as Finding
     from eigenlens.result.model import Model as Model
+    from eigenlens.table.examples import example as example
 
 # Each loads when it is first used, so that importing eigenlens does not load NumPy.
 _HOMES = {
     "explore": "eigenlens.analyses.explore",
+    "example": "eigenlens.table.examples",
     "load": "eigenlens.analyses.load",
     **{method.name: f"{method.package}.run" for method in _METHODS},
     **{method.result: f"{method.package}.result" for method in _METHODS},

@@ -5,6 +5,7 @@
 from argparse import BooleanOptionalAction
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any, Self
 
 from eigenlens.errors import InputError, option, suggest
@@ -129,3 +130,16 @@ class Options(Reading):
             value = getattr(self, name)
             if value is not None and value < least:
                 raise InputError(f"{option(name, value)} must be at least {least}.")
+
+    def differences(self, other: "Options") -> set[str]:
+        return {
+            name for name, value in vars(self).items() if not _same(value, getattr(other, name))
+        }
+
+
+def _same(a: Any, b: Any) -> bool:
+    """An option may hold arrays or frames, which `==` would compare cell by cell."""
+    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
+        return len(a) == len(b) and all(map(_same, a, b))
+    plain = str | int | float | Path
+    return a is b or (isinstance(a, plain) and isinstance(b, plain) and a == b)

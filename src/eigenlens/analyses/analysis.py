@@ -1,18 +1,8 @@
 """Everything that `explore` found in one table."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from eigenlens.arrays import Indices
-from eigenlens.dataset.dataset import Dataset
-from eigenlens.notes import Note
-from eigenlens.result.base import Result
-from eigenlens.result.chapter import Part
-from eigenlens.result.finding import Finding
-from eigenlens.result.model import Columns, Model
-from eigenlens.result.plots import CombinedPlots
+from eigenlens.result.combined import Combined
 
 if TYPE_CHECKING:
     from eigenlens.analyses.clusters.result import ClusterResult
@@ -21,16 +11,7 @@ if TYPE_CHECKING:
     from eigenlens.analyses.pca.result import PCAResult
 
 
-@dataclass(frozen=True)
-class Exploration:
-    """What an analysis was made from, and how to make it again with changes."""
-
-    dataset: Dataset
-    settings: Mapping[str, Any]
-    explore: Callable[[Dataset, Mapping[str, Any], "Analysis | None"], "Analysis"]
-
-
-class Analysis(Result):
+class Analysis(Combined):
     """What `explore` gives: a full result for each method, or None for one that was not made.
 
     `kernel_pca` is there only when the cloud of rows is curved. `failures` has a message for each
@@ -41,65 +22,3 @@ class Analysis(Result):
     cluster: "ClusterResult | None"
     tsne: "TSNEResult | None"
     kernel_pca: "KernelPCAResult | None"
-
-    def __init__(
-        self,
-        parts: Mapping[str, Result | None],
-        notes: Sequence[Note],
-        failures: Mapping[str, str],
-        exploration: Exploration,
-    ) -> None:
-        self._named, self._made = parts, [part for part in parts.values() if part]
-        super().__init__(self._made[0].dataset, notes)
-        self.failures, self._exploration = failures, exploration
-        for name, part in parts.items():
-            setattr(self, name, part)
-
-    @property
-    def row_count(self) -> int:
-        return self._made[0].row_count
-
-    @property
-    def findings(self) -> list[Finding]:
-        """The five to eight most important. `all_findings` has the rest too."""
-        return self.opening
-
-    @property
-    def notes(self) -> list[Note]:
-        every = [note for part in self._made for note in part.notes]
-        return list(dict.fromkeys([*every, *self._notes]))
-
-    @property
-    def model(self) -> Model:
-        """The PCA's. Each other part has its own."""
-        return self._made[0].model
-
-    @cached_property
-    def plot(self) -> CombinedPlots:
-        """The charts of every part."""
-        styles = self._styles
-        return CombinedPlots([part.plots(part.evidence, styles) for part in self._parts])
-
-    @property
-    def _parts(self) -> Sequence[Part]:
-        return [part for result in self._made for part in result._parts]
-
-    @property
-    def _placed_rows(self) -> Indices:
-        return self._made[0]._placed_rows
-
-    def _appended(self) -> Columns:
-        columns = dict(self._made[0]._appended())
-        for part in self._made[1:]:
-            if len(part.dataset.rows) == len(self.dataset.rows):  # else it saw only a sample
-                columns |= part._with_extra_rows(part._appended())
-        return columns
-
-    def _unit_findings(self) -> Sequence[Finding]:
-        return self._made[0]._unit_findings()
-
-    def _own_findings(self) -> Sequence[Finding]:
-        return [each for part in self._made for each in part._method_findings]
-
-    def _summary(self) -> dict[str, Any]:
-        return {name: part and part.to_dict() for name, part in self._named.items()}

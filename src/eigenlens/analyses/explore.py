@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Unpack
 
 from eigenlens import progress
-from eigenlens.analyses.analysis import Analysis, Exploration
+from eigenlens.analyses.analysis import Analysis
 from eigenlens.analyses.registry import EXPLORE_SETTINGS, METHODS, ExploreKeywords
 from eigenlens.batches.load import load_dataset
 from eigenlens.dataset.dataset import Dataset
@@ -14,6 +14,7 @@ from eigenlens.notes import Note, Weight
 from eigenlens.options import Options
 from eigenlens.result.base import Result
 from eigenlens.result.call import public
+from eigenlens.result.combined import Exploration, Explorer
 from eigenlens.result.method import Method
 
 
@@ -59,7 +60,10 @@ def explore_dataset(
         except Exception as error:
             failures[method.name] = f"{method.title} failed: {type(error).__name__}: {error}"
     made = {each.name: parts.get(each.name) for each in METHODS}
-    return Analysis(made, notes, failures, Exploration(dataset, settings, explore_dataset))
+    return Analysis(made, notes, failures, Exploration(EXPLORER, dataset, settings))
+
+
+EXPLORER = Explorer(METHODS, explore_dataset)
 
 
 def _own(method: Method, settings: Mapping[str, Any]) -> dict[str, Any]:

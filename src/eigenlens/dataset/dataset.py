@@ -97,17 +97,15 @@ class Dataset:
         """The same rows of the same table, prepared afresh. None gives an option its default."""
         given = self.request.options
         options = Options.of({**vars(given), **changes})
-        changed = [
-            name for name in changes if _differ(getattr(options, name), getattr(given, name))
-        ]
-        if not set(changed) - {"threads"}:
+        changed = options.differences(given)
+        if not changed - {"threads"}:
             return self
         if reading := [each.name for each in fields(Reading) if each.name in changed]:
             raise InputError(
                 f"{self.table.name} has been read already, so {option(reading[0])} comes too late. "
                 "Pass the file or the frame itself."
             )
-        return self._again(replace(self.request, options=options))
+        return self.again(replace(self.request, options=options))
 
     def subset(self, rows: Selection) -> "Dataset":
         """Some of the analysed rows, prepared afresh without reading the table again."""
@@ -115,14 +113,15 @@ class Dataset:
         if isinstance(rows, str) and not labelled(self.table, label, [rows]).any():
             where = f"({self.options.where}) AND ({rows})" if self.options.where else rows
             request = replace(request, options=replace(request.options, where=where))
-            subset = self._again(request)
+            subset = self.again(request)
         else:
-            subset = self._again(replace(request, within=self._selected(rows)))
+            subset = self.again(replace(request, within=self._selected(rows)))
         held = tuple(name for name in self.options.highlight if len(subset._called(name)))
         request = replace(subset.request, options=replace(subset.request.options, highlight=held))
         return replace(subset, request=request, options=replace(subset.options, highlight=held))
 
-    def _again(self, request: Request) -> "Dataset":
+    def again(self, request: Request) -> "Dataset":
+        """The table that has been read, prepared for another request."""
         return Dataset.of(request)
 
     def _selected(self, rows: Selection) -> Indices:
@@ -440,12 +439,6 @@ class _Sample(Dataset):
     @cached_property
     def all_notes(self) -> tuple[Note, ...]:
         return self.whole.all_notes
-
-
-def _differ(a: Any, b: Any) -> bool:
-    """An option may hold an array or a frame, which `==` would compare cell by cell."""
-    plain = (str, int, float, tuple, list, Path, type(None))
-    return a is not b and (not isinstance(a, plain) or not isinstance(b, plain) or a != b)
 
 
 def _equal(a: Any, b: Any) -> bool:

@@ -4,7 +4,6 @@ import functools
 import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -12,13 +11,13 @@ from eigenlens.errors import InputError, option
 from eigenlens.options import Options
 from eigenlens.parallel import using_threads
 from eigenlens.result.base import Result
-from eigenlens.result.method import Setting
+from eigenlens.result.method import Setting, shared_settings
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome", bound=Result)
 
 _DATA = "a path or several; a pandas, polars, Arrow or Dask table; an array or a sparse matrix"
-_MAY_HOLD_ROWS = ("data", "join", "label", "color", "text", "start")
+_MAY_HOLD_ROWS = ("data", "label", "color", "text", "start")
 
 
 def count_or_share(n_components: object) -> tuple[int | None, float | None]:
@@ -58,8 +57,8 @@ def public(
             with using_threads(threads):
                 result = analyse(*arguments, **options)
             placed = dict(zip(names, arguments, strict=False))
-            spelled = [_spell(value, name) for name, value in placed.items()]
-            spelled += [f"{name}={_spell(value, name)}" for name, value in options.items()]
+            spelled = [spell(value, name) for name, value in placed.items()]
+            spelled += [f"{name}={spell(value, name)}" for name, value in options.items()]
             result.command = f"eigenlens.{analyse.__name__}({', '.join(spelled)})"
             given = placed | options
             own = {each.name: given[each.name] for each in settings if each.name in given}
@@ -73,15 +72,16 @@ def public(
 
 
 def _described(settings: Sequence[Setting]) -> str:
-    helps = {"data": _DATA} | {each.name: each.help for each in settings}
-    helps |= {each.name: each.metadata["help"] for each in fields(Options)}
+    helps = {"data": _DATA} | {each.name: each.help for each in (*settings, *shared_settings())}
     return "Args:\n" + "\n".join(f"    {name}: {text}" for name, text in helps.items())
 
 
-def _spell(value: Any, name: str) -> str:
+def spell(value: Any, name: str) -> str:
     """A value as Python source. Data goes by a name, and a file by its name without its folder."""
     if isinstance(value, os.PathLike) or (name in ("data", "join") and isinstance(value, str)):
         return repr(os.path.basename(value))  # noqa: PTH119
     if isinstance(value, list | tuple) and name not in _MAY_HOLD_ROWS:
-        return f"[{', '.join(_spell(each, name) for each in value)}]"
+        return f"[{', '.join(spell(each, name) for each in value)}]"
+    if isinstance(value, dict) and name not in ("join", *_MAY_HOLD_ROWS):
+        return repr(value)
     return repr(value) if isinstance(value, str | int | float | None) else name

@@ -4,11 +4,12 @@ Nothing here loads NumPy, so that `--help` is instant.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from importlib import import_module
 from typing import Any
 
 from eigenlens.errors import flag
+from eigenlens.options import Options
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,19 @@ class Setting:
     help: str
     flags: Sequence[str]
     parsing: Mapping[str, Any]  # for argparse
+    # If it refers to what was found, as clusters' names do: the settings that make it stale.
+    expires: Sequence[str] | None = None
 
 
-def setting(name: str, help: str, *flags: str, **parsing: Any) -> Setting:
-    return Setting(name, help, flags or [flag(name)], parsing)
+def setting(
+    name: str, help: str, *flags: str, expires: Sequence[str] | None = None, **parsing: Any
+) -> Setting:
+    return Setting(name, help, flags or [flag(name)], parsing, expires)
+
+
+def shared_settings() -> list[Setting]:
+    """The options that every analysis has."""
+    return [setting(each.name, **each.metadata) for each in fields(Options)]
 
 
 def amount(text: str) -> int | float | str:

@@ -34,8 +34,8 @@ _FILES = {"wine": "wine_data.csv", "digits": "digits.csv.gz"}
 EXAMPLES = tuple(_COLUMNS)
 
 
-def read_example(name: str) -> Table:
-    """The measurements, and the known `class` of each row as a category."""
+def example(name: str) -> pl.DataFrame:
+    """wine, iris, digits or breast_cancer: UCI's measurements, and each row's known `class`."""
     name = match_name(name, EXAMPLES, "eigenlens has no example")
     package = importlib.util.find_spec("sklearn")
     assert package
@@ -48,5 +48,9 @@ def read_example(name: str) -> Table:
         classes = first.split(",")[2:]  # after the numbers of rows and columns
     numbers = np.loadtxt(lines, delimiter=",")
     known = pl.Series("class", np.array(classes)[numbers[:, -1].astype(int)], pl.Categorical)
-    frame = pl.DataFrame(numbers[:, :-1], schema=_COLUMNS[name], orient="row").with_columns(known)
+    return pl.DataFrame(numbers[:, :-1], schema=_COLUMNS[name], orient="row").with_columns(known)
+
+
+def read_example(name: str) -> Table:
+    frame, name = example(name), name.strip().lower()
     return interpret(RawCells(name, frame.columns, frame), Reading())
