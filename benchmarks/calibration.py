@@ -8,10 +8,10 @@ import sys
 from functools import partial
 
 import numpy as np
+from simulations import CLAIMS, Design
 
 from benchmarks.harness import run
 from eigenlens.parallel import map_threads
-from tests.simulations import CLAIMS, Design
 
 missed = []
 

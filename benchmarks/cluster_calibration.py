@@ -4,10 +4,10 @@ Prints the Markdown tables of docs/clusters-and-maps.md. None of these seeds ser
 """
 
 import numpy as np
+from cluster_tables import CLOUDS, HARD, PLANTED, standardised
 
 from benchmarks.harness import run
 from eigenlens.checks.clusters.choice import weigh_clusters
-from tests.cluster_tables import CLOUDS, HARD, PLANTED, standardised
 
 SEEDS = range(2000, 2040)
 

@@ -47,22 +47,25 @@ def test_the_silhouette_is_that_of_the_true_rows(design):
 def test_the_share_of_variance_is_given_as_it_would_be_with_every_cell(scale):
     whole, gappy = with_gaps(Design(1000, 8, ((8, 0.5),)), 0.35)
     true = el.pca(whole, 1, scale=scale)._evidence.shares[0]
-    findings = el.pca(gappy, 1, scale=scale).findings
-    (found,) = (each.evidence for each in findings if "Filled cells make" in each.text)
-    assert found["share"] > true + 0.07
-    assert found["share_if_complete"] == pytest.approx(true, abs=0.03)
+    result = el.pca(gappy, 1, scale=scale)
+    headline = next(each for each in result.findings if "above chance" in each.text)
+    believed = result.variance["proportion_if_complete"][0]
+    assert believed == pytest.approx(true, abs=0.03)
+    assert result.variance["proportion"][0] > true + 0.07
+    assert f"PC1 holds about {believed:.0%} of" in headline.text
+    assert f"PC1 ({believed:.0%} of" in said(result)
 
 
 def test_column_means_are_not_said_to_strengthen_the_components():
     whole, gappy = with_gaps(TABLES[2])
     result = el.pca(gappy, 1, missing="mean")
     assert result._evidence.shares[0] < el.pca(whole, 1)._evidence.shares[0]
-    assert "Filled cells make" not in said(result)
+    assert "taken as true" not in said(result)
 
 
 def test_filled_cells_do_not_flatten_the_cloud():
     whole, gappy = with_gaps(Design(500, 12, ((12, 0.86),)), 0.4)
-    assert el.pca(gappy, 1)._evidence.shares[0] > 0.9
+    assert el.pca(gappy, 1).variance["proportion"][0] > 0.9
     assert "lie close to" not in said(el.pca(whole, 1)) + said(el.pca(gappy, 1))
 
 

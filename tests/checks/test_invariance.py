@@ -14,7 +14,7 @@ from eigenlens.checks.collinearity import collinearity
 from eigenlens.checks.correlation import correlate
 from eigenlens.checks.fitted import Fitted
 from eigenlens.checks.groups import column_groups
-from eigenlens.checks.influence import long_tails, steering_rows
+from eigenlens.checks.influence import long_tailed, steering_rows
 from eigenlens.checks.outliers import find_outliers
 from eigenlens.checks.separation import close_pairs
 from eigenlens.checks.shape import curvature
@@ -34,10 +34,7 @@ def evidence(table, fit, target, scaled=True):
         bootstrap(Fitted(table, fit, rescale=scaled), k),
     )
     outliers, curve = find_outliers(table, fit, k), curvature(table)
-    tails, groups = (
-        long_tails(Fitted(table, fit), outliers),
-        column_groups(correlate(Fitted(table, fit)), fit),
-    )
+    groups = column_groups(correlate(Fitted(table, fit)), fit)
     figures = {
         "band": [chance.observed, chance.high],
         "counts": [chance.above_chance, weaker_structure(table, k, scaled=scaled).count],
@@ -45,7 +42,7 @@ def evidence(table, fit, target, scaled=True):
         "loadings": np.sort(intervals.loading_high - intervals.loading_low),
         "close": close_pairs(Fitted(table, fit, rescale=scaled), k),
         "distances": np.sort([outliers.t2 / outliers.t2_limit, outliers.q / outliers.q_limit]),
-        "tails": [tails.before, tails.after] if tails else [],
+        "tails": [len(long_tailed(table[:])), len(outliers.beyond_gaussian)],
         "steering": [each.angle for each in steering_rows(Fitted(table, fit), outliers)],
         "groups": [group.strength for group in groups.groups],
         "curvature": [curve.local_dimension, curve.flat_dimension] if curve else [],

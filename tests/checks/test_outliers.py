@@ -6,7 +6,7 @@ from simulations import TWO, Design, analyse, angle, contaminate
 
 from eigenlens.checks import limits
 from eigenlens.checks.fitted import Fitted
-from eigenlens.checks.influence import long_tails, steering_rows
+from eigenlens.checks.influence import long_tailed, steering_rows
 from eigenlens.checks.outliers import find_outliers
 from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.methods.pca.robust import robust_rows
@@ -104,21 +104,25 @@ def test_limits_hold_when_the_spectrum_is_incomplete():
     assert not len(partial.flagged)
 
 
+@pytest.mark.parametrize("count", [300, 5000])
 @pytest.mark.parametrize("side", [1, -1])
-def test_long_tails_are_told_from_outliers(side):
-    table = clean(2000)
-    table[:, :3] = side * np.exp(table[:, :3])
-    tails = long_tails(*explained(table))
-    assert sorted(tails.columns) == [0, 1, 2]
-    assert tails.positive == (side > 0,) * 3
-    assert tails.after <= 1 < 10 < tails.before
+def test_long_tails_are_not_outliers(side, count):
+    table = clean(count)
+    table[:, :6] = side * np.exp(table[:, :6])
+    outliers = judged(table)[2]
+    assert len(outliers.flagged) <= 4 < len(outliers.beyond_gaussian) / 2
+    assert sorted(long_tailed(table)) == list(range(6)) * (side > 0)
+    assert outliers.limits.q > outliers.q_limit
 
 
-def test_wrong_cells_are_not_long_tails():
+@pytest.mark.parametrize("wrong", [1, 8, 100])
+def test_wrong_cells_are_not_long_tails(wrong):
     table = clean(2000) + 10
-    table[np.arange(8), np.arange(8)] = 100
     table[:, 11] = np.exp(table[:, 11] / 3)
-    assert long_tails(*explained(table)) is None
+    table[np.arange(wrong), np.arange(wrong) % 8] = 30
+    assert set(range(wrong)) <= set(flagged := judged(table)[2].flagged)
+    assert len(flagged) <= wrong + 2
+    assert set(long_tailed(table)) <= {11}
 
 
 def test_rows_that_make_a_component_are_named():

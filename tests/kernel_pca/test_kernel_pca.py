@@ -91,7 +91,7 @@ def test_the_default_width_separates_two_rings_in_any_units():
     said = " ".join(map(str, result.findings))
     assert "KPC1 is curved" in said
     assert "distance from the centre" in said
-    assert "The groups of ring differ most on KPC1" in said
+    assert "KPC1 separates " in said
     large = kernel_pca(rings()[["x", "y"]] * 1000, scale=False)
     small = kernel_pca(rings()[["x", "y"]], scale=False)
     assert_allclose(large.scores, small.scores, atol=1e-8)

@@ -106,7 +106,7 @@ def test_beyond_the_worst_outliers_the_rest_are_counted(frame, split, monkeypatc
     far = frame.with_columns(a=pl.col("a") + (pl.col("n") % 200 == 0) * (5 + pl.col("n") / 2000))
     streamed, whole = el.pca(split(far, "csv"), 2), el.pca(far, 2)
     assert_frame_equal(streamed.outliers, whole.outliers[:5])
-    assert f"worst 5 of {len(whole.outliers)}" in said(streamed)
+    assert any("lists the worst 5." in each.text for each in streamed.findings)
 
 
 def test_a_clean_table_has_no_outliers(frame, split):

@@ -33,6 +33,10 @@ class Bootstrap:
     rows: int
 
 
+def affordable_rows(width: int) -> int:
+    return rows_within(_CELLS, width)
+
+
 def bootstrap(
     fitted: Fitted, k: int, *, repeats: int | None = None, rows: int | None = None
 ) -> Bootstrap:
@@ -41,7 +45,7 @@ def bootstrap(
 
     fit = fitted.fit
     with serial_blas:
-        sample = fitted.sample(rows or rows_within(_CELLS, len(fit.center)))
+        sample = fitted.sample(rows or affordable_rows(len(fit.center)))
         resampler = _Resampler(sample, fit, k, fitted.rescale)
         repeats = repeats or int(np.clip(4e10 // (resampler.cost + 1), 50, 400))
         odds, loadings = (each[0] for each in resampler.solve(sample.weights[None]))

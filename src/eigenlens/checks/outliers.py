@@ -1,6 +1,9 @@
 """Rows that lie far out within the components' plane (Hotelling's T²) or far off it (Q)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -13,6 +16,7 @@ from eigenlens.methods.sampling import Rows, effective_count, row_blocks
 from eigenlens.parallel import map_threads
 
 FALSE_ALARM = 0.03  # the chance that a clean Gaussian table has any row flagged
+_GAP = 2.5  # a fall in squared distance that parts outliers from a tail
 _MOST_BLAMED = 3
 _MOST_PIECES = 5000
 _ROUNDING = 1e-10  # of the total variance: a residual this small is none
@@ -85,12 +89,21 @@ class Outliers:
     t2_limit: float
     q_limit: float
     limits: OutlierLimits
+    widened: tuple[float, float] = (1.0, 1.0)  # each limit over that of a Gaussian table
 
     @property
     def flagged(self) -> Indices:
         """The rows beyond either limit, worst first."""
-        rows = np.flatnonzero((self.t2 > self.t2_limit) | (self.q > self.q_limit))
-        excess = np.maximum(self.t2[rows] / self.t2_limit, self.q[rows] / self.q_limit)
+        return self._beyond(self.t2_limit, self.q_limit)
+
+    @property
+    def beyond_gaussian(self) -> Indices:
+        """Those that would be flagged if the limits did not allow for long tails."""
+        return self._beyond(self.t2_limit / self.widened[0], self.q_limit / self.widened[1])
+
+    def _beyond(self, t2: float, q: float) -> Indices:
+        rows = np.flatnonzero((self.t2 > t2) | (self.q > q))
+        excess = np.maximum(self.t2[rows] / t2, self.q[rows] / q)
         return rows[np.argsort(-excess, kind="stable")]
 
     def blame(self, standardised: Rows, row: int) -> Blame:
@@ -137,16 +150,53 @@ def find_outliers(
     tail = FALSE_ALARM / (judged or count) / (2 if len(residual) else 1)
     to_n_minus_1 = (fit.count - fit.ddof) / (fit.count - 1)  # the laws divide by n - 1
     residual, floor = residual * to_n_minus_1, _ROUNDING * fit.total
-    new = OutlierLimits(
-        plane,
-        laws.new_t2_limit(evidence, k, tail) / to_n_minus_1,
-        floor + (laws.new_q_limit(residual, evidence, k, tail) if len(residual) else 0),
-    )
-    if evidence < count * (1 - 1e-9):  # a row of little weight is as good as new to the fit
-        return Outliers(t2, q, new.t2, new.q, new)
-    t2_limit = laws.fitted_t2_limit(count, k, tail) / to_n_minus_1
-    q_limit = floor + (laws.fitted_q_limit(residual, count, tail) if len(residual) else 0)
-    return Outliers(t2, q, t2_limit, q_limit, new)
+
+    def t2_law(tail: float, new: bool) -> float:
+        law = laws.new_t2_limit if new else laws.fitted_t2_limit
+        return law(evidence, k, tail) / to_n_minus_1
+
+    def q_law(tail: float, new: bool) -> float:
+        if not len(residual):
+            return floor
+        if new:
+            return floor + laws.new_q_limit(residual, evidence, k, tail)
+        return floor + laws.fitted_q_limit(residual, count, tail)
+
+    new = evidence < count * (1 - 1e-9)  # a row of little weight is as good as new to the fit
+    used = slice(None) if weights is None else weights > 0
+    along = _widening(t2[used], partial(t2_law, new=new), tail)
+    off = _widening(q[used], partial(q_law, new=new), tail)
+    for_new = OutlierLimits(plane, along * t2_law(tail, True), off * q_law(tail, True))
+    t2_limit, q_limit = along * t2_law(tail, new), off * q_law(tail, new)
+    return Outliers(t2, q, t2_limit, q_limit, for_new, (along, off))
+
+
+def _widening(distances: Array, law: Callable[[float], float], tail: float) -> float:
+    """The factor by which a Gaussian limit, `law(tail)`, must grow for this table's own tail.
+
+    From the upper quartile to the √n-th farthest row, log(distance / law) rises with the normal
+    score if the tail is long. We extend that line to the limit. Rows beyond a gap are no tail.
+    """
+    from scipy.special import betaincinv
+
+    count, limit = len(distances), law(tail)
+    far, quartile = max(int(np.sqrt(count)), 4), count // 4
+    if quartile < 2 * far or not (beyond := int((distances > limit).sum())):
+        return 1.0
+    ranked = np.sort(distances)[::-1]
+    if ranked[quartile] <= _ROUNDING * limit:
+        return 1.0
+    # In 99 of 100 Gaussian tables that row lies within law(least), so they keep their limit.
+    least = float(betaincinv(far + 1, count - far, 0.01))
+    excess = ranked[far] / law(least)
+    rise = max(np.log(excess * law(0.25) / ranked[quartile]), 0)
+    score = NormalDist().inv_cdf
+    widened = limit * excess
+    widened *= np.exp(rise * (score(tail) - score(least)) / (score(far / count) - score(0.25)))
+    ranks = np.arange(min(beyond, count // 10))
+    if len(gaps := np.flatnonzero(ranked[ranks] > _GAP * ranked[ranks + 1 + ranks // 5])):
+        widened = min(widened, np.sqrt(ranked[gaps[-1]] * ranked[gaps[-1] + 1]))
+    return float(max(widened / limit, 1))
 
 
 def _residual_variances(fit: PCAFit, k: int) -> Array:

@@ -8,6 +8,8 @@ from eigenlens.notes import Note, Weight
 from eigenlens.notes import names_listed as names_listed
 from eigenlens.notes import quoted as quoted
 
+_LONGEST = 240  # characters of notes in one finding
+
 
 @dataclass(frozen=True)
 class Shown:
@@ -43,24 +45,37 @@ class Finding:
 
 
 def from_notes(notes: Sequence[Note]) -> list[Finding]:
-    """What was done to the data is a finding too, where it could change the conclusion."""
+    """What was done to the data is a finding too, where it could change the conclusion.
+
+    Short notes share a finding. Of the less weighty ones, only the first such finding opens.
+    """
     found = []
-    for weight, importance in ((Weight.FIRST, 2.0), (Weight.MATTERS, 0.6)):
-        if said := [note for note in notes if note.weight == weight]:
+    for weight, first, later in ((Weight.FIRST, 2.0, 2.0), (Weight.MATTERS, 0.6, 0.3)):
+        batches: list[list[Note]] = []
+        for note in (each for each in notes if each.weight == weight):
+            if not batches or sum(len(x.statement) for x in (*batches[-1], note)) > _LONGEST:
+                batches.append([])
+            batches[-1].append(note)
+        for rank, said in enumerate(batches):
             statement = " ".join(note.statement for note in said)
             advice = " ".join(note.advice for note in said if note.advice)
-            found.append(Finding("data", statement, importance, advice=advice))
+            found.append(Finding("data", statement, later if rank else first, advice=advice))
     return found
 
 
 def ranked(findings: Sequence[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: -finding.importance)
+    """The most important first, and no sentence twice."""
+    unique: dict[str, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: -finding.importance):
+        unique.setdefault(finding.text, finding)
+    return list(unique.values())
 
 
 def opening(ranked: Sequence[Finding]) -> list[Finding]:
-    """The five to eight findings to begin with. What was done to the data is always among them."""
+    """The five to eight findings to begin with. What was done to the data is among them."""
+    changes = [each for each in ranked if each.topic == "data" and each.importance >= 0.5]
     others = [each for each in ranked if each.topic != "data"]
-    changes = len(ranked) - len(others)
     worthy = sum(each.importance >= 0.5 for each in others)
-    chosen = {id(each) for each in others[: max(min(max(worthy + changes, 5), 8) - changes, 0)]}
-    return [each for each in ranked if each.topic == "data" or id(each) in chosen]
+    room = max(min(max(worthy + len(changes), 5), 8) - len(changes), 3)
+    chosen = {id(each) for each in (*changes, *others[:room])}
+    return [each for each in ranked if id(each) in chosen]

@@ -8,7 +8,7 @@ from eigenlens.arrays import Array
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.errors import option
 from eigenlens.notes import percent
-from eigenlens.result.finding import Finding, names_listed
+from eigenlens.result.finding import Finding, Shown, names_listed
 
 
 def unit_findings(dataset: Dataset, variances: Array | None = None) -> list[Finding]:
@@ -30,7 +30,10 @@ def dominated(variances: Array, names: Sequence[str]) -> Iterator[Finding]:
             text = (
                 f"Unscaled, {names_listed(columns)} {'holds' if count == 1 else 'hold'} "
                 f"{percent(held[count - 1])} of the variance, so the other columns count for "
-                f"little. Unless all share one unit, leave out {option('scale', False)}."
+                "little."
             )
-            yield Finding("variance", text, 1.1, {"columns": columns, "share": held[count - 1]})
+            advice = f"Unless all share one unit, use {option('scale', 'standard')}."
+            evidence = {"columns": columns, "share": held[count - 1]}
+            shown = Shown("loadings", "Contributions", columns=columns)
+            yield Finding("variance", text, 1.1, evidence, advice=advice, shown_in=shown)
             return

@@ -1,5 +1,6 @@
 """Kernel PCA's command and options."""
 
+from eigenlens.analyses.pca.method import FLIP
 from eigenlens.result.method import Method, amount, setting
 
 KERNEL_PCA = Method(
@@ -24,6 +25,7 @@ KERNEL_PCA = Method(
         setting("gamma", "the kernel's sharpness (taken from the data)", type=float, metavar="X"),
         setting("degree", "the polynomial's degree (3)", type=int, metavar="N"),
         setting("coef0", "the polynomial's constant (1)", type=float, metavar="X"),
+        FLIP,
         setting("landmarks", "approximate, through this many rows", type=int, metavar="N"),
     ],
 )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eigenlens.analyses.kernel_pca.evidence import KernelEvidence
-from eigenlens.analyses.kernel_pca.findings import group_findings, shape_findings, variance_finding
+from eigenlens.analyses.kernel_pca.findings import kernel_findings
 from eigenlens.analyses.kernel_pca.model import KernelModel
 from eigenlens.analyses.kernel_pca.plots import KernelPlots
 from eigenlens.analyses.kernel_pca.sections import CHAPTERS
@@ -103,14 +103,7 @@ class KernelPCAResult(Result):
         return [] if self.kernel.name == "precomputed" else super()._unit_findings()
 
     def _own_findings(self) -> Sequence[Finding]:
-        dataset = self.dataset
-        found = [variance_finding(self.kernel.name, self._evidence.shares[: self.n_components])]
-        if self.kernel.name not in ("linear", "precomputed"):
-            seed = dataset.options.seed
-            found += shape_findings(
-                self._evidence.scores, dataset.standardised, dataset.columns, seed
-            )
-        found += group_findings(self._evidence.groups)
+        found = kernel_findings(self._evidence)
         return [replace(each, importance=each.importance * self._prominence) for each in found]
 
     def _summary(self) -> dict[str, Any]:

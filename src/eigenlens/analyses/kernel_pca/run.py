@@ -1,7 +1,7 @@
 """`eigenlens.kernel_pca`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, Unpack
@@ -11,6 +11,7 @@ import numpy as np
 from eigenlens.analyses.kernel_pca.evidence import KernelEvidence
 from eigenlens.analyses.kernel_pca.method import KERNEL_PCA
 from eigenlens.analyses.kernel_pca.result import KernelPCAResult
+from eigenlens.analyses.pca.components import flip_signs
 from eigenlens.analyses.pca.result import PCAResult
 from eigenlens.arrays import Array, dense
 from eigenlens.batches.load import load_dataset
@@ -24,6 +25,7 @@ from eigenlens.notes import Note, Weight, counted, percent
 from eigenlens.options import Options
 from eigenlens.result.base import Result
 from eigenlens.result.call import count_or_share, public, without_pca_options
+from eigenlens.result.styles import as_list
 
 MOST_COMPONENTS = 1_000
 MOST_LANDMARKS = 10_000
@@ -46,6 +48,7 @@ def kernel_pca(
     degree: int | None = None,
     coef0: float | None = None,
     landmarks: int | None = None,
+    flip: str | Sequence[str] = (),
     **options: Unpack[SharedKeywords],
 ) -> KernelPCAResult:
     """Principal components that can follow curves.
@@ -63,7 +66,7 @@ def kernel_pca(
         )
     _check_options(chosen, shared, landmarks)
     is_given = chosen.name == "precomputed"
-    dataset = load_dataset(data, replace(shared, scale=False) if is_given else shared)
+    dataset = load_dataset(data, replace(shared, scale=False, plain=True) if is_given else shared)
     rows, notes, seed = _rows(dataset, is_given), [], dataset.options.seed
     if gamma is None and "gamma" in chosen.parameters:
         chosen = replace(chosen, gamma=default_gamma(chosen.name, rows, seed))
@@ -74,6 +77,8 @@ def kernel_pca(
     computed = _SEARCHED if share else max(count or 0, _SHOWN)
     fit = fit_kernel_pca(rows, chosen, computed, seed=seed, landmarks=landmarks)
     kept = _count_to_keep(count, share, fit, notes)
+    signs = flip_signs([str(name) for name in as_list(flip)], "KPC", kept)
+    fit = fit.flipped(np.pad(signs, (0, len(fit.eigenvalues) - kept), constant_values=1))
     return KernelPCAResult(KernelEvidence(dataset, chosen, fit, kept), [*notes, _solver_note(fit)])
 
 

@@ -29,10 +29,13 @@ class ColumnPlots(Plots[PCAEvidence]):
     @chart
     def correlations(self) -> Chart:
         """A heatmap of correlations, with related columns side by side."""
+        return self._heatmap()
+
+    def _heatmap(self, named: Sequence[str] = ()) -> Chart:
         check, order = self._evidence.column_correlations, self._evidence.column_groups.order
-        leading = self._evidence.leading_columns[np.isin(self._evidence.leading_columns, order)][
-            :_MOST_IN_HEATMAP
-        ]
+        leading = self._evidence.leading_columns
+        leading = leading[np.isin(leading, order)]
+        leading = columns.named_first(leading, self._described(named), _MOST_IN_HEATMAP)
         order = order[np.isin(order, leading)]
         places = np.searchsorted(check.columns, order)
         matrix = check.matrix[np.ix_(places, places)]
@@ -52,8 +55,11 @@ class ColumnPlots(Plots[PCAEvidence]):
     @chart
     def vif(self) -> Chart:
         """Variance inflation factors of the columns, and of the components that replace them."""
-        evidence = self._evidence
-        return columns.vif(evidence.collinearity.vif, evidence.vif_after, self._names)
+        return self._vif()
+
+    def _vif(self, named: Sequence[str] = ()) -> Chart:
+        before, after = self._evidence.collinearity.vif, self._evidence.vif_after
+        return columns.vif(before, after, self._names, self._described(named))
 
     @chart
     def groups(self, by: str | None = None) -> Chart:
@@ -126,6 +132,9 @@ class ColumnPlots(Plots[PCAEvidence]):
     @property
     def _names(self) -> Sequence[str]:
         return self._dataset.recipe.descriptions
+
+    def _described(self, names: Sequence[str]) -> list[int]:
+        return [at for at, name in enumerate(self._names) if name in names]
 
     def _short_names(self, chosen: Indices) -> list[str]:
         return columns.short_names_of(self._names, chosen)

@@ -3,17 +3,14 @@
 import numpy as np
 
 from eigenlens.analyses.pca.evidence import PCAEvidence
-from eigenlens.analyses.pca.plots import PCAPlots
 from eigenlens.analyses.pca.prose import READINGS
+from eigenlens.analyses.pca.views import PCASource, named_columns
 from eigenlens.charts.columns import strongest
 from eigenlens.charts.text import number
 from eigenlens.checks.collinearity import HIGH_VIF
-from eigenlens.notes import counted
+from eigenlens.notes import counted, names_listed, quoted
 from eigenlens.report.page import Exhibit, Listing, View
-from eigenlens.result.chapter import Blocks, Source
-from eigenlens.result.finding import quoted
-
-PCASource = Source[PCAEvidence, PCAPlots]
+from eigenlens.result.chapter import Blocks
 
 _MOST_LINES = 10
 
@@ -25,7 +22,8 @@ def columns(source: PCASource) -> Blocks:
     pairs = _closest_pairs(found)
     first, second, correlation = pairs[0]
     shows = f"The closest pair is {quoted(first)} and {quoted(second)}, at {correlation}."
-    views = [View(plots.correlations().chart, READINGS["correlations"], shows, "Correlations")]
+    heatmap = plots._heatmap(named_columns(source, "columns"))
+    views = [View(heatmap, READINGS["correlations"], shows, "Correlations")]
     matrix = plots.scatter_matrix().chart
     shows = f"These {matrix.across + 1} columns are the closest to the leading components."
     views.append(View(matrix, READINGS["pairs"], shows, "Scatter"))
@@ -33,13 +31,23 @@ def columns(source: PCASource) -> Blocks:
     if check := found.collinearity_if_any:
         high = int((check.vif > HIGH_VIF).sum())
         shows = f"{counted(high, 'column') if high else 'No column'} {'are' if high > 1 else 'is'}"
-        view = View(plots.vif().chart, READINGS["vif"], f"{shows} above {HIGH_VIF}.", "Overlap")
+        chart = plots._vif(named_columns(source, "vif"))
+        view = View(chart, READINGS["vif"], f"{shows} above {HIGH_VIF}.", "Overlap")
         if high:
             blocks.append(Exhibit("vif", [view]))
         else:
             views.append(view)
     headings = ["Column", "With", "Correlation"]
-    return [*blocks, Listing("Table of the closest pairs", headings, pairs, words=2)]
+    blocks.append(Listing("Table of the closest pairs", headings, pairs, words=2))
+    names = source.dataset.recipe.descriptions
+    if not source.dataset.recipe.categories and (groups := found.column_groups.groups):
+        lines = [
+            [names_listed([names[at] for at in each.columns], _MOST_LINES), number(each.strength)]
+            for each in groups[:_MOST_LINES]
+        ]
+        headings = ["Columns", "Mean correlation, without its sign"]
+        blocks.append(Listing("Table of the columns that move together", headings, lines))
+    return blocks
 
 
 def _closest_pairs(found: PCAEvidence) -> list[list[str]]:

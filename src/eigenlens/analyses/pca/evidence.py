@@ -1,12 +1,16 @@
 """The arrays and checks behind a PCA result. Each is computed when it is first asked for."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from eigenlens.analyses.pca.comparisons import Comparisons
+from eigenlens.analyses.pca.components import Components, flip_signs
 from eigenlens.analyses.pca.outlying import Outlying, outlying_rows
-from eigenlens.arrays import Array, Indices, standardise
+from eigenlens.arrays import Array, Indices, dense, sample_rows, standardise
 from eigenlens.charts.columns import take_turns
 from eigenlens.checks import (
     bootstrap,
@@ -18,34 +22,56 @@ from eigenlens.checks import (
     outliers,
     rules,
     separation,
+    serial,
     shape,
-    supplementary,
     target,
     weaker,
 )
+from eigenlens.checks.arch import Arch, find_arch
 from eigenlens.checks.collinearity import Collinearity
 from eigenlens.checks.fitted import Fitted
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.errors import InputError, option
-from eigenlens.methods.pca.fit import PCAFit
+from eigenlens.methods.pca.fit import PCAFit, fit_pca
 from eigenlens.methods.pca.imputation import CrossValidation, cross_validate
 from eigenlens.methods.pca.rotation import Rotation, rotate
-from eigenlens.methods.sampling import Standardised
+from eigenlens.methods.sampling import Standardised, rows_within
 from eigenlens.notes import counted
 from eigenlens.result.evidence import Evidence, Projection, lazy
 
 _MOST_PROJECTED = 6
+_MOST_RETRIED = 10_000_000  # cells
+_WORTH_CORRECTING = 0.01  # of the variance
 
 
 class PCAEvidence(Evidence):
     def __init__(
-        self, dataset: Dataset, fit: PCAFit, kept: int | None, threshold: float, rotate: str | None
+        self,
+        dataset: Dataset,
+        fit: PCAFit,
+        kept: int | None,
+        threshold: float,
+        rotate: str | None,
+        flip: Sequence[str],
+        again: Callable[..., "PCAEvidence"],
     ) -> None:
-        """`kept` None keeps the components above chance, and at least two to draw."""
+        """`kept` None keeps the components above chance, and at least two to draw.
+
+        `flip` names rotated components, and `again` repeats the analysis with some options changed.
+        """
         super().__init__(dataset)
-        self.fit, self.threshold, self.rotate = fit, threshold, rotate
-        self.asked = kept
+        self.fit, self.asked, self.threshold, self.rotate = fit, kept, threshold, rotate
+        self._flip, self._again = flip, again
         self._common: dict[str, Any] = {"weights": dataset.weights, "seed": dataset.options.seed}
+
+    def retried(self, **options: Any) -> "PCAEvidence | None":
+        """What the user would get with these options. None if they are refused, or too costly."""
+        if self.dataset.passes or np.prod(self.dataset.values.shape) > _MOST_RETRIED:
+            return None
+        try:
+            return self._again(**options, threads=self.dataset.options.threads)
+        except InputError:
+            return None
 
     @property
     def description(self) -> str:
@@ -57,23 +83,33 @@ class PCAEvidence(Evidence):
 
     @cached_property
     def projection(self) -> Projection:
-        return Projection(self.fit, self.score_columns(self.shown), self.leading_columns)
+        principal = np.arange(min(max(self.drawn, 3), _MOST_PROJECTED, len(self.fit.axes)))
+        scores = self.fit.scores(self.dataset.filled, len(principal))
+        return Projection(self.fit, scores, self.leading_columns)
+
+    @cached_property
+    def components(self) -> Components:
+        """Those that sentences and charts speak of. A single one has nothing to turn against."""
+        if not self.rotate or self.kept < 2:
+            return Components.principal(self.fit, self.shares)
+        held = self.shares[: self.kept].sum()
+        return Components.rotated(self.fit, held, self.rotation(self.rotate))
 
     @property
     def shown(self) -> Indices:
         """The components that a report can show: the kept ones, and a third to compare with."""
-        return np.arange(min(max(self.drawn, 3), _MOST_PROJECTED, len(self.fit.axes)))
+        return np.arange(min(max(self.drawn, 3), _MOST_PROJECTED, len(self.components)))
 
     @cached_property
     def leading_columns(self) -> Indices:
         """All columns: the closest to each component in turn, then the next closest, and so on."""
-        return take_turns(self.correlations.T)
+        return take_turns(self.components.correlations(np.arange(self.drawn)).T)
 
     def score_columns(self, chosen: Indices) -> Array:
-        """Every row's scores on these components (from 0), whether or not they were kept."""
+        """Every row's scores on these of `components` (from 0), whether or not they were kept."""
         if chosen.max() < self.drawn:
-            return self.scores[:, chosen]
-        return self.fit.scores(self.dataset.filled, int(chosen.max()) + 1)[:, chosen]
+            return self.spoken.scores[:, chosen]
+        return self.components.scores(self.dataset.filled, chosen)
 
     @cached_property
     def kept(self) -> int:
@@ -81,16 +117,55 @@ class PCAEvidence(Evidence):
 
     @property
     def above_chance(self) -> int:
-        return min(self.chance.above_chance, len(self.fit.variances))
+        count = self.chance.above_chance
+        return min(count, len(self.fit.variances)) if self.fit.complete else count
+
+    @property
+    def real(self) -> list[int]:
+        """The components above chance, from 0."""
+        return [at for at in range(self.above_chance) if at not in self.chance.passed_over]
+
+    @property
+    def weaker_components(self) -> list[int]:
+        return list(range(self.above_chance, len(self.shares)))[: self.weaker.count]
 
     @property
     def drawn(self) -> int:
         """As `kept`, but a chart needs two."""
         return min(max(self.kept, 2), len(self.fit.axes))
 
+    @lazy
+    def _longer_fit(self) -> PCAFit:
+        """If an iterative solver stopped short of the real components, a fit that has them all."""
+        fit = self.fit
+        if fit.complete or len(fit.variances) >= (wanted := self.above_chance + self.weaker.count):
+            return fit
+        rough = {"n_components": wanted, "tolerance": 1e-3, **self._common}  # enough for a share
+        return fit_pca(self.dataset.every_row, scale=fit.scale, ddof=fit.ddof, **rough)
+
     @property
+    def shares_as_filled(self) -> Array:
+        return self._longer_fit.variances / self.fit.total
+
+    @lazy
+    def if_complete(self) -> PCAFit:
+        """The fit as it would be with every cell known, where that differs enough to matter."""
+        # Column means, unlike best guesses, weaken the components.
+        if self.dataset.options.missing == "mean" or not (scatter := self.dataset.scatter):
+            return self.fit
+        fit = scatter.added_to(self._longer_fit, self.dataset.weights)
+        overstated = np.cumsum(self.shares_as_filled - fit.variances / fit.total).max()
+        return fit if overstated >= _WORTH_CORRECTING else self.fit
+
+    @property
+    def corrected(self) -> bool:
+        return self.if_complete is not self.fit
+
+    @cached_property
     def shares(self) -> Array:
-        return self.fit.variances / self.fit.total
+        """Of the variance, as every sentence and chart gives them."""
+        fit = self.if_complete if self.corrected else self._longer_fit
+        return fit.variances / fit.total
 
     @lazy
     def scores(self) -> Array:
@@ -117,15 +192,20 @@ class PCAEvidence(Evidence):
 
     @lazy
     def chance(self) -> chance.ShuffleTest:
+        if (timeline := self.dataset.timeline) is not None:
+            return serial.serial_test(self.observed, timeline, **self._shuffling)
         return chance.shuffle_test(self.observed, **self._shuffling)
 
     @lazy
     def weaker(self) -> weaker.Weaker:
+        if self.dataset.timeline is not None:  # that test takes the rows to be independent
+            return weaker.Weaker(0, *self.observed.shape)
         return weaker.weaker_structure(self.observed, self.above_chance, **self._shuffling)
 
     @lazy
     def rules(self) -> rules.Rules:
-        return rules.component_rules(self.fit, self.threshold)
+        enough = rules.count_for_share(self.shares, 1, self.threshold)
+        return replace(rules.component_rules(self.fit, self.threshold), threshold=enough)
 
     @lazy
     def cross_validation(self) -> CrossValidation:
@@ -148,17 +228,22 @@ class PCAEvidence(Evidence):
 
     @lazy
     def outliers(self) -> outliers.Outliers:
-        return outliers.find_outliers(
-            self.observed, self.fit, self.kept, weights=self.dataset.weights
-        )
+        # A component that is kept only to be drawn, or the last of all, is no part of the pattern.
+        count = min(self.asked or self.above_chance or 2, self.kept, len(self.dataset.columns) - 1)
+        weights = self.dataset.weights
+        return outliers.find_outliers(self.observed, self.fit, max(count, 1), weights=weights)
 
     @lazy
     def outlying(self) -> Outlying:
         return outlying_rows(self.dataset, self.observed, self.outliers)
 
     @lazy
-    def long_tails(self) -> influence.LongTails | None:
-        return influence.long_tails(self._fitted, self.outliers)
+    def long_tailed(self) -> Indices:
+        values = self.dataset.values
+        rows = sample_rows(
+            values.shape[0], rows_within(500_000, values.shape[1]), self._common["seed"]
+        )
+        return influence.long_tailed(dense(values[rows]))
 
     @lazy
     def steering(self) -> tuple[influence.Steering, ...]:
@@ -192,20 +277,18 @@ class PCAEvidence(Evidence):
         return collinearity.inflation_factors(spread)
 
     @lazy
-    def unflattered(self) -> PCAFit:
-        """The fit, with the scatter that filled cells lack put back into its variances."""
-        if self.dataset.options.missing == "mean":  # which weakens the components instead
-            return self.fit
-        scatter = self.dataset.scatter
-        return scatter.added_to(self.fit, self.dataset.weights) if scatter else self.fit
+    def dimension(self) -> shape.Dimension:
+        return shape.dimension(self.if_complete)
 
     @lazy
-    def dimension(self) -> shape.Dimension:
-        return shape.dimension(self.unflattered)
+    def arch(self) -> Arch | None:
+        if self.rotate or self.dataset.timeline or self.above_chance + self.weaker.count < 2:
+            return None
+        return find_arch(self.scores[:, :4], self.dataset.options.seed)
 
     @lazy
     def curvature(self) -> shape.Curvature | None:
-        if self.dataset.recipe.categories:
+        if self.dataset.recipe.categories or self.dataset.timeline:  # any path is a curve
             return None
         return shape.curvature(self.observed, **self._common)
 
@@ -221,27 +304,27 @@ class PCAEvidence(Evidence):
         categorical = name in dataset.groups
         return target.target_check(self._fitted, self.kept, values, categorical=categorical)
 
-    @lazy
-    def group_places(self) -> dict[str, supplementary.GroupPlaces]:
-        return {
-            name: supplementary.place_groups(
-                self.scores, codes, len(category.levels), self.dataset.weights
-            )
-            for name, (category, codes) in self.dataset.groups.items()
-        }
+    @cached_property
+    def principal(self) -> Comparisons:
+        return Comparisons(self.dataset, self.scores, "PC", self.dataset.weights)
 
     @lazy
-    def extra_measures(self) -> dict[str, supplementary.MeasurePlace]:
-        dataset, names = self.dataset, self.dataset.parts.extra_measures
-        columns = dataset.table.numbers(names)[dataset.rows].T
-        return {
-            name: supplementary.place_measure(self.scores, column, dataset.weights)
-            for name, column in zip(names, columns, strict=True)
-        }
+    def spoken(self) -> Comparisons:
+        """As `principal`, for `components`."""
+        if not self.components.rotation:
+            return self.principal
+        scores = self.components.scores(self.dataset.filled, np.arange(self.kept))
+        return Comparisons(self.dataset, scores, "RC", self.dataset.weights)
 
     @property
-    def extra_correlations(self) -> dict[str, Array]:
-        return {name: each.correlations for name, each in self.extra_measures.items()}
+    def communalities(self) -> Array:
+        """The share of each column's variance that the kept components account for."""
+        return np.asarray((self.correlations[:, : self.kept] ** 2).sum(axis=1))
 
     def rotation(self, method: str) -> Rotation:
-        return rotate(self.fit.axes[: self.kept], self.fit.variances[: self.kept], method)
+        turned = rotate(self.fit.axes[: self.kept], self.fit.variances[: self.kept], method)
+        signs = flip_signs(self._flip if method == self.rotate else (), "RC", self.kept)
+        correlations = turned.correlations * np.outer(signs, signs)
+        return Rotation(
+            turned.loadings * signs, correlations, turned.variances, turned.weights * signs
+        )

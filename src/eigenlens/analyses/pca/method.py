@@ -1,5 +1,6 @@
 """PCA's command and options."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 from eigenlens.result.method import Method, amount, setting
@@ -9,16 +10,20 @@ TABLES = (
     "variance", "loadings", "correlations", "contributions", "cos2", "scores", "row_contributions",
     "row_cos2", "covariance_matrix", "correlation_matrix", "categories", "eta2",
     "supplementary_columns", "supplementary_scores", "vif", "vif_after", "rules", "chance",
-    "variance_intervals", "loading_intervals", "outliers", "target",
+    "variance_intervals", "loading_intervals", "outliers", "target", "communalities", "gradient",
 )  # fmt: skip
 
 
 class PCASettings(TypedDict, total=False):
     rotate: str | None
+    flip: str | Sequence[str]
     robust: bool
     threshold: float
 
 
+FLIP = setting(
+    "flip", "turn axes round, such as PC2", nargs="+", action="extend", metavar="COMPONENT"
+)
 _EXPLORED = (
     setting(
         "n_components",
@@ -26,7 +31,13 @@ _EXPLORED = (
         type=amount,
         metavar="K",
     ),
-    setting("rotate", "add rotated components", choices=("varimax", "promax"), type=str.lower),
+    setting(
+        "rotate",
+        "turn the components onto few columns each",
+        choices=("varimax", "promax"),
+        type=str.lower,
+    ),
+    FLIP,
     setting("robust", "fit without the gross outliers, then score them too", action="store_true"),
     setting("threshold", "the share for the variance rule (0.8)", type=amount, metavar="SHARE"),
 )

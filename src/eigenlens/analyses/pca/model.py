@@ -43,20 +43,24 @@ class Scoring:
         )
 
 
-_COMPONENTS = {
-    "axes": Floats("components features"),
-    "variances": Floats("components", positive=True),
-}
 _SCORING = Record(
     Scoring,
     {
-        **_COMPONENTS,
+        "axes": Floats("components features"),
+        "variances": Floats("components", positive=True),
         "spread": Floats("features"),
         "whiten": Flag(),
         "rotation": Optional(Floats("components components")),
     },
 )
-_PLANE = Record(Plane, {**_COMPONENTS, "noise": Number()})
+_PLANE = Record(
+    Plane,
+    {
+        "axes": Floats("axes features"),
+        "variances": Floats("axes", positive=True),
+        "noise": Number(),
+    },
+)
 _LIMITS = Record(OutlierLimits, {"plane": _PLANE, "t2": Number(), "q": Number()})
 
 
@@ -74,7 +78,7 @@ class PCAModel(Model):
             cls,
             {"preparation": PREPARATION, "scoring": _SCORING, "limits": _LIMITS},
             check=lambda _, loading: need(
-                loading.sizes["components"], "the model", "of a component"
+                loading.sizes["components"] * loading.sizes["axes"], "the model", "of a component"
             ),
         )
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from eigenlens.analyses.pca.findings.outliers import blamed
 from eigenlens.arrays import Indices
 from eigenlens.checks.outliers import Outliers
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.methods.sampling import Standardised
+from eigenlens.notes import quoted
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,13 @@ class Outlying:
         ]
 
     def blame(self, row: int) -> list[str]:
-        return blamed(self.found.blame(self.rows, row), self.columns, self.negated)
+        """['high weight', 'low height'], as the table itself has them."""
+        blame = self.found.blame(self.rows, row)
+        names = [self.columns[column] for column in blame.columns]
+        return [
+            f"{'high' if high != (name in self.negated) else 'low'} {quoted(name)}"
+            for name, high in zip(names, blame.high, strict=True)
+        ]
 
 
 def outlying_rows(dataset: Dataset, observed: Standardised, found: Outliers) -> Outlying:

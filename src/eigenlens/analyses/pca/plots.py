@@ -1,5 +1,6 @@
 """The charts of a PCA."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
@@ -7,17 +8,21 @@ from typing import Unpack
 import numpy as np
 
 from eigenlens.analyses.pca.column_plots import ColumnPlots
-from eigenlens.arrays import Indices
+from eigenlens.analyses.pca.prose import READINGS
+from eigenlens.arrays import Array, Indices
 from eigenlens.charts import columns, evidence, scores, variance
 from eigenlens.charts.chart import Chart
 from eigenlens.charts.plot import Plot
 from eigenlens.charts.scores import MOST_ARROWS, Plane, Scaling
+from eigenlens.charts.text import shorten
 from eigenlens.errors import InputError
-from eigenlens.notes import counted, listed, percent
-from eigenlens.result.plots import Catalogue, chart, component_title
+from eigenlens.notes import counted, percent
+from eigenlens.result.plots import Catalogue, chart
 from eigenlens.result.styles import Style, as_list
 
 _MOST_PANELS = 4
+_MOST_ROTATED = 8
+MOST_ITEMS = 150  # a rotated solution shows every column, up to so many
 
 
 class PCAPlots(ColumnPlots):
@@ -29,12 +34,13 @@ class PCAPlots(ColumnPlots):
         """Each component's share of the variance, with its interval, against shuffled columns."""
         found, intervals = self._evidence, self._evidence.intervals
         bounds = intervals.share_low, intervals.share_high
-        return variance.scree(found.shares, found.chance, bounds)
+        return variance.scree(found.shares, found.chance, bounds, len(found.weaker_components))
 
     @chart
     def cumulative(self) -> Chart:
         """The running total of the shares, against the threshold."""
-        return variance.cumulative(self._evidence.shares, self._evidence.threshold)
+        found = self._evidence
+        return variance.cumulative(found.shares, found.threshold, [found.kept])
 
     @chart
     def biplot(
@@ -55,12 +61,13 @@ class PCAPlots(ColumnPlots):
         out a few far rows, if they would shrink the rest.
         """
         chosen = self._components([x, y])
-        plane, directions = self._plane(chosen), self._evidence.fit.axes[chosen].T
+        components = self._evidence.components
+        plane, directions = self._plane(chosen), components.loadings[chosen].T
         if scaling == "correlation":
-            spreads = np.sqrt(self._evidence.fit.variances[chosen])
+            spreads = 1 if components.rotation else np.sqrt(components.fit.variances[chosen])
             extra = None if plane.extra is None else plane.extra / spreads
             plane = replace(plane, places=plane.places / spreads, extra=extra)
-            directions = self._evidence.fit.correlations(chosen)
+            directions = components.correlations(chosen)
         looks = self._styles.looks(**style)
         return scores.biplot(
             self._title(chosen),
@@ -91,7 +98,7 @@ class PCAPlots(ColumnPlots):
     @chart
     def score_pairs(self, components: Sequence[int] | None = None, **style: Unpack[Style]) -> Chart:
         """The rows on each pair of some components. By default, three or four."""
-        count = min(max(self._evidence.drawn, 3), _MOST_PANELS, len(self._evidence.fit.axes))
+        count = min(max(self._evidence.drawn, 3), _MOST_PANELS, len(self._evidence.components))
         plane = self._plane(self._components(as_list(components) or range(1, count + 1)))
         if len(plane.titles) < 2:
             raise InputError("Pairs need at least two components.")
@@ -105,30 +112,51 @@ class PCAPlots(ColumnPlots):
         chosen, found = self._components([x, y]), self._evidence
         extra = {
             name: values[chosen]
-            for name, values in found.extra_correlations.items()
+            for name, values in found.spoken.correlations.items()
             if chosen.max() < len(values) and np.isfinite(values).all()
         }
-        correlations = found.fit.correlations(chosen)
+        correlations = found.components.correlations(chosen)
         return columns.correlation_circle(correlations, self._titles(chosen), self._names, extra)
 
     @chart
     def loadings(self, components: Sequence[int] | None = None) -> Chart:
-        """The loadings, with bootstrap intervals for the components that were kept."""
-        chosen, bounds = self._some(components), self._evidence.intervals
-        intervals = [
-            (bounds.loading_low[at], bounds.loading_high[at])
-            if at < len(bounds.loading_low)
-            else None
-            for at in chosen
-        ]
-        weights = self._evidence.fit.axes[chosen]
-        return columns.loadings(weights, self._titles(chosen), self._names, intervals)
+        """The loadings, with bootstrap intervals for the principal components that were kept."""
+        return self._loadings(self._some(components))
+
+    def _loadings(self, chosen: Indices, named: Sequence[str] = ()) -> Chart:
+        found, titles = self._evidence, self._titles(chosen)
+        weights, marked = found.components.loadings[chosen], self._described(named)
+        if "spectra" in self._dataset.kinds:
+            return columns.loading_curves(weights, titles, *_scale_of(self._dataset.columns))
+        if found.components.rotation:
+            most = {} if named else {"most": MOST_ITEMS}
+            return columns.loadings(
+                weights, titles, self._names, [None] * len(chosen), marked, **most
+            )
+        low, high = found.intervals.loading_low, found.intervals.loading_high
+        intervals = [(low[at], high[at]) if at < len(low) else None for at in chosen]
+        return columns.loadings(weights, titles, self._names, intervals, marked)
+
+    @property
+    def _reading(self) -> str:
+        """How to read the loadings."""
+        if "spectra" in self._dataset.kinds:
+            return READINGS["curves"]
+        return READINGS["loadings"] + READINGS["intervals"] * (
+            not self._evidence.components.rotation
+        )
+
+    @chart
+    def communalities(self) -> Chart:
+        """The share of each column's variance that the kept components account for."""
+        return columns.communalities(self._evidence.communalities, self._names, MOST_ITEMS)
 
     @chart
     def contributions(self, components: Sequence[int] | None = None) -> Chart:
         """Each column's share of each component."""
         chosen = self._some(components)
-        weights = self._evidence.fit.axes[chosen]
+        weights = self._evidence.components.loadings[chosen]
+        weights = weights / np.linalg.norm(weights, axis=1, keepdims=True)
         return columns.contributions(weights, self._titles(chosen), self._names)
 
     @chart
@@ -141,9 +169,11 @@ class PCAPlots(ColumnPlots):
                 [np.abs(self._evidence.score_columns(chosen)[looks.shown]).argmax()]
             ]
         values = self._evidence.standardise(self._dataset.filled[wanted[:1]])[0]
-        terms = values * self._evidence.fit.axes[chosen[0]]
+        terms = values * self._evidence.components.weights[chosen[0]]
         name = self._dataset.names(wanted[:1])[0]
-        return columns.waterfall(name, f"PC{component}", terms, self._names)
+        return columns.waterfall(
+            name, self._evidence.components.name(chosen[0]), terms, self._names
+        )
 
     @chart
     def outliers(self, **style: Unpack[Style]) -> Chart:
@@ -159,10 +189,11 @@ class PCAPlots(ColumnPlots):
 
     def _catalogue(self) -> Catalogue:
         found, dataset = self._evidence, self._dataset
-        rank, measures = len(found.fit.axes), len(dataset.recipe.measures)
+        rank, measures = len(found.components), len(dataset.recipe.measures)
         allowed = {
             ("scree", "cumulative", "loadings", "contributions", "waterfall"): True,
             ("biplot", "scores", "circle"): rank > 1,
+            ("communalities",): bool(found.rotate),
             ("score_pairs",): rank > 2,
             ("outliers",): not dataset.recipe.categories,
             ("correlations",): len(dataset.columns) > 1,
@@ -177,7 +208,7 @@ class PCAPlots(ColumnPlots):
         }
 
     def _components(self, numbers: Sequence[int]) -> Indices:
-        count = len(self._evidence.fit.axes)
+        count = len(self._evidence.components)
         for number in numbers:
             if not isinstance(number, int | np.integer) or not 1 <= number <= count:
                 known = counted(count, "component")
@@ -187,18 +218,29 @@ class PCAPlots(ColumnPlots):
         return np.array([number - 1 for number in numbers])
 
     def _some(self, numbers: Sequence[int] | None) -> Indices:
-        usual = range(1, min(self._evidence.drawn, _MOST_PANELS) + 1)
+        most = _MOST_ROTATED if self._evidence.components.rotation else _MOST_PANELS
+        usual = range(1, min(self._evidence.drawn, most) + 1)
         return self._components(as_list(numbers) or usual)
 
     def _titles(self, chosen: Indices) -> list[str]:
-        return [component_title("PC", at, self._evidence.shares) for at in chosen]
+        return [self._evidence.components.title(at) for at in chosen]
 
     def _title(self, chosen: Indices) -> str:
-        held = percent(self._evidence.shares[chosen].sum())
-        return f"{listed([f'PC{at + 1}' for at in chosen])} hold {held} of the variance"
+        components = self._evidence.components
+        held = percent(components.shares[chosen].sum())
+        return f"{components.names(chosen)} hold {held} of the variance"
 
     def _plane(self, chosen: Indices) -> Plane:
-        dataset, fit, extra = self._dataset, self._evidence.fit, None
+        dataset, found, extra = self._dataset, self._evidence, None
         if len(dataset.extra_rows):
-            extra = fit.scores(dataset.extra.filled, int(chosen.max()) + 1)[:, chosen]
-        return Plane(self._evidence.score_columns(chosen), self._titles(chosen), extra=extra)
+            extra = found.components.scores(dataset.extra.filled, chosen)
+        return Plane(found.score_columns(chosen), self._titles(chosen), extra=extra)
+
+
+def _scale_of(names: Sequence[str]) -> tuple[Array, str]:
+    """The numbers in a spectrum's column names, such as wavelengths, or else their places."""
+    found = [re.findall(r"\d+(?:\.\d+)?", name) for name in names]
+    numbers = np.array([float(each[-1]) if each else np.nan for each in found])
+    if (np.diff(numbers) > 0).all() or (np.diff(numbers) < 0).all():
+        return numbers, f"Column, from {shorten(names[0])} to {shorten(names[-1])}"
+    return np.arange(1.0, len(names) + 1), "Column, by its place"

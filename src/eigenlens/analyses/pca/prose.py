@@ -4,7 +4,7 @@
 READINGS = {
     "scree": (
         "Variance is how much the rows differ. A bar that rises above the orange band holds more "
-        "of it than unrelated columns would."
+        "of it than unrelated columns would. Weaker structure shows only once those are taken out."
     ),
     "cumulative": (
         "The line climbs as components are added. The sooner it is high, the simpler the table."
@@ -15,9 +15,15 @@ READINGS = {
     ),
     "pairs": "Each dot is a row. Look for slopes, curves, gaps and stragglers.",
     "loadings": (
-        "A long bar counts for much. Blue columns raise a row's score and orange ones lower it. "
-        "Where a thin line crosses zero, another sample might reverse the sign."
+        "A long bar counts for much. Blue columns raise a row's score and orange ones lower it."
     ),
+    "intervals": " Where a thin line crosses zero, another sample might reverse the sign.",
+    "curves": "Where a curve is far from zero, that part of the spectrum counts for much.",
+    "communalities": "A column with a short bar has little in common with these components.",
+    "arch": "Read the rows in their order along the line. Its two ends are the least alike.",
+    "strips": "Each dot is a row, in its group's strip. Strips that overlap share many scores.",
+    "tails": "Each dot is a row. Most crowd at the left, and a few trail far to the right.",
+    "steered": "Each dot is a row. The named ones lie so far out that they set its direction.",
     "contributions": "Bars beyond the dashed line give a component more than their even share.",
     "circle": (
         "An arrow that nears the circle is well captured here. Among those, columns that point "
@@ -32,10 +38,10 @@ READINGS = {
         "Each bar is tested on rows that it was not fitted to. A tall grey bar is signal thrown "
         "away."
     ),
-    "extremes": "A row right of the upright line follows the usual pattern to an extreme.",
+    "extremes": "A row right of the upright line lies far out along the components.",
     "outliers": (
-        "A row right of the upright line follows the usual pattern to an extreme. "
-        "A row above the level line breaks the pattern."
+        "A row right of the upright line lies far out along the components. "
+        "A row above the level line lies off them: it breaks the pattern."
     ),
     "correlations": (
         "Blue columns rise together, and in orange pairs one falls as the other rises. "
@@ -64,10 +70,12 @@ THEORY = {
         "A row's score is the sum of its standardised values times those loadings. Which end of a "
         "component is positive is a convention: here, the largest loading is positive. A "
         "contribution is a squared loading. Two components that hold nearly equal shares can trade "
-        "places in another sample, and then their intervals are wide."
+        "places in another sample, and then their intervals are wide. Rotated components (RC) are "
+        "the kept ones, turned so that each rests on few columns. Their loadings are those of "
+        "factor analysis, and their scores have a variance of 1."
     ),
     "groups": (
-        "Each cell is a group's mean, counted in standard deviations from the mean of all rows. "
+        "In a grid, each cell is a group's mean, in standard deviations from the mean of all rows. "
         "The table gives eta squared: the share of a component's variance that would remain if "
         "every row were moved to the middle of its group. A small group's mean is uncertain."
     ),
@@ -77,10 +85,11 @@ THEORY = {
         "it from the others."
     ),
     "outliers": (
-        "Hotelling's T² is a row's squared distance from the centre along the kept components, "
+        "Hotelling's T² is a row's squared distance from the centre along the real components, "
         "each in its own standard deviations. Q is its squared distance from those components. "
         "The limits allow for the number of rows, so that a clean Gaussian table seldom has any "
-        "row beyond them. An unusual row is worth a look, and need not be a mistake."
+        "row beyond them, and they widen where the table's own tails are long. An unusual "
+        "row is worth a look, and need not be a mistake."
     ),
     "columns": (
         "A correlation runs from −1 to 1, and sees only straight-line relations. Filled cells are "

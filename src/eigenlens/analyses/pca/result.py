@@ -10,7 +10,7 @@ import numpy as np
 from eigenlens.analyses.pca.evidence import PCAEvidence
 from eigenlens.analyses.pca.findings.collect import pca_findings, pca_notes
 from eigenlens.analyses.pca.model import PCAModel, Scoring
-from eigenlens.analyses.pca.plots import PCAPlots
+from eigenlens.analyses.pca.plots import MOST_ITEMS, PCAPlots
 from eigenlens.analyses.pca.sections import CHAPTERS
 from eigenlens.analyses.pca.tables import PCATables
 from eigenlens.arrays import Array, Indices
@@ -143,10 +143,12 @@ class PCAResult(PCATables, Result):
             chance, "component", "left", maintain_order="left"
         )
         tables = {"Variance (chance: the share that shuffled columns reach 1 time in 20)": variance}
-        tables |= strongest_lines("Loadings", self.loadings)
-        if method := self.rotation:
-            tables |= strongest_lines(f"Loadings after {method}", self.rotate(method).loadings)
-        return tables
+        if not (method := self.rotation):
+            return tables | strongest_lines("Loadings", self.loadings)
+        title, loadings = f"Loadings after {method}", self.rotate(method).loadings
+        if len(self.dataset.columns) > MOST_ITEMS:
+            return tables | strongest_lines(title, loadings)
+        return tables | {title: loadings.with_columns(self.communalities["communality"])}
 
     def _unit_findings(self) -> Sequence[Finding]:
         return unit_findings(self.dataset, self._evidence.fit.column_variances)
@@ -168,7 +170,7 @@ class PCAResult(PCATables, Result):
             "above_chance": self.above_chance,
             "weaker": evidence.weaker.count,
             "eigenvalues": evidence.fit.variances,
-            "proportion": evidence.shares,
+            "proportion": evidence.fit.variances / evidence.fit.total,
             "loadings": by_column(self._axes.T),
             "correlations": by_column(evidence.correlations[:, :kept]),
             "filled_cells": self.dataset.counts[1],
@@ -179,6 +181,7 @@ class PCAResult(PCATables, Result):
         }
         if self.rotation:
             summary["rotated_loadings"] = by_column(evidence.rotation(self.rotation).loadings)
+            summary["communalities"] = by_column(evidence.communalities)
         return summary
 
     def _outlier_records(self) -> list[dict[str, Any]]:

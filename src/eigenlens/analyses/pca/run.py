@@ -1,11 +1,12 @@
 """Principal component analysis of a table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
+from eigenlens.analyses.pca.components import flip_signs
 from eigenlens.analyses.pca.evidence import PCAEvidence
 from eigenlens.analyses.pca.method import PCA
 from eigenlens.analyses.pca.result import PCAResult
@@ -18,10 +19,11 @@ from eigenlens.methods.pca.fit import PCAFit, fit_pca
 from eigenlens.methods.pca.imputation import largest_rank
 from eigenlens.methods.pca.krylov import TOLERANCE
 from eigenlens.methods.pca.robust import robust_rows
-from eigenlens.notes import Note, Weight, counted, percent
+from eigenlens.notes import Note, Weight, counted, listed, percent
 from eigenlens.options import Options
 from eigenlens.result.base import Result
 from eigenlens.result.call import count_or_share, public
+from eigenlens.result.styles import as_list
 
 EVERY_AXIS_UP_TO = 1000  # columns; beyond, the axes that nobody asked for cost real time
 
@@ -33,6 +35,7 @@ def pca(
     *,
     whiten: bool = False,
     rotate: str | None = None,
+    flip: str | Sequence[str] = (),
     robust: bool = False,
     threshold: float = 0.8,
     **options: Unpack[SharedKeywords],
@@ -47,7 +50,7 @@ def pca(
     count, share = count_or_share(n_components)
     if not 0 < threshold <= 1:
         raise InputError(f"{option('threshold', threshold)} must be a share, such as 0.8.")
-    dataset = load_dataset(data, Options.of(options))
+    dataset = loaded = load_dataset(data, Options.of(options))
     _need_two_columns(dataset)
     notes: list[Note] = []
     if count:
@@ -67,7 +70,18 @@ def pca(
     if not fit.complete:
         text = f"Only the first {counted(len(fit.axes), 'component')} were computed, by iteration"
         notes.append(Note(f"{text} to a relative tolerance of {TOLERANCE:g}."))
-    evidence = PCAEvidence(dataset, fit, count, threshold, rotate)
+    names = [str(name) for name in as_list(flip)]
+    rotated = [name for name in names if rotate and not name.upper().startswith("PC")]
+    signs = flip_signs([name for name in names if name not in rotated], "PC", len(fit.axes))
+    fit = replace(fit, axes=fit.axes * signs[:, None])
+    if names:
+        notes.append(Note(f"Turned round, as asked: {listed(names)}."))
+
+    def again(**changes: Any) -> PCAEvidence:
+        own: dict[str, Any] = {"rotate": rotate, "flip": flip, "robust": robust}
+        return pca(loaded, n_components, **own | changes)._evidence
+
+    evidence = PCAEvidence(dataset, fit, count, threshold, rotate, rotated, again)
     if rotate:
         evidence.rotation(rotate)  # a request that cannot be met fails now, not later
     result = PCAResult(evidence, notes, whiten=whiten)

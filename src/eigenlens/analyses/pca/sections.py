@@ -5,17 +5,20 @@ from itertools import combinations
 
 import numpy as np
 
-from eigenlens.analyses.pca.column_sections import PCASource, columns, geometry
+from eigenlens.analyses.pca import views as claimed
+from eigenlens.analyses.pca.column_sections import columns, geometry
+from eigenlens.analyses.pca.comparisons import MOST_COMPARED
 from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.analyses.pca.plots import MOST_ITEMS
 from eigenlens.analyses.pca.prose import READINGS, THEORY
-from eigenlens.arrays import Array
+from eigenlens.analyses.pca.views import PCASource
+from eigenlens.arrays import Indices
 from eigenlens.charts.columns import strongest
 from eigenlens.charts.evidence import has_residual
 from eigenlens.charts.text import number
-from eigenlens.notes import counted, percent
+from eigenlens.notes import counted, names_listed, percent, quoted, readable
 from eigenlens.report.page import Exhibit, Listing, View
 from eigenlens.result.chapter import Blocks, Chapter
-from eigenlens.result.finding import names_listed, quoted
 
 _MOST_LINES = 40
 _WIDEST_WATERFALL = 100  # columns; with more, no single step can be seen
@@ -28,9 +31,9 @@ _RULES = {
 
 def variance(source: PCASource) -> Blocks:
     found = source.evidence
-    real = found.above_chance - len(found.chance.passed_over)
+    real = len(found.real)
     beats = f"{counted(real, 'component')} {'holds' if real == 1 else 'hold'}"
-    shows = f"{beats if real else 'No component holds'} more than shuffled columns would give."
+    shows = f"{beats if real else 'No component holds'} more than unrelated columns would give."
     goal, needed = percent(found.threshold), found.rules.threshold
     reach = f"It takes {counted(needed, 'component')}" if needed else "These are too few"
     views = [
@@ -46,24 +49,34 @@ def variance(source: PCASource) -> Blocks:
 
 
 def _shares(found: PCAEvidence) -> Listing:
-    shares, chance = found.shares[:_MOST_LINES], found.chance.high
+    """Shares are rounded as the sentences round them. The eigenvalues have more digits."""
+    shares, chance, total = found.shares, found.chance.high, found.fit.total
+    verdicts = dict.fromkeys(found.real, "above chance")
+    verdicts |= dict.fromkeys(found.weaker_components, "weaker structure")
     lines = [
         [
             f"PC{at + 1}",
-            f"{found.fit.variances[at]:#,.4g}".removesuffix("."),
-            f"{share:.1%}",
-            f"{total:.1%}",
-            f"{chance[at]:.1%}" if at < len(chance) else "",
+            verdicts.get(at, ""),
+            percent(shares[at]),
+            percent(shares[: at + 1].sum()),
+            *[percent(found.shares_as_filled[at])] * found.corrected,
+            _digits(found.shares_as_filled[at] * total),
+            _digits(chance[at] * total) if at < len(chance) else "",
         ]
-        for at, (share, total) in enumerate(zip(shares, shares.cumsum(), strict=True))
+        for at in range(min(len(shares), max(_MOST_LINES, len(verdicts))))
     ]
-    headings = ["Component", "Eigenvalue", "Share", "Running total", "Chance reaches"]
-    return Listing("Table of the shares", headings, lines)
+    headings = ["Component", "Verdict", "Share", "Running total"]
+    headings += ["Share as filled"] * found.corrected + ["Eigenvalue", "Chance reaches"]
+    return Listing("Table of the shares", headings, lines, words=2)
+
+
+def _digits(value: float) -> str:
+    return f"{value:#,.4g}".removesuffix(".") if value < 9999 else readable(value)
 
 
 def _rules(found: PCAEvidence) -> Listing:
     counts = {
-        "Above shuffled columns": found.above_chance,
+        "Above chance": found.above_chance,
         "With weaker structure too": found.above_chance + found.weaker.count,
         f"Enough for {percent(found.threshold)} of the variance": found.rules.threshold,
         **{title: getattr(found.rules, name) for name, title in _RULES.items()},
@@ -75,13 +88,20 @@ def _rules(found: PCAEvidence) -> Listing:
 def components(source: PCASource) -> Blocks:
     found = source.evidence
     blocks: Blocks = [_biplots(source, found)] if len(source.evidence.shown) > 1 else []
+    if described := list(claimed.component_views(source)):
+        blocks.append(Exhibit("component", described, "What makes"))
     blocks.append(_weights(source, found))
     if len(source.dataset.columns) <= _WIDEST_WATERFALL:
         blocks.append(_waterfall(source))
-    blocks.append(_loadings(source, found))
-    if method := found.rotate:
-        turned = found.rotation(method).loadings
-        blocks.append(_by_column(source, f"Table of the {method} loadings", "RC", turned))
+    if not (turned := found.components.rotation):
+        return [*blocks, _loadings(found, found.shown, _MOST_LINES)]
+    blocks.append(_loadings(found, np.arange(found.kept), MOST_ITEMS))
+    if found.rotate == "promax":
+        names = [found.components.name(at) for at in range(found.kept)]
+        lines = [
+            [name, *map(number, x)] for name, x in zip(names, turned.correlations, strict=True)
+        ]
+        blocks.append(Listing("Table of the components' correlations", ["", *names], lines))
     return blocks
 
 
@@ -101,14 +121,17 @@ def _biplots(source: PCASource, found: PCAEvidence) -> Exhibit:
         views.insert(1, replace(views[0], chart=whole, label="1 and 2, with far rows"))
     if len(source.evidence.shown) > 2:
         pairs = source.plots.score_pairs().chart
-        held = percent(found.shares[: pairs.across + 1].sum())
+        held = percent(found.components.shares[: pairs.across + 1].sum())
         shows = f"These {pairs.across + 1} components hold {held} of the variance."
         views.append(View(pairs, READINGS["pairs"], shows, "All pairs"))
+    views += claimed.arch_views(source)
+    if not (found.dataset.recipe.categories or found.outlying.count):  # they have no section then
+        views.append(_distances(source))
     return Exhibit("biplot", views, "Components")
 
 
 def _direction(found: PCAEvidence, at: int, side: str) -> str:
-    axis, names = found.fit.axes[at], found.dataset.recipe.descriptions
+    axis, names = found.components.loadings[at], found.dataset.recipe.descriptions
     leading = [each for each in strongest(axis, 2) if abs(axis[each]) > 0.5 * np.abs(axis).max()]
     more, less = ([names[each] for each in leading if axis[each] * sign > 0] for sign in (1, -1))
     parts = [
@@ -120,25 +143,26 @@ def _direction(found: PCAEvidence, at: int, side: str) -> str:
 
 
 def _weights(source: PCASource, found: PCAEvidence) -> Exhibit:
-    plots, names, first = source.plots, source.dataset.recipe.descriptions, found.fit.axes[0]
+    plots, names, spoken = source.plots, source.dataset.recipe.descriptions, found.components
+    first = spoken.loadings[0] ** 2
     top = strongest(first, 3 if len(first) > 4 else 1)
+    shows = "" if spoken.rotation else _first_loadings(found)
     views = [
-        View(
-            plots.loadings().chart,
-            READINGS["loadings"],
-            _first_loadings(found),
-            "Loadings",
-        ),
+        View(plots.loadings().chart, plots._reading, shows, "Loadings"),
         View(
             plots.contributions().chart,
             READINGS["contributions"],
-            f"{percent((first[top] ** 2).sum())} of PC1 comes from "
+            f"{percent(first[top].sum() / first.sum())} of {spoken.name(0)} comes from "
             f"{names_listed([names[each] for each in top])}.",
             "Contributions",
         ),
     ]
-    if found.drawn > 1:
-        held = (found.correlations[:, :2] ** 2).sum(axis=1)
+    if spoken.rotation:
+        views.append(
+            View(plots.communalities().chart, READINGS["communalities"], "", "Communalities")
+        )
+    if found.drawn > 1 and not (spoken.rotation and found.rotate == "promax"):  # needs right angles
+        held = (spoken.correlations(np.arange(2)) ** 2).sum(axis=1)
         best, worst = (
             f"{percent(held[at])} of {quoted(names[at])}" for at in (held.argmax(), held.argmin())
         )
@@ -161,41 +185,54 @@ def _first_loadings(found: PCAEvidence) -> str:
 def _waterfall(source: PCASource) -> Exhibit:
     chart = source.plots.waterfall().chart
     chosen = len(source.styles.looks().highlighted)
-    which = "a highlighted row" if chosen else "the row farthest along PC1"
+    which = (
+        "a highlighted row"
+        if chosen
+        else f"the row farthest along {source.evidence.components.name(0)}"
+    )
     shows = f"This is {which}. {chart.gist}"
     return Exhibit("waterfall", [View(chart, READINGS["waterfall"], shows)])
 
 
-def _loadings(source: PCASource, found: PCAEvidence) -> Listing:
-    weights = found.fit.axes[source.evidence.shown].T
-    return _by_column(source, "Table of the loadings", "PC", weights)
-
-
-def _by_column(source: PCASource, title: str, prefix: str, values: Array) -> Listing:
-    names, chosen = (
-        source.dataset.recipe.descriptions,
-        source.evidence.leading_columns[:_MOST_LINES],
-    )
-    lines = [[names[at], *(number(each, 3) for each in values[at])] for at in np.sort(chosen)]
+def _loadings(found: PCAEvidence, shown: Indices, most: int) -> Listing:
+    spoken, names = found.components, found.dataset.recipe.descriptions
+    chosen, turned = found.leading_columns[:most], bool(spoken.rotation)
+    lines = [
+        [names[at], *(number(each, 3) for each in spoken.loadings[shown, at])]
+        for at in np.sort(chosen)
+    ]
+    if turned:
+        for line, share in zip(lines, found.communalities[np.sort(chosen)], strict=True):
+            line.append(percent(share))
+    title = f"Table of the {f'{found.rotate} ' * turned}loadings"
     title += f", for the {len(chosen)} leading columns" if len(chosen) < len(names) else ""
-    return Listing(
-        title, ["Column", *(f"{prefix}{at + 1}" for at in range(values.shape[1]))], lines
-    )
+    return Listing(title, ["Column", *map(spoken.name, shown), *["Communality"] * turned], lines)
 
 
 def groups(source: PCASource) -> Blocks:
-    found = source.evidence
-    if not source.findings or not source.dataset.groups:
+    if not source.findings:
         return []
-    places = found.group_places
-    ranked = sorted(places, key=lambda name: (name != source.dataset.color, -places[name].eta2[0]))
+    found, every = source.evidence.spoken, np.arange(len(source.dataset.rows))
+    views = list(claimed.comparison_views(found, source.findings, "groups", source.styles, every))
+    blocks: Blocks = [Exhibit("groups", views, "Show")]
+    if not (places := found.groups):
+        return blocks
+    ranked = sorted(
+        places, key=lambda name: (name != source.dataset.color, -places[name].eta2.max())
+    )
     charts = {name: source.plots.groups(name).chart for name in ranked[:4]}
     views = [View(chart, READINGS["profiles"], chart.gist, name) for name, chart in charts.items()]
-    count = min(found.drawn, len(source.evidence.shown))
+    count = min(found.scores.shape[1], MOST_COMPARED)
     lines = [[name, *map(percent, places[name].eta2[:count])] for name in ranked[:_MOST_LINES]]
-    headings = ["Column", *(f"PC{at + 1}" for at in range(count))]
-    title = "Table of the variance between groups"
-    return [Exhibit("groups", views, "Groups of"), Listing(title, headings, lines)]
+    headings = ["Column", *(f"{found.prefix}{at + 1}" for at in range(count))]
+    blocks.append(Exhibit("profiles", views, "Groups of"))
+    blocks.append(Listing("Table of the variance between groups", headings, lines))
+    gaps = [
+        [x.column, f"{found.prefix}{x.component + 1}", x.high, x.low, number(x.gap)]
+        for x in found.differences[:_MOST_LINES]
+    ]
+    headings = ["Column", "On", "Higher", "Lower", "Standard deviations apart"]
+    return blocks + [Listing("Table of the clear differences", headings, gaps, 4)] * bool(gaps)
 
 
 def target(source: PCASource) -> Blocks:
@@ -207,18 +244,21 @@ def target(source: PCASource) -> Blocks:
     return [Exhibit("target", [View(source.plots.target().chart, READINGS["target"], shows)])]
 
 
-def outliers(source: PCASource) -> Blocks:
-    found = source.evidence
-    if source.dataset.recipe.categories:
-        return []
-    check, outlying = found.outliers, found.outlying
-    if not (outlying.count or any(each.importance >= 0.5 for each in source.findings)):
-        return []
+def _distances(source: PCASource) -> View:
+    outlying = source.evidence.outlying
     beyond = f"{outlying.count:,}" if outlying.count else "None"
     verb = "lies" if outlying.count < 2 else "lie"
     shows = f"{beyond} of the {counted(outlying.judged, 'row')} {verb} beyond a limit."
-    reading = READINGS["outliers" if has_residual(check) else "extremes"]
-    exhibit = Exhibit("outliers", [View(source.plots.outliers().chart, reading, shows)])
+    reading = READINGS["outliers" if has_residual(source.evidence.outliers) else "extremes"]
+    return View(source.plots.outliers().chart, reading, shows, "Distances")
+
+
+def outliers(source: PCASource) -> Blocks:
+    if not any(claimed.claims(source.findings, "outliers")):
+        return []
+    check, outlying = source.evidence.outliers, source.evidence.outlying
+    views = [_distances(source)] if outlying.count else []
+    exhibit = Exhibit("outliers", [*views, *claimed.outlier_views(source)], "Show")
     lines = [
         [name, ", ".join(blames), number(t2, 1), number(q, 1)]
         for name, blames, t2, q in outlying.worst(_MOST_LINES)

@@ -1,10 +1,11 @@
 """The tables of a PCA result, labelled with the user's own names."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from eigenlens.analyses.pca.comparisons import Comparisons
 from eigenlens.analyses.pca.evidence import PCAEvidence
 from eigenlens.arrays import Array, dense
 from eigenlens.dataset.dataset import Dataset
@@ -30,16 +31,30 @@ class PCATables:
 
     @property
     def variance(self) -> Frame:
-        """Every component's eigenvalue, standard deviation, share and cumulative share."""
-        variances, shares = self._evidence.fit.variances, self._evidence.shares
-        return self._by_component(
-            {
-                "eigenvalue": variances,
-                "sd": np.sqrt(variances),
-                "proportion": shares,
-                "cumulative": np.cumsum(shares),
-            }
-        )
+        """Every component's eigenvalue, standard deviation, share and cumulative share.
+
+        Where filled cells overstate the shares, `proportion_if_complete` has the corrected ones.
+        """
+        found, variances = self._evidence, self._evidence.fit.variances
+        shares = variances / found.fit.total
+        columns = {"eigenvalue": variances, "sd": np.sqrt(variances), "proportion": shares}
+        columns["cumulative"] = np.cumsum(shares)
+        if found.corrected:
+            columns["proportion_if_complete"] = found.shares[: len(shares)]
+        return self._by_component(columns)
+
+    @property
+    def communalities(self) -> Frame:
+        """The share of each column's variance that the kept components account for."""
+        return self.dataset.column_frame({"communality": self._evidence.communalities})
+
+    @property
+    def gradient(self) -> Frame:
+        """Where PC2 is an arch of PC1, each row's place along that arch, from 0 to 1."""
+        self.dataset.need_every_row("The gradient")
+        if not (arch := self._evidence.arch):
+            raise InputError("These rows do not lie along an arch, so they have no one gradient.")
+        return self.dataset.row_frame({"gradient": arch.positions})
 
     @property
     def loadings(self) -> Frame:
@@ -91,7 +106,7 @@ class PCATables:
         """Each level of each category column: its centre, and its v-test (beyond ±2 is notable)."""
         columns: dict[str, list[Any]] = {"column": [], "level": [], "rows": []}
         kept, fit = self.n_components, self._evidence.fit
-        for name, places in self._evidence.group_places.items():
+        for name, places in self._evidence.principal.groups.items():
             category, codes = self.dataset.groups[name]
             centres, v_tests = places.centres[:, :kept], places.v_tests[:, :kept]
             if self.dataset.recipe.measures:
@@ -100,6 +115,8 @@ class PCATables:
                 centres, cos2 = centres / np.sqrt(fit.variances[:kept]), places.cos2[:, :kept]
             part = {"column": [name] * len(centres), "level": category.levels, "rows": places.sizes}
             part |= numbered("PC", centres) | numbered("v_test", v_tests) | numbered("cos2_", cos2)
+            if self._evidence.components.rotation:
+                part |= numbered("RC", self._evidence.spoken.groups[name].centres)
             for key, values in part.items():
                 columns.setdefault(key, []).extend(np.asarray(values).tolist())
         return plain_frame(self.dataset.table, columns)
@@ -107,13 +124,12 @@ class PCATables:
     @property
     def eta2(self) -> Frame:
         """The share of each component's variance that lies between a column's categories."""
-        places = self._evidence.group_places
-        return self._by_name({name: each.eta2 for name, each in places.items()})
+        return self._by_name(lambda found: {name: x.eta2 for name, x in found.groups.items()})
 
     @property
     def supplementary_columns(self) -> Frame:
         """Correlations of the measures that did not shape the components."""
-        return self._by_name(self._evidence.extra_correlations)
+        return self._by_name(lambda found: found.correlations)
 
     @property
     def vif(self) -> Frame:
@@ -154,7 +170,7 @@ class PCATables:
     def variance_intervals(self) -> Frame:
         """95% bootstrap intervals for the kept components' shares."""
         found, kept = self._evidence.intervals, self.n_components
-        columns = {"proportion": self._evidence.shares, "low": found.share_low}
+        columns = {"proportion": self._evidence.shares_as_filled, "low": found.share_low}
         columns["high"] = found.share_high
         return self._by_component({name: values[:kept] for name, values in columns.items()})
 
@@ -265,10 +281,14 @@ class PCATables:
         names = [f"PC{number + 1}" for number in range(len(next(iter(columns.values()))))]
         return named_frame(self.dataset.table, "component", names, columns)
 
-    def _by_name(self, lines: Mapping[str, Array]) -> Frame:
-        values = np.reshape(list(lines.values()), (len(lines), self._evidence.drawn))
-        columns = numbered("PC", values[:, : self.n_components])
-        return named_frame(self.dataset.table, "column", list(lines), columns)
+    def _by_name(self, lines: Callable[[Comparisons], Mapping[str, Array]]) -> Frame:
+        """With columns for the rotated components too, if there are any."""
+        found = self._evidence
+        columns: dict[str, Any] = {}
+        for each in (found.principal, found.spoken):
+            values = np.reshape(list(lines(each).values()), (-1, found.drawn))
+            columns |= numbered(each.prefix, values[:, : self.n_components])
+        return named_frame(self.dataset.table, "column", list(lines(found.principal)), columns)
 
     def _square(self, matrix: Array) -> Frame:
         return self.dataset.column_frame(dict(zip(self.dataset.columns, matrix, strict=True)))

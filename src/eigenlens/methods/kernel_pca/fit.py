@@ -46,6 +46,14 @@ class KernelFit:
     def scores(self) -> Array:
         return self.vectors * np.sqrt(self.eigenvalues)
 
+    def flipped(self, signs: Array) -> "KernelFit":
+        """With each component multiplied by its sign."""
+        whole, outputs = self.expansion, np.append(signs, 1)
+        turned = replace(
+            whole, coefficients=whole.coefficients * outputs, offset=whole.offset * outputs
+        )
+        return replace(self, expansion=turned, vectors=self.vectors * signs)
+
     def first(self, count: int) -> "KernelFit":
         kept, whole = [*range(count), -1], self.expansion
         return replace(

@@ -126,6 +126,12 @@ def largest_rank(count: int, width: int) -> int:
     return max(min(count - 1, width) - 1, 0)
 
 
+def validated_shape(count: int, width: int) -> tuple[int, int]:
+    """The rows and columns that cross-validation uses."""
+    columns = min(width, max(200, 150_000 // count))
+    return min(count, 150_000 // columns), columns
+
+
 def cross_validate(
     values: Rows,
     *,
@@ -139,9 +145,9 @@ def cross_validate(
     Columns that share a number in `blocks` are hidden together, since a category's other
     indicators would give a hidden one away.
     """
-    width = min(values.shape[1], max(200, 150_000 // values.shape[0]))
+    rows, width = validated_shape(*values.shape)
     sample = take_sample(
-        values, rows=150_000 // width, columns=width, blocks=blocks, weights=weights, seed=seed
+        values, rows=rows, columns=width, blocks=blocks, weights=weights, seed=seed
     )
     deviations = divisors(sample.variances)
     # Unclipped, the few wildest cells would settle the choice.

@@ -4,68 +4,89 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.charts.columns import vif_text
+from eigenlens.charts.text import number
 from eigenlens.checks.collinearity import HIGH_VIF, Collinearity
-from eigenlens.checks.groups import ColumnGroups, Group
-from eigenlens.notes import leading_count, listed, percent
-from eigenlens.result.finding import Finding, names_listed, quoted
+from eigenlens.checks.groups import Group
+from eigenlens.notes import leading_count, listed, names_listed, percent, quoted
+from eigenlens.result.finding import Finding, Shown
 
 
 def _named(positions: Iterable[int], names: Sequence[str]) -> list[str]:
     return [names[position] for position in positions]
 
 
-def move_together(groups: ColumnGroups, names: Sequence[str], shares: Array) -> Iterator[Finding]:
+def _in_heatmap(columns: Sequence[str]) -> Shown:
+    return Shown("columns", "Correlations", columns=columns)
+
+
+def move_together(found: PCAEvidence) -> Iterator[Finding]:
+    groups, names = found.column_groups, found.dataset.recipe.descriptions
     for rank, group in enumerate(groups.groups[:3]):
+        text, named = _together(group, names)
         evidence = {"columns": _named(group.columns, names), "mean_correlation": group.strength}
-        yield Finding("correlations", _together(group, names), 0.45 - 0.05 * rank, evidence)
-    if inflated := groups.inflated:
+        shown = _in_heatmap(named)
+        yield Finding("correlations", text, 0.45 - 0.05 * rank, evidence, shown_in=shown)
+    if (inflated := groups.inflated) and not found.components.rotation:
         copies = _named(inflated.columns, names)
         text = (
             f"{names_listed(copies, 3)} are near-copies of one another, which makes "
             f"PC{inflated.component + 1} look more important than it is. Counted once, they would "
             f"leave it {percent(inflated.share_without)} of the variance, not "
-            f"{percent(shares[inflated.component])}."
+            f"{percent(found.shares[inflated.component])}."
         )
         evidence = {"columns": copies, "share_without": inflated.share_without}
-        yield Finding("correlations", text, 0.8, evidence)
+        importance = 0.7 if inflated.component < 2 else 0.47
+        yield Finding("correlations", text, importance, evidence, shown_in=_in_heatmap(copies[:4]))
 
 
-def _together(group: Group, names: Sequence[str]) -> str:
+def _together(group: Group, names: Sequence[str]) -> tuple[str, list[str]]:
+    """The sentence, and the columns that it names."""
     columns, signs = np.asarray(group.columns), np.asarray(group.signs)
-    more, fewer = sorted((columns[signs > 0], columns[signs < 0]), key=len, reverse=True)
+    sides = (_named(columns[signs == sign], names) for sign in (1, -1))
+    more, fewer = sorted(sides, key=len, reverse=True)
     if len(columns) == 2:
-        verb = "move in opposite directions" if len(fewer) else "move together"
-        correlation = -group.strength if len(fewer) else group.strength
-        return f"{names_listed(_named(columns, names))} {verb} (correlation {correlation:.2f})."
-    against = f", and against {names_listed(_named(fewer, names), 3)}" if len(fewer) else ""
-    return (
-        f"{names_listed(_named(more, names), 4)} move together{against} "
-        f"(mean correlation {group.strength:.2f})."
-    )
+        verb = "move in opposite directions" if fewer else "move together"
+        correlation = number(-group.strength if fewer else group.strength)
+        return f"{names_listed(more + fewer)} {verb} (correlation {correlation}).", more + fewer
+    against = f", and against {names_listed(fewer, 3)}" if fewer else ""
+    mean = f"mean correlation {number(group.strength)}"
+    return f"{names_listed(more, 4)} move together{against} ({mean}).", more[:5] + fewer[:4]
 
 
-def collinear(check: Collinearity, names: Sequence[str]) -> Iterator[Finding]:
-    for dependency in check.dependencies[:3]:
-        columns = _named(dependency, names)
-        text = (
-            f"{names_listed(columns)} are exactly related: each can be worked out from the "
-            f"{'other' if len(columns) == 2 else 'others'}, so one of them adds nothing new."
-        )
-        yield Finding("collinearity", text, 0.78, {"columns": columns})
+def collinear(found: PCAEvidence, check: Collinearity) -> Iterator[Finding]:
+    names = found.dataset.recipe.descriptions
+    if check.dependencies:
+        yield _exactly_related(check.dependencies, names)
     order = np.argsort(-check.vif, kind="stable")
-    high = [column for column in order if HIGH_VIF < check.vif[column] < np.inf]
-    if high:
-        worst = [f"{quoted(names[column])} (VIF {check.vif[column]:,.0f})" for column in high]
+    if high := [column for column in order if HIGH_VIF < check.vif[column] < np.inf]:
+        worst = [f"{quoted(names[column])} (VIF {vif_text(check.vif[column])})" for column in high]
         text = (
             f"{leading_count(len(high), 'column is', 'columns are')} almost determined by the "
-            f"others: {listed(worst, 3)}. "
-            f"Above {HIGH_VIF}, a regression on the columns is unstable; one on the components, "
-            "each of which has a VIF of 1, is not."
+            f"others: {listed(worst, 3)}. A regression on the columns would be unstable."
         )
-        yield Finding("collinearity", text, 0.56, {"vif": {names[c]: check.vif[c] for c in high}})
-    if check.kmo is not None and check.bartlett is not None:
+        evidence = {"vif": {names[column]: check.vif[column] for column in high}}
+        shown = Shown("vif", columns=_named(high[:4], names))
+        importance = 0.56 if found.dataset.parts.target else 0.43
+        yield Finding("collinearity", text, importance, evidence, shown_in=shown)
+    # Bartlett's test assumes independent Gaussian rows, so it must not gainsay the shuffle test.
+    if check.kmo and check.bartlett and (check.bartlett.p_value < 0.05) == bool(found.real):
         yield _suitability(check.kmo, check.bartlett.p_value, len(names))
+
+
+def _exactly_related(relations: Sequence[Sequence[int]], names: Sequence[str]) -> Finding:
+    """One finding for them all, told by the simplest."""
+    simplest = min(relations, key=len)
+    columns = _named(simplest, names)
+    text = f"{names_listed(columns, 4)} are exactly related: each can be worked out from the "
+    text += "other" if len(columns) == 2 else "others"
+    if len(relations) == 1:
+        text += ", so one of them adds nothing new."
+    else:
+        text += f". In all, {len(relations):,} columns add nothing new."
+    evidence = {"columns": columns, "relations": [_named(each, names) for each in relations]}
+    return Finding("collinearity", text, 0.6, evidence, shown_in=Shown("vif", columns=columns[:5]))
 
 
 def _suitability(kmo: float, p_value: float, width: int) -> Finding:
@@ -76,4 +97,5 @@ def _suitability(kmo: float, p_value: float, width: int) -> Finding:
         shown = round(kmo, 2)
         degree = "much" if shown >= 0.8 else "a fair part" if shown >= 0.6 else "little"
         text += f" {degree.capitalize()} of that is shared beyond single pairs (KMO {kmo:.2f})."
-    return Finding("collinearity", text, 0.15, {"kmo": kmo, "bartlett_p": p_value})
+    evidence = {"kmo": kmo, "bartlett_p": p_value}
+    return Finding("collinearity", text, 0.15, evidence, shown_in=_in_heatmap(()))

@@ -1,180 +1,191 @@
-"""Each component in words: its columns, the rows at its ends, the groups that it separates."""
+"""Each component in words: the columns that make it, and the rows at its ends."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices
-from eigenlens.checks.supplementary import GroupPlaces, MeasurePlace
-from eigenlens.notes import counted, listed, percent
-from eigenlens.result.finding import Finding, names_listed, quoted
+from eigenlens.analyses.pca.comparisons import MOST_COMPARED
+from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.analyses.pca.findings.groups import clause
+from eigenlens.analyses.pca.findings.variance import held
+from eigenlens.arrays import Indices
+from eigenlens.charts.text import number
+from eigenlens.errors import option
+from eigenlens.notes import counted, cut, names_listed, percent, quoted
+from eigenlens.result.finding import Finding, Shown
 
-MOST_DESCRIBED = 8
-LEADING = 0.6  # a column speaks for a component from this fraction of its largest loading
-SEPARATED = 0.15  # the least share of a component that a category must account for
-LEVEL = 0.01  # of the F test, shared among the components (and categories) that are tried
-
-
-def component_names(components: Iterable[int]) -> str:
-    numbers = [int(each) + 1 for each in components]
-    if len(numbers) > 3 and numbers == list(range(numbers[0], numbers[-1] + 1)):
-        return f"PC{numbers[0]} to PC{numbers[-1]}"
-    return listed([f"PC{number}" for number in numbers])
+_MOST_NAMED, _MOST_ITEMS = 3, 7  # on each side of a principal component, and of a rotated one
+_MOST_NUMBERED = 100  # rows; in a longer table a row's number tells the reader nothing
+_SIZE_CORRELATION, _SIZE_SHARE = 0.7, 0.75
 
 
-def first_components(count: int) -> str:
-    return component_names(range(count))
-
-
-@dataclass(frozen=True)
-class Components:
-    """What there is to say of the described components."""
-
-    axes: Array  # (k, p)
-    shares: Array
-    scores: Array  # (n, k)
-    columns: Sequence[str]
-    name_rows: Callable[[Indices], list[str]]
-    rows: int  # in the fit, of which `scores` may be a sample
-    complete: Indices  # the rows of `scores` that had no empty cell
-    tested: int  # rows, in the shuffle test
-    real: int  # above chance
-    weaker: int
-    close: Sequence[tuple[int, int]]
-    groups: Mapping[str, tuple[Sequence[str], GroupPlaces]]  # column -> its levels and their places
-
-
-def describe(components: Components) -> Iterator[Finding]:
-    for run in _runs(components):
-        importance = (0.95, 0.85, 0.5)[run[0]] if run[0] < 3 else 0.35
-        if run[0] >= components.real + components.weaker:
-            importance *= 0.9 if components.real == 0 else 0.62
-        text = _one(components, run[0]) if len(run) == 1 else _several(components, run)
-        evidence = {
-            "components": [each + 1 for each in run],
-            "share": components.shares[run].sum(),
-            "above_chance": run[0] < components.real,
-        }
-        yield Finding("components", text, importance, evidence)
-
-
-def _runs(components: Components) -> list[list[int]]:
-    """The components in order, with those that cannot be told apart together."""
+def describe(found: PCAEvidence) -> Iterator[Finding]:
+    if found.components.rotation:
+        yield from _rotated(found)
+        return
+    count = min(found.drawn, MOST_COMPARED)
     # Where nothing is above chance nothing is distinct either, and saying so adds nothing.
-    joined = {second for first, second in components.close if first < components.real}
-    runs: list[list[int]] = []
-    for component in range(len(components.axes)):
-        if component in joined:
-            runs[-1].append(component)
-        elif component < components.scores.shape[1]:
-            runs.append([component])
-        else:
-            break
-    return runs
+    close = {first for first, _ in found.close_pairs if first < found.above_chance}
+    at = 0
+    while at < count:
+        paired = at in close and at + 1 < count and not (found.arch and at == 0)
+        finding = _pair(found, at, at + 1 in close) if paired else _one(found, at, close)
+        yield _size(found, finding) if at == 0 and not paired and _is_size(found) else finding
+        at += 1 + paired
 
 
-def _one(components: Components, component: int) -> str:
-    text = f"PC{component + 1} ({percent(components.shares[component])} of the variance) "
-    text += meaning(components.axes[component], components.columns) + "."
-    text += " " + _ends(components, component)
-    if component >= components.real + components.weaker:
-        rows = counted(components.tested, "row")
-        text += f" With {rows}, it is not distinguishable from chance."
-    return text
+def meaning(found: PCAEvidence, at: int) -> tuple[str, list[str]]:
+    """'contrasts a and b with c', to follow a component's name; and the columns that it names."""
+    components, names = found.components, found.dataset.recipe.descriptions
+    axis, leading = components.loadings[at], components.leading(at)
+    most = _MOST_ITEMS if components.rotation else _MOST_NAMED
+    rising, falling = ([names[each] for each in leading if axis[each] * s > 0] for s in (1, -1))
+    named = [*rising[: most + 1], *falling[: most + 1]]
+    if found.dataset.recipe.categories:
+        rising, falling = ([_briefly(name) for name in side] for side in (rising, falling))
+    verb, side = ("rises", rising) if rising else ("falls", falling)
+    if rising and falling:
+        return f"contrasts {names_listed(rising, most)} with {names_listed(falling, most)}", named
+    if len(side) == 1 and not components.rotation:
+        return f"is mostly {'low ' * bool(falling)}{quoted(side[0])}", named
+    if len(side) == len(names) > most + 1:
+        return f"{verb} with all {len(names):,} columns together", named
+    return f"{verb} with {names_listed(side, most)}", named
 
 
-def _ends(components: Components, component: int) -> str:
-    scores, complete = components.scores[:, component], components.complete
+def _briefly(feature: str) -> str:
+    """'pub=Not.pub' as 'Not.pub'."""
+    column, _, level = feature.partition("=")
+    return level if len(column) > 2 and column.lower() in level.lower() else feature
+
+
+def introduced(found: PCAEvidence, at: int) -> str:
+    """A rotated component with its first items, since its number says nothing of what it is."""
+    components, names = found.components, found.dataset.recipe.descriptions
+    if not components.rotation:
+        return components.name(at)
+    return f"{components.name(at)} ({names_listed([names[c] for c in components.leading(at)])})"
+
+
+def _finding(
+    found: PCAEvidence, chosen: list[int], text: str, importance: float, rows: Indices | None = None
+) -> Finding:
+    components = found.components
+    evidence = {"components": [at + 1 for at in chosen], "share": components.shares[chosen].sum()}
+    if not components.rotation:
+        evidence["above_chance"] = chosen[0] in found.real
+    named = list(dict.fromkeys(name for at in chosen for name in meaning(found, at)[1]))
+    marked = [] if rows is None else rows.tolist()
+    shown = Shown("component", components.names(chosen), marked, named)
+    return Finding("components", text, importance, evidence, shown_in=shown)
+
+
+def _opening_clause(found: PCAEvidence, at: int) -> str:
+    share = percent(found.components.shares[at])
+    return f"{found.components.name(at)} ({share} of the variance) {meaning(found, at)[0]}"
+
+
+def _importance(found: PCAEvidence, at: int) -> float:
+    if found.arch and at:  # the later components are the gradient's harmonics
+        return 0.35
+    if at in found.real or not found.real:
+        return (0.95, 0.85, 0.52, 0.46)[at] if at < 4 else 0.35
+    return 0.55 if at < 2 and at in found.weaker_components else 0.42 if at < 2 else 0.3
+
+
+def _one(found: PCAEvidence, at: int, close: set[int]) -> Finding:
+    text, ends = f"{_opening_clause(found, at)}.", None
+    if at in close or at - 1 in close:
+        text += f" Another sample could mix it with PC{at + 2 if at in close else at}."
+    elif at in found.chance.passed_over:
+        text += " It leads by the size of its columns' units alone."
+    elif at not in found.real + found.weaker_components:
+        rows = counted(found.chance.rows, "row")
+        rows += " that follow one another" if found.dataset.timeline else ""
+        apart = [d for d in found.principal.differences if d.component == at]
+        text += (
+            f" PC{at + 1} is no larger than chance, yet linked to {quoted(apart[0].column)}."
+            if apart
+            else f" With {rows}, it is not distinguishable from chance."
+        )
+    elif (found.dataset.parts.label or found.fit.count <= _MOST_NUMBERED) and not found.arch:
+        sentence, ends = _ends(found, at)
+        text += sentence
+    return _finding(found, [at], text, _importance(found, at), ends)
+
+
+def _ends(found: PCAEvidence, at: int) -> tuple[str, Indices]:
+    dataset, scores = found.dataset, found.scores[:, at]
     ends = np.array([scores.argmin(), scores.argmax()])
-    lead = "It" if len(scores) == components.rows else "In the sample, it"
-    if len(complete) > 2 and not np.isin(ends, complete).all():  # a guess must not lead the table
-        ends = complete[[scores[complete].argmin(), scores[complete].argmax()]]
-        lead = "Among rows with no filled cell, " + lead.lower()
-    lowest, highest = components.name_rows(ends)
-    return f"{lead} runs from {lowest} (lowest) to {highest} (highest)."
+    lead = "It" if len(scores) == found.fit.count else "In the sample, it"
+    if dataset.gaps and np.isnan(dataset.values[ends]).any():  # a guess must not lead the table
+        complete = np.flatnonzero(~np.isnan(dataset.values).any(axis=1))
+        if len(complete) > 2:
+            ends = complete[[scores[complete].argmin(), scores[complete].argmax()]]
+            lead = "Among rows with no filled cell, " + lead.lower()
+    lowest, highest = map(cut, dataset.names(ends))
+    return f" {lead} runs from {lowest} (lowest) to {highest} (highest)." * (
+        lowest != highest
+    ), ends
 
 
-def _several(components: Components, run: list[int]) -> str:
-    # A long chain involves every column, so speak of the plane that a chart would draw.
-    chain = len(run) > 3
-    # Turning the axes within their plane changes each one's loadings, but not this sum.
-    reach = np.sqrt((components.axes[run[:2] if chain else run] ** 2).sum(axis=0))
-    how = "each too close in size to the next" if chain else "too close in size"
-    return (
-        f"{component_names(run)} ({percent(components.shares[run].sum())} of the variance "
-        f"together) are {how} to tell apart, "
-        f"so read them as {'a pair' if len(run) == 2 else 'a set'}, not one by one. "
-        f"{component_names(run[:2]) if chain else 'They'} mainly involve "
-        f"{_names(_leading(reach), components.columns, 4)}."
+def _pair(found: PCAEvidence, at: int, goes_on: bool) -> Finding:
+    first, second = (f"PC{each + 1} {meaning(found, each)[0]}" for each in (at, at + 1))
+    shares = " and ".join(map(percent, found.shares[at : at + 2]))
+    how = f"as a set with PC{at + 3}" if goes_on else "as a pair"
+    text = (
+        f"{first}; {second}. PC{at + 1} and PC{at + 2} ({shares} of the variance) are so close in "
+        f"size that another sample could mix them, so read them {how}."
+    )
+    return _finding(found, [at, at + 1], text, _importance(found, at) - 0.04 * (at > 1))
+
+
+def _is_size(found: PCAEvidence) -> bool:
+    """Whether PC1 only tells large rows from small ones, in columns that are amounts."""
+    dataset, follows = found.dataset, found.fit.correlations(np.arange(1))
+    return bool(
+        len(dataset.recipe.measures) == len(follows) > 2
+        and found.real[:1] == [0]
+        and found.shares[0] >= _SIZE_SHARE
+        and (follows * np.sign(follows[0])).min() >= _SIZE_CORRELATION
+        and not (dataset.sparse or dataset.recipe.negated or dataset.timeline)
+        and (dataset.options.log or np.nanmin(dataset.values) >= 0)
     )
 
 
-def meaning(axis: Array, columns: Sequence[str]) -> str:
-    """'contrasts a and b with c', to follow a component's name."""
-    leading = _leading(axis)
-    rising, falling = leading[axis[leading] > 0], leading[axis[leading] < 0]
-    if len(rising) and len(falling):
-        return f"contrasts {_names(rising, columns)} with {_names(falling, columns)}"
-    if len(leading) == 1:
-        return f"is mostly {quoted(columns[leading[0]])}"
-    if len(leading) == len(columns) > 4:
-        return f"rises with all {len(columns):,} columns together"
-    return f"rises with {_names(leading, columns)}" + " together" * (len(leading) <= 4)
+def _size(found: PCAEvidence, plain: Finding) -> Finding:
+    text = f"{plain.statement} This is a size factor: it mostly tells large rows from small ones."
+    finding = replace(plain, statement=text, evidence={**plain.evidence, "size": True})
+    if found.dataset.options.normalize != "none" or not (tried := found.retried(normalize="clr")):
+        return finding
+    advice = f"To compare their shapes, try {option('normalize', 'clr')}: "
+    advice += f"{held(tried, [0], then=True)} that is left, and {meaning(tried, 0)[0]}."
+    known = {d.column for d in found.principal.differences if d.separates}
+    apart = [d for d in tried.principal.differences if d.separates]
+    for best in sorted(apart, key=lambda each: each.column in known)[:1]:
+        advice += f" Then {clause(best, f'PC{best.component + 1}')}."
+    return replace(finding, advice=advice)
 
 
-def _leading(axis: Array) -> Indices:
-    order = np.argsort(-np.abs(axis).round(9), kind="stable")
-    return order[: np.count_nonzero(np.abs(axis) >= LEADING * np.abs(axis).max())]
-
-
-def _names(positions: Indices, columns: Sequence[str], most: int = 3) -> str:
-    return names_listed([columns[position] for position in positions], most)
-
-
-def separates(components: Components) -> Iterator[Finding]:
-    """For each category column, the component that best tells its levels apart."""
-    count = components.scores.shape[1]
-    ranked = sorted(components.groups.items(), key=lambda item: -item[1][1].eta2[:count].max())
-    for rank, (column, (levels, places)) in enumerate(ranked[:MOST_DESCRIBED]):
-        clear = places.p_values[:count] * count * len(ranked) < LEVEL
-        strong = np.flatnonzero(clear & (places.eta2[:count] >= SEPARATED))
-        evidence = {"column": column, "eta2": places.eta2[:count]}
-        if not len(strong):
-            tried = first_components(count)
-            text = f"The groups of {quoted(column)} are not clearly apart on {tried}."
-            yield Finding("groups", text, 0.2, evidence)
-            continue
-        strong = strong[np.argsort(-places.eta2[strong])][:2]
-        text = " ".join(_sets_apart(column, levels, places, int(each)) for each in strong)
-        importance = 0.5 + 0.4 * float(places.eta2[strong[0]]) if rank == 0 else 0.4
-        yield Finding("groups", text, importance, evidence)
-
-
-def _sets_apart(column: str, levels: Sequence[str], places: GroupPlaces, component: int) -> str:
-    tests = places.v_tests[:, component]
-    high, low = (
-        level if any(map(str.isalpha, level)) else f"{column} {level}"
-        for level in (levels[int(tests.argmax())], levels[int(tests.argmin())])
+def _rotated(found: PCAEvidence) -> Iterator[Finding]:
+    components, names = found.components, found.dataset.recipe.descriptions
+    for at in range(len(components)):
+        importance = 0.95 - 0.01 * at if at < 5 else 0.45
+        yield _finding(found, [at], f"{_opening_clause(found, at)}.", importance)
+    shared = found.communalities
+    best, worst = names[shared.argmax()], names[shared.argmin()]
+    text = (
+        f"The {len(components)} rotated components ({found.rotate}) account for "
+        f"{percent(shared.min())} of {quoted(worst)}, up to {percent(shared.max())} of "
+        f"{quoted(best)}."
     )
-    return (
-        f"PC{component + 1} separates {high} (high) from {low} (low): "
-        f"{percent(places.eta2[component])} of its variance lies between the groups of "
-        f"{quoted(column)}."
-    )
-
-
-def accompanies(measures: Mapping[str, MeasurePlace]) -> Iterator[Finding]:
-    """Supplementary measures, each with the component that it follows most."""
-    for column, place in measures.items():
-        if np.isnan(values := place.correlations).all():
-            continue
-        name, best = quoted(column), int(np.abs(values).argmax())
-        if abs(values[best]) >= 0.1 and place.p_values[best] * len(values) < LEVEL:
-            weak = bool(abs(values[best]) < 0.3)
-            verb = ("rises" if values[best] > 0 else "falls") + " a little" * weak
-            text = f"{name}, which did not shape the components, {verb} with PC{best + 1} "
-            text, importance = text + f"(correlation {values[best]:.2f}).", 0.3 if weak else 0.55
-        else:
-            text, importance = f"{name} does not clearly follow any kept component.", 0.2
-        yield Finding("groups", text, importance, {"column": column, "correlations": values})
+    assert components.rotation
+    ties = np.triu(components.rotation.correlations, 1)
+    first, second = np.unravel_index(np.abs(ties).argmax(), ties.shape)
+    if abs(ties[first, second]) >= 0.1:
+        pair = components.names([int(first), int(second)])
+        text += f" {pair} are the most related (correlation {number(ties[first, second])})."
+    shown = Shown("loadings", "Communalities", columns=[worst, best])
+    evidence = {"communalities": [shared.min(), shared.max()]}
+    yield Finding("components", text, 0.48, evidence, shown_in=shown)

@@ -1,75 +1,123 @@
-"""Rows unlike the rest, and rows that steer a component."""
+"""Rows unlike the rest, columns with long tails, and rows that steer a component."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
-from eigenlens.arrays import Indices
-from eigenlens.checks.influence import LongTails, Steering
-from eigenlens.checks.outliers import Blame
+from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.analyses.pca.findings.variance import held
+from eigenlens.arrays import sample_rows
 from eigenlens.errors import option
-from eigenlens.notes import leading_count, listed, percent
-from eigenlens.result.finding import Finding, names_listed, quoted
+from eigenlens.notes import (
+    counted,
+    cut,
+    leading_count,
+    listed,
+    names_listed,
+    percent,
+    quoted,
+    readable,
+)
+from eigenlens.result.finding import Finding, Shown
 
-MOST_LISTED = 10
+_MOST_LISTED = 10
+_MOST_SPELLED = 6  # columns in an option that the user must type
+_MOST_EXAMINED = 50  # rows, to learn which columns put them far out
+_ONE_SCALE = {"pixels", "embedding", "directions", "scores", "spectra", "counts"}  # take no logs
+_FAR = 2  # times a limit
 
 
-def blamed(blame: Blame, columns: Sequence[str], negated: Sequence[str]) -> list[str]:
-    """['high weight', 'low height'], as the table itself has them."""
-    return [
-        f"{'high' if high != (columns[column] in negated) else 'low'} {quoted(columns[column])}"
-        for column, high in zip(blame.columns, blame.high, strict=True)
-    ]
-
-
-def stand_out(
-    flagged: int, judged: int, worst: Sequence[tuple[str, Sequence[str]]]
-) -> Iterator[Finding]:
-    if not flagged:
-        text = f"No row is further from the rest than is usual among {judged:,}."
-        yield Finding("outliers", text, 0.3, {"count": 0})
-        return
-    rows = [f"{name} ({', '.join(why[: 2 if flagged <= 2 else 1])})" for name, why in worst]
-    first = flagged if flagged <= 4 else 3
-    text = f"{leading_count(flagged, 'row is', 'rows are')} unlike the rest"
-    text += f" ({percent(flagged / judged)}). The worst are " if flagged > first else ": "
-    evidence = {"count": flagged, "rows": [name for name, _ in worst]}
-    yield Finding("outliers", f"{text}{listed(rows[:first])}.", 0.63, evidence)
-    if rows[first:]:
+def stand_out(found: PCAEvidence) -> Iterator[Finding]:
+    outlying = found.outlying
+    count, check = outlying.count, outlying.found
+    if not count:
+        text = f"No row is further from the rest than is usual among {outlying.judged:,}"
+        text += ", given the table's long tails" * bool(len(found.outliers.beyond_gaussian))
         yield Finding(
-            "outliers", f"The next most unusual: {listed(rows[first:], MOST_LISTED)}.", 0.3
+            "outliers", f"{text}.", 0.3, {"count": 0}, shown_in=Shown("biplot", "Distances")
         )
-
-
-def from_long_tails(tails: LongTails | None, columns: Sequence[str]) -> Iterator[Finding]:
-    if tails is None:
         return
-    names = [columns[column] for column in tails.columns]
-    left = f"{tails.after:,}" if tails.after else "none"
-    text = (
-        f"Most of the unusual rows come from long tails in {names_listed(names, 3)}: after a "
-        f"power transform, {left} of the {tails.before:,} would remain."
+    worst = outlying.worst(_MOST_LISTED)
+    rows = [f"{cut(name)} ({', '.join(why[: 1 + (count <= 2)])})" for name, why, _, _ in worst]
+    first = count if count <= 3 else 3
+    text = f"{leading_count(count, 'row is', 'rows are')} unlike the rest"
+    text += f" ({percent(count / outlying.judged)}). The worst are " if count > first else ": "
+    text += f"{listed(rows[:first])}."
+    if count > len(check.flagged):
+        text += f" The table of outliers lists the worst {len(check.flagged):,}."
+    along, off = worst[0][2] / check.t2_limit, worst[0][3] / check.q_limit
+    if len(found.outliers.beyond_gaussian) == count == 1 and along < 1 and found.real:
+        pattern = "line" if len(check.limits.plane.axes) == 1 else "pattern"
+        text += f" It is the only one off the {pattern} that the others follow."
+    # Of a table that is read in batches, the worst rows need not be among those that are held.
+    numbers, held_numbers = outlying.numbers[check.flagged[:_MOST_LISTED]], found.dataset.numbers
+    places = np.searchsorted(held_numbers, numbers).clip(max=len(held_numbers) - 1)
+    marked = np.where(held_numbers[places] == numbers, places, -1).tolist()
+    shown, rest = (
+        Shown("outliers", rows=[row for row in part if row >= 0])
+        for part in (marked[:first], marked[first:])
     )
-    positive = [name for name, can in zip(names, tails.positive, strict=True) if can]
-    if positive:
-        text += f" Try {option('log', positive[:6])}."
-    else:
-        text += f" They hold zeros or negative numbers, so for {option('log')} shift them first, "
-        text += f"or try {option('clip', 0.01)}."
-    yield Finding("outliers", text, 0.57, {"columns": names})
+    importance = 0.63 if max(along, off) >= _FAR or outlying.judged <= 500 else 0.5
+    evidence = {"count": count, "rows": [name for name, *_ in worst]}
+    yield Finding("outliers", text, importance, evidence, shown_in=shown)
+    if rows[first:]:
+        text = f"The next most unusual: {listed(rows[first:], _MOST_LISTED)}."
+        yield Finding("outliers", text, 0.3, shown_in=rest)
 
 
-def steered(
-    steering: Sequence[Steering], name_rows: Callable[[Indices], list[str]]
-) -> Iterator[Finding]:
-    for each in steering[:1]:  # the earliest component says it for all
-        rows = name_rows(np.asarray(each.rows))
-        one = len(rows) == 1
+def long_tails(found: PCAEvidence) -> Iterator[Finding]:
+    """The long-tailed columns, if they are what puts most of the far rows out there."""
+    far, recipe = found.outliers.beyond_gaussian, found.dataset.recipe
+    if found.dataset.sparse or found.dataset.kinds & _ONE_SCALE:
+        return
+    if len(far) < 2 or not (tailed := found.long_tailed.tolist()):
+        return
+    examined = far[sample_rows(len(far), _MOST_EXAMINED, found.dataset.options.seed)]
+    blamed = Counter(found.outliers.blame(found.observed, row).columns[0] for row in examined)
+    if 2 * sum(blamed[column] for column in tailed) < len(examined):
+        return
+    tailed.sort(key=lambda column: column not in blamed)
+    names, values = [recipe.descriptions[c] for c in tailed], found.dataset.values[:, tailed[:1]]
+    median, top = np.nanquantile(values, [0.5, 1])
+    subject = "has a long tail: its median" if len(names) == 1 else "have long tails: the median"
+    text = (
+        f"{names_listed(names, 3)} {subject}{f' of {quoted(names[0])}' * (len(names) > 1)} is "
+        f"{readable(median)}, but it reaches {readable(top)}. A few high values then weigh heavily."
+    )
+    evidence, advice = {"columns": names, "median": median, "highest": top}, ""
+    logged = found.dataset.options.log
+    wanted = list(dict.fromkeys([*logged, *(recipe.measures[column] for column in tailed)]))
+    # Only "auto" takes a column that has zeros, but it would replace the user's own choice.
+    spelled = len(wanted) <= _MOST_SPELLED and np.nanmin(found.dataset.values[:, tailed]) > 0
+    log = wanted if spelled else "auto"
+    tried = found.retried(log=log) if spelled or not logged else None
+    if tried and 2 * len(tried.outliers.beyond_gaussian) <= len(far):
+        count, drawn = tried.outlying.count, range(min(2, len(tried.shares) - 1) or 1)
+        left = f"{counted(count, 'row is', 'rows are')}" if count else "no row is"
+        advice = f"Try {option('log', log)}: {held(tried, drawn, then=True)}, and "
+        advice += f"{left} unlike the rest."
+    shown = Shown("outliers", "Long tails", columns=names[:4])
+    importance = 0.57 if advice else 0.4
+    yield Finding("outliers", text, importance, evidence, advice=advice, shown_in=shown)
+
+
+def steered(found: PCAEvidence) -> Iterator[Finding]:
+    for each in found.steering[:1]:  # the earliest component says it for all
+        rows, at = found.dataset.names(np.asarray(each.rows)), each.component
+        them = "that row" if len(rows) == 1 else "those rows"
         text = (
-            f"PC{each.component + 1} is steered by {listed(rows, 3)}, with "
-            f"{percent(each.share)} of its variance: without {'that row' if one else 'those rows'} "
-            f"it turns by {each.angle:.0f} degrees. {option('robust', True)} gives a fit that a "
-            "few rows cannot tilt."
+            f"PC{at + 1} is steered by {listed([cut(row) for row in rows], 3)}, with "
+            f"{percent(each.share)} of its variance: without {them} it turns by "
+            f"{each.angle:.0f} degrees."
         )
-        evidence = {"component": each.component + 1, "rows": rows, "angle": each.angle}
-        yield Finding("outliers", text, 0.76 if each.component < 2 else 0.5, evidence)
+        evidence, advice = {"component": at + 1, "rows": rows, "angle": each.angle}, ""
+        tried = found.retried(robust=True)
+        weights = tried.dataset.weights if tried else None
+        if tried and weights is not None and not weights[list(each.rows)].any():
+            ignored = int((weights == 0).sum())
+            advice = f"Try {option('robust', True)}, which fits without "
+            advice += f"{counted(ignored, 'outlying row')}: {held(tried, [0], then=True)}."
+        shown = Shown("outliers", f"PC{at + 1}", each.rows)
+        importance = 0.76 if at < 2 else 0.45
+        yield Finding("outliers", text, importance, evidence, advice=advice, shown_in=shown)

@@ -1,107 +1,118 @@
 """How many components matter, and what shape the cloud of rows has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from eigenlens.analyses.pca.findings.components import component_names, first_components
-from eigenlens.checks.chance import ShuffleTest
-from eigenlens.checks.shape import Curvature, Dimension
-from eigenlens.checks.target import TargetCheck
-from eigenlens.methods.pca.fit import PCAFit
-from eigenlens.notes import counted, leading_count, percent
-from eigenlens.result.finding import Finding
+from eigenlens.analyses.pca.components import component_names
+from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.errors import on_command_line
+from eigenlens.notes import counted, cut, leading_count, percent, quoted
+from eigenlens.result.finding import Finding, Shown
 
-_FLATTERING = 0.03  # of the variance
+_SCREE, _RUNNING = Shown("scree", "Each"), Shown("scree", "Running total")
 
 
-def against_chance(fit: PCAFit, chance: ShuffleTest, weaker: int, kept: int) -> Iterator[Finding]:
-    shares, real = fit.variances / fit.total, chance.above_chance
-    drawn = min(2, len(shares))
-    evidence = {"above_chance": real, "weaker": weaker, "shuffles": chance.repeats}
-    text = leading_count(real, "component stands", "components stand") + " above chance"
-    if real == 0:
-        shown = max(min(2, len(shares) - 1), 1)
-        text = (
-            f"No component stands above chance: with {counted(chance.rows, 'row')}, shuffled "
-            f"columns can line up as well as these do. {_hold(shown, shares[:shown].sum())}, "
-            "which describes these rows and may not hold for others."
-        )
+def held(found: PCAEvidence, chosen: Sequence[int], then: bool = False) -> str:
+    """'PC1 and PC2 hold 63% of the variance'."""
+    verb = "then " * then + ("holds" if len(chosen) == 1 else "hold") + " about" * found.corrected
+    share = percent(found.shares[list(chosen)].sum())
+    return f"{component_names(chosen)} {verb} {share} of the variance"
+
+
+def against_chance(found: PCAEvidence) -> Iterator[Finding]:
+    real, weaker = found.real, found.weaker_components
+    named = real or list(range(max(min(2, len(found.shares) - 1), 1)))
+    share = found.shares[named].sum()
+    evidence = {"above_chance": len(real), "weaker": len(weaker), "share": share}
+    evidence["shuffles"] = found.chance.repeats
+    holding = held(found, named)
+    if found.corrected:
+        evidence["share_as_filled"] = found.shares_as_filled[named].sum()
+        holding += f" ({percent(evidence['share_as_filled'])} with the filled cells taken as true)"
+    if real:
+        text = f"{leading_count(len(real), 'component stands', 'components stand')} above chance. "
+        first_two = f", and the first two hold {percent(found.shares[:2].sum())}"
+        text += holding + first_two * (real[:2] == [0, 1] and len(real) > 2) + "."
     else:
-        text += f". {_hold(real, shares[:real].sum())}"
-        text += f", and the first two hold {percent(shares[:2].sum())}." if real > 2 else "."
-    if weaker:
-        further = component_names(range(real, real + weaker))
-        text += f" Beneath {'it' if real == 1 else 'them'} lies weaker structure, in {further}."
-    yield Finding("variance", text, 1.0, evidence)
-    if kept != max(real, drawn):
-        text = f"As asked, {counted(kept, 'component is', 'components are')} kept. "
-        text += f"{_hold(kept, shares[:kept].sum())}."
-        yield Finding("variance", text, 0.7, {"kept": kept, "share": shares[:kept].sum()})
-
-
-def flattered(fit: PCAFit, unflattered: PCAFit, kept: int) -> Iterator[Finding]:
-    shown, likely = (each.variances[:kept].sum() / each.total for each in (fit, unflattered))
-    if shown - likely >= _FLATTERING:
-        text = (
-            f"Filled cells make the components look stronger: {_hold(kept, shown)} in the filled "
-            f"table, but would hold about {percent(likely)} with every cell known."
+        unrelated = (
+            "unrelated series that wander as these do"
+            if found.dataset.timeline
+            else (f"with {counted(found.chance.rows, 'row')}, unrelated columns")
         )
-        yield Finding("variance", text, 0.99, {"share": shown, "share_if_complete": likely})
+        text = f"No component stands above chance: {unrelated} can line up as well. "
+        text += f"{holding}, in these rows alone."
+    if weaker:
+        text += f" Weaker structure lies in {component_names(weaker)}."
+    yield Finding("variance", text, 1.0, evidence, shown_in=_SCREE)
+    if found.asked and list(range(found.kept)) != named:
+        text = f"As asked, {counted(found.kept, 'component is', 'components are')} kept. "
+        text += f"{held(found, range(found.kept))}."
+        evidence = {"kept": found.kept, "share": found.shares[: found.kept].sum()}
+        yield Finding("variance", text, 0.49 if found.rotate else 0.7, evidence, shown_in=_RUNNING)
 
 
-def _hold(count: int, share: float) -> str:
-    verb = "holds" if count == 1 else "hold"
-    return f"{first_components(count)} {verb} {percent(share)} of the variance"
-
-
-def flatness(dimension: Dimension, width: int, real: int, curved: bool) -> Iterator[Finding]:
-    """`real` components are above chance: with few rows, even noise lies near a plane."""
+def flatness(found: PCAEvidence) -> Iterator[Finding]:
+    dimension, width, real = found.dimension, len(found.dataset.columns), found.above_chance
+    if width < 3 or found.arch:
+        return
     evidence = {"effective_dimension": dimension.effective, "plane": dimension.plane}
     plane = dimension.plane
-    if plane and real and width > 2 and plane <= min(width / 2, real + 1):
+    if plane and real and plane <= min(width / 2, real + 1):  # few rows of noise lie flat too
         flat = {1: "a line", 2: "a flat plane"}.get(plane, f"a {plane}-dimensional plane")
-        text = (
-            f"There are {width:,} columns, but the rows lie close to {flat}, which holds "
-            f"{percent(dimension.share)} of their variance."
-        )
-        text += " Within it, they are curved." * (curved and plane > 1)
-        yield Finding("shape", text, 0.75 if plane <= 5 else 0.45, evidence)
+        text = f"There are {width:,} columns, but the rows lie close to {flat}"
+        news = plane != real  # else the headline has given its share
+        text += f", which holds {percent(found.shares[:plane].sum())} of their variance" * news
+        importance = 0.55 if news and plane <= 3 else 0.4
+        yield Finding("shape", f"{text}.", importance, evidence, shown_in=_RUNNING)
     else:
         text = (
             f"The {width:,} columns vary as much as about {dimension.effective:.1f} independent "
             "ones of equal weight would."
         )
-        yield Finding("shape", text, 0.25, evidence)
+        yield Finding("shape", text, 0.25, evidence, shown_in=_SCREE)
 
 
-def bent(curvature: Curvature | None, real: int) -> Iterator[Finding]:
-    if curvature and curvature.curved:
+def curved(found: PCAEvidence) -> Iterator[Finding]:
+    if arch := found.arch:
+        ends = [int(arch.positions.argmin()), int(arch.positions.argmax())]
+        first, last = map(cut, found.dataset.names(np.array(ends)))
+        text = (
+            f"PC2 ({percent(found.shares[1])}) is an arch of PC1 ({percent(found.shares[0])}), not "
+            f"a second pattern: the rows lie along one bent gradient, from {first} to {last}."
+        )
+        share = arch.variance / found.fit.total
+        way = "pca --show gradient" if on_command_line.get() else "The PCA's `gradient` table"
+        advice = f"{way} gives each row's place along it, which accounts for {percent(share)}."
+        shown = Shown("biplot", "Arch", ends)
+        yield Finding("components", text, 0.96, {"arch": share}, advice=advice, shown_in=shown)
+    elif (curvature := found.curvature) and curvature.curved:
         text = (
             f"The cloud of rows is curved: from close by it has about "
             f"{curvature.local_dimension:.1f} dimensions, where a flat cloud like it has "
-            f"{curvature.flat_dimension:.1f}. PCA's straight axes miss part of that, so look at "
-            "t-SNE or kernel PCA as well."
+            f"{curvature.flat_dimension:.1f}. A map or kernel PCA can follow such curves."
         )
-        yield Finding("kernel", text, 0.66 if real else 0.97, vars(curvature))
+        shown = Shown("biplot", "All pairs" if len(found.components) > 2 else "")
+        yield Finding("kernel", text, 0.6 if found.real else 0.97, vars(curvature), shown_in=shown)
 
 
-def predicts(check: TargetCheck, target: str, kept: int) -> Iterator[Finding]:
+def predicts(found: PCAEvidence, target: str) -> Iterator[Finding]:
+    check, name = found.target, quoted(target)
     evidence = {"target": target, "kept": check.kept, "all": check.overall}
     if check.discarded_matter:
         carriers = component_names(check.carriers) if len(check.carriers) else "them"
         text = (
-            f"The discarded components carry the signal for {target}: the {kept} kept explain "
+            f"The discarded components carry the signal for {name}: the {found.kept} kept explain "
             f"{percent(check.kept)} of it in rows held out, and all together "
-            f"{percent(check.overall)}. A model of {target} should keep {carriers} too."
+            f"{percent(check.overall)}. A model of {name} should keep {carriers} too."
         )
     elif check.overall < 0.01:
-        text = f"No component helps to predict {target} in rows held out, by a linear model."
+        text = f"No component helps to predict {name} in rows held out, by a linear model."
     else:
         best = int(np.argmax(check.explained))
         text = (
-            f"In rows held out, the kept components explain {percent(check.kept)} of {target}, "
+            f"In rows held out, the kept components explain {percent(check.kept)} of {name}, "
             f"and all together {percent(check.overall)}. PC{best + 1} does the most, with "
             f"{percent(check.explained[best])}."
         )
-    yield Finding("target", text, 0.98, evidence)
+    yield Finding("target", text, 0.98, evidence, shown_in=Shown("target"))

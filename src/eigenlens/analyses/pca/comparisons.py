@@ -1,0 +1,80 @@
+"""How the columns that shaped nothing relate to a set of components, of any kind."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from eigenlens.arrays import Array
+from eigenlens.checks.supplementary import GroupPlaces, MeasurePlace, place_groups, place_measure
+from eigenlens.dataset.dataset import Dataset
+from eigenlens.result.evidence import lazy
+
+MOST_COMPARED = 8  # components
+LEVEL = 0.01  # of the F test, shared among the components and categories that are tried
+_SEPARATED = 2.0  # standard deviations within the groups: a cut then misplaces one row in six
+_LEAST_GAP, _LEAST_ETA2 = 0.3, 0.02
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The two levels of a category that lie most clearly apart on one component."""
+
+    column: str
+    component: int
+    high: str
+    low: str
+    gap: float  # between their means, in standard deviations of the scores
+    eta2: float
+
+    @property
+    def separates(self) -> bool:
+        return self.eta2 >= 0.25 and self.gap**2 >= _SEPARATED**2 * (1 - self.eta2)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    dataset: Dataset
+    scores: Array  # (rows, components)
+    prefix: str
+    weights: Array | None
+
+    @lazy
+    def groups(self) -> dict[str, GroupPlaces]:
+        return {
+            name: place_groups(self.scores, codes, len(category.levels), self.weights)
+            for name, (category, codes) in self.dataset.groups.items()
+        }
+
+    @lazy
+    def measures(self) -> dict[str, MeasurePlace]:
+        return {
+            name: place_measure(self.scores, self.values_of(name), self.weights)
+            for name in self.dataset.parts.extra_measures
+        }
+
+    def values_of(self, measure: str) -> Array:
+        return np.asarray(self.dataset.table.numbers([measure])[self.dataset.rows, 0])
+
+    @property
+    def correlations(self) -> dict[str, Array]:
+        return {name: each.correlations for name, each in self.measures.items()}
+
+    @property
+    def categories(self) -> list[str]:
+        """The supplementary ones."""
+        return [name for name in self.groups if name in self.dataset.parts.extra_categories]
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Those that are beyond chance and large enough to matter, the largest first."""
+        found, columns = [], self.categories
+        for column in columns:
+            places, levels = self.groups[column], self.dataset.groups[column][0].levels
+            p_values = places.p_values[:MOST_COMPARED]
+            for at in np.flatnonzero(p_values * len(p_values) * len(columns) < LEVEL).tolist():
+                high, low = places.v_tests[:, at].argmax(), places.v_tests[:, at].argmin()
+                gap = (places.centres[high, at] - places.centres[low, at]) / places.spreads[at]
+                if gap >= _LEAST_GAP and (eta2 := places.eta2[at]) >= _LEAST_ETA2:
+                    found.append(Difference(column, at, levels[high], levels[low], gap, eta2))
+        return sorted(found, key=lambda each: -each.eta2)

@@ -1,0 +1,122 @@
+"""The views that a report adds to show what particular findings claim."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from eigenlens.analyses.pca.comparisons import Comparisons
+from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.analyses.pca.plots import PCAPlots
+from eigenlens.analyses.pca.prose import READINGS
+from eigenlens.arrays import Array, Indices, dense
+from eigenlens.charts import scores
+from eigenlens.charts.chart import Chart
+from eigenlens.charts.columns import named_first
+from eigenlens.charts.marks import Line
+from eigenlens.charts.strips import strip, strips, thinned
+from eigenlens.notes import percent, quoted
+from eigenlens.report.page import View
+from eigenlens.result.chapter import Source
+from eigenlens.result.finding import Finding, Shown
+from eigenlens.result.styles import Styles
+
+PCASource = Source[PCAEvidence, PCAPlots]
+
+_MOST_STRIPS = 15
+
+
+def claims(findings: Sequence[Finding], exhibit: str) -> Iterator[tuple[Finding, Shown]]:
+    for each in findings:
+        if each.shown_in and each.shown_in.exhibit == exhibit:
+            yield each, each.shown_in
+
+
+def named_columns(source: PCASource, exhibit: str) -> list[str]:
+    return [name for _, shown in claims(source.findings, exhibit) for name in shown.columns]
+
+
+def component_views(source: PCASource) -> Iterator[View]:
+    """The columns that a component's sentence names, and the rows at its ends."""
+    found = source.evidence
+    for finding, shown in claims(source.findings, "component"):
+        numbers = finding.evidence["components"]
+        chart = source.plots._loadings(np.array(numbers) - 1, shown.columns)
+        if shown.rows:
+            looks, at = thinned(source.styles.looks(), shown.rows), numbers[0] - 1
+            ends = strip(found.scores[:, at], f"Scores on PC{at + 1}", looks, shown.rows)
+            chart = replace(chart, panels=[*chart.panels, ends], across=1, looks=looks)
+        chart = replace(chart, title=f"What makes {shown.view}")
+        yield View(chart, source.plots._reading, "", shown.view)
+
+
+def arch_views(source: PCASource) -> Iterator[View]:
+    if arch := source.evidence.arch:
+        chart = source.plots.scores().chart
+        assert chart.panels[0]
+        curve = Line(arch.curve[:, :2], label="The gradient")
+        panel = replace(chart.panels[0], marks=[*chart.panels[0].marks, curve])
+        shows = "The rows follow one bent line."
+        yield View(replace(chart, panels=[panel]), READINGS["arch"], shows, "Arch")
+
+
+def outlier_views(source: PCASource) -> Iterator[View]:
+    """The columns with long tails, and the component that a few rows steer."""
+    found, names = source.evidence, source.dataset.recipe.descriptions
+    for finding, shown in claims(source.findings, "outliers"):
+        if "median" in finding.evidence:
+            values = dense(found.dataset.values[:, [names.index(x) for x in shown.columns]]).T
+            looks = thinned(source.styles.looks(), np.nanargmax(values, axis=1).tolist())
+            panels = [strip(x, name, looks) for x, name in zip(values, shown.columns, strict=True)]
+            chart = Chart("Columns with long tails", panels, 1, looks.note, looks)
+            yield View(chart, READINGS["tails"], "", shown.view)
+        elif "angle" in finding.evidence:
+            looks = thinned(source.styles.looks(), shown.rows)
+            along = found.scores[:, finding.evidence["component"] - 1]
+            panels = [strip(along, f"Scores on {shown.view}", looks, shown.rows[:5])]
+            chart = Chart(f"The rows that steer {shown.view}", panels, 1, looks.note, looks)
+            yield View(chart, READINGS["steered"], "", shown.view)
+
+
+def comparison_views(
+    found: Comparisons, findings: Sequence[Finding], exhibit: str, styles: Styles, rows: Indices
+) -> Iterator[View]:
+    """Groups, or a measure, on the components that a finding names. `found` is of these `rows`."""
+
+    def for_every_row(values: Array | Indices, blank: float) -> Any:
+        whole = np.full(len(styles.dataset.rows), blank)
+        whole[rows] = values
+        return whole
+
+    for finding, shown in claims(findings, exhibit):
+        if not (column := finding.evidence.get("column")):
+            continue
+        chosen = [number - 1 for number in finding.evidence["components"]]
+        names = [f"{found.prefix}{at + 1}" for at in chosen]
+        along = [for_every_row(found.scores[:, at], np.nan) for at in chosen]
+        looks = styles.looks(column).within(rows)
+        if column in found.measures:
+            values = np.column_stack([*along, for_every_row(found.values_of(column), np.nan)])
+            chart = scores.pairs(
+                f"{quoted(column)} against {names[0]}", values, [*names, column], looks
+            )
+            yield View(chart, READINGS["pairs"], "", shown.view, looks.colouring)
+            continue
+        (category, codes), places = found.dataset.groups[column], found.groups[column]
+        named = [category.levels.index(level) for level in shown.columns]
+        drawn = named_first(np.argsort(-places.sizes, kind="stable"), named, _MOST_STRIPS)
+        drawn = drawn[np.argsort(-places.centres[drawn, chosen[0]], kind="stable")]
+        lines = np.full(len(category.levels) + 1, -1)  # the last is for rows with no level
+        lines[drawn] = np.arange(len(drawn))
+        levels, looks = [category.levels[each] for each in drawn], thinned(looks)
+        panels = [
+            strips(
+                x, name, looks, for_every_row(lines[codes], -1), levels, places.centres[drawn, at]
+            )
+            for x, name, at in zip(along, names, chosen, strict=True)
+        ]
+        some = f"{len(drawn)} of {len(category.levels):,} groups. " * (len(drawn) < len(lines) - 1)
+        chart = Chart(f"The groups of {quoted(column)}", panels, 1, some + looks.note, looks)
+        shows = f"{percent(places.eta2[chosen[0]])} of {names[0]}'s variance lies between them."
+        yield View(chart, READINGS["strips"], shows, shown.view, looks.colouring)
