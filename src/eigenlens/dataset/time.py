@@ -18,6 +18,7 @@ from eigenlens.table.cells import fold
 from eigenlens.table.table import Column, Table
 
 _TIME = re.compile(r"time|t|period|date|year|yr|quarter|qtr|month|week|day|hour|wave|step|timestep")
+_BIRTH = re.compile(r"dob|yob|birth|born|built|founded")  # facts about a row, and not its time
 _WITHIN_YEAR = "quarter", "qtr", "month", "week", "day", "hour", "time"  # the longest first
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _MOST_UNITS = 6  # columns that are tried
@@ -106,10 +107,13 @@ def find_calendar(table: Table, exclude: Collection[str]) -> tuple[Calendar, Tim
     unwanted = set(map(fold, exclude))
     columns = [each for each in table.columns[:200] if fold(each.name) not in unwanted]
     columns = [each for each in columns if each.missing <= 0.02 * table.height]
+    repeated = []
     for time in _times(table, columns):
         times = Calendar(time).timeline(table).times
         if (count := times.max() + 1) >= 0.98 * table.height:
             return Calendar(time), Timeline(np.zeros(table.height, int), times)
+        repeated.append((time, times, count))
+    for time, times, count in repeated:
         levels = {name: table.text(name).n_unique() for name in _units(table, columns, time, count)}
         for name in sorted(levels, key=levels.__getitem__):
             if 0.98 * table.height / count <= levels[name] <= table.height / 3:
@@ -130,7 +134,7 @@ def _units(table: Table, columns: list[Column], time: tuple[str, ...], times: in
 
 def _times(table: Table, columns: list[Column]) -> Iterator[tuple[str, ...]]:
     named = {fold(each.name): each for each in columns if _TIME.fullmatch(fold(each.name))}
-    dated = [each for each in columns if each.kind in ("dates", "years")]
+    dated = [c for c in columns if c.kind in ("dates", "years") and not _BIRTH.search(fold(c.name))]
     counted = [
         c for c in named.values() if c.numeric and c not in dated and _is_even(table, c.name)
     ]

@@ -188,7 +188,8 @@ class Table:
         if stored is not None and stored.dtype in (pl.Date, pl.Datetime, pl.Time):
             return stored
         declared = not column.numeric and column.name in self.complaints
-        if declared or column.name not in self.values.positions:
+        ranked = column.role == "measure" and column.name in self.texts  # answers in words
+        if declared or ranked or column.name not in self.values.positions:
             return self.text(name)
         if column.name in self.complaints:
             raise InputError(self.complaints[column.name])

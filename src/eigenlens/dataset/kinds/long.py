@@ -60,7 +60,7 @@ def spread(
     """A column for each name. With `fullest`, only if more than that share of cells is filled."""
     names, values = table.find(names).name, table.find(values).name
     others = [each for each in table.columns if each.name not in (names, values)]
-    others = [each for each in others if each.kind not in ("row numbers", "empty", "constant")]
+    others = [each for each in others if each.kind not in ("row numbers", "empty")]
     lines = pl.DataFrame({name: table.text(name) for name in (names, *(c.name for c in others))})
     lines = lines.with_columns(pl.Series(values, table.numbers([values])[:, 0], nan_to_null=True))
     lines = lines.filter(~pl.int_range(pl.len()).is_in(table.set_aside.tolist())).drop_nulls(names)

@@ -16,6 +16,8 @@ from eigenlens.errors import InputError, option
 from eigenlens.options import Options
 from eigenlens.table.table import Table
 
+_MOST_CODES = 12
+
 
 def _pivot(evidence: Evidence) -> Claim | None:
     if not (pivot := tuple(evidence.options.pivot)):
@@ -31,6 +33,17 @@ def _join(evidence: Evidence) -> Claim | None:
     return None if table is evidence.table else Claim(None, options=names, table=table)
 
 
+def _colour_codes(evidence: Evidence) -> Claim | None:
+    """Rows that are coloured by a few whole numbers are coloured by groups."""
+    table, parts = evidence.table, evidence.options.color and evidence.parts
+    if not parts or parts.color not in parts.extra_measures or parts.color == parts.target:
+        return None
+    values = table.values.column(parts.color)
+    codes = np.unique(values[~np.isnan(values)])
+    few = len(codes) <= min(_MOST_CODES, table.height / 2) and not np.any(codes % 1)
+    return Claim(None, table=table.with_categories([parts.color])) if few else None
+
+
 # Each sees the table and the options as the earlier ones left them.
 _KINDS: tuple[Kind, ...] = (
     _pivot,
@@ -39,6 +52,7 @@ _KINDS: tuple[Kind, ...] = (
     in_rows.left_out_samples,
     in_rows.intensities,
     _join,
+    _colour_codes,
     square.square,
     survey.ordered_answers,
     survey.bookkeeping,
@@ -54,8 +68,15 @@ _KINDS: tuple[Kind, ...] = (
     counts.parts_of_a_whole,
     series.series,
 )
-_ASKED_FOR = _pivot, in_rows.left_out_samples, _join, counts.normalized, series.first_rows
-_OF_WHOLE_TABLES = *_KINDS[: _KINDS.index(survey.ordered_answers)], series.series
+_ASKED_FOR = (
+    _pivot,
+    in_rows.left_out_samples,
+    _join,
+    _colour_codes,
+    counts.normalized,
+    series.first_rows,
+)
+_OF_WHOLE_TABLES = *_KINDS[: _KINDS.index(_colour_codes)], square.square, series.series
 _PLAINLY: dict[str, Any] = {"scale": True, "normalize": "none"}  # where no kind decides
 
 

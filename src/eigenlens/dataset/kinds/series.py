@@ -26,22 +26,13 @@ def series(evidence: Evidence) -> Claim | None:
     naming = calendar.columns if calendar else ()
     clocks = [name for name in naming if name in parts.measures and not options.columns]
     measures = [name for name in parts.measures if name not in clocks]
-    linked = (
-        persists(lambda rows: table.values.at(rows).take(measures[:100]), timeline)
-        if measures
-        else False
+    linked = bool(measures) and persists(
+        lambda at: table.values.at(at).take(measures[:100]), timeline
     )
     if clocks and not (linked and len(measures) > 1):
         return None
-    table = with_columns(
-        table,
-        {
-            name: {"role": "unused", "kind": "codes", "reason": "the unit or time"}
-            for name in clocks
-        },
-    )
-    chosen = {}
-    # Dates in no order, such as those of birth, do not name their rows.
+    unused = {"role": "unused", "kind": "codes", "reason": "the unit or time"}
+    table, chosen = with_columns(table, dict.fromkeys(clocks, unused)), {}
     in_order = np.ptp(np.sign(np.diff(timeline.times))) == 0 and "survey" not in evidence.kinds
     if naming and not parts.label and (linked or in_order or options.changes):
         table, chosen["label"] = _labelled(table, naming)
@@ -85,8 +76,8 @@ def _wanders(evidence: Evidence) -> bool:
     first = np.arange(min(evidence.table.height, 500))
     rows = evidence.table.values.at(first).take(evidence.measures[:50])
     steps = np.sign(np.diff(rows, axis=0))
+    if np.any(np.abs(np.nansum(steps, axis=0)) > 0.7 * np.nansum(np.abs(steps), axis=0)):
+        return False  # sorted by that column, perhaps within groups
     # Independent values turn back 2 times in 3, and a random walk 1 time in 2.
-    onward = np.mean(steps[1:] * steps[:-1] > 0, axis=0)
-    return bool(
-        0.43 < np.median(onward) < 0.8 and np.median(autocorrelations(rows[:-1], rows[1:])) > 0.8
-    )
+    onward = np.median(np.mean(steps[1:] * steps[:-1] > 0, axis=0))
+    return bool(0.43 < onward < 0.8 and np.median(autocorrelations(rows[:-1], rows[1:])) > 0.8)

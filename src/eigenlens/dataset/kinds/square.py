@@ -34,19 +34,26 @@ class Coordinates:
 
 
 def square(evidence: Evidence) -> Claim | None:
-    table, count = evidence.table, evidence.width
-    if count < 3 or count != table.height or evidence.sparse or evidence.options.columns:
+    table, measures = evidence.table, set(evidence.measures)
+    if table.height < 3 or table.height - len(measures) not in (0, 1) or evidence.options.columns:
         return None
-    given = table.numbers(evidence.measures).astype(np.float64)
+    # Where one triangle is written, a column holds only its diagonal cell.
+    names = tuple(
+        c.name
+        for c in table.columns
+        if c.name in measures or (c.numeric and c.missing == table.height - 1)
+    )
+    if len(names) != table.height or evidence.sparse:
+        return None
+    given = table.numbers(names).astype(np.float64)
     matrix = np.where(np.isnan(given), given.T, given)  # often only one triangle is written
     slack = _ROUNDING * np.abs(matrix).max()
     if not np.abs(matrix - matrix.T).max() <= slack:
         return None
     if np.abs(matrix.diagonal()).max() > slack:
-        if evidence.options.scale is not False:
-            _refuse_covariances(matrix, evidence)
+        _refuse_covariances(matrix, names, table.name)
     elif matrix.min() >= -slack and _is_metric(matrix):
-        return _distances(matrix, evidence)
+        return _distances(matrix, names, evidence)
     return None
 
 
@@ -60,7 +67,7 @@ def _is_metric(matrix: Array) -> bool:
     )
 
 
-def _distances(matrix: Array, evidence: Evidence) -> Claim:
+def _distances(matrix: Array, names: tuple[str, ...], evidence: Evidence) -> Claim:
     way = f"t-SNE takes them as they are with {option('metric', 'precomputed')}."
     if len(matrix) > _MOST_ROWS:
         text = "The table holds the distances between its rows, which were analysed as measures."
@@ -69,7 +76,7 @@ def _distances(matrix: Array, evidence: Evidence) -> Claim:
     center = squares.mean(axis=0)
     values, vectors = np.linalg.eigh((center + center[:, None] - squares - center.mean()) / 2)
     kept = np.flatnonzero(values > 1e-6 * values[-1])[::-1]
-    coordinates = Coordinates(evidence.measures, center, vectors[:, kept] / np.sqrt(values[kept]))
+    coordinates = Coordinates(names, center, vectors[:, kept] / np.sqrt(values[kept]))
     text = (
         "The table holds the distances between its rows, so the rows were given coordinates that "
         "keep those distances (principal coordinates, PCo1 and on)."
@@ -82,7 +89,7 @@ def _distances(matrix: Array, evidence: Evidence) -> Claim:
     return Claim("distances", note, chosen, table, {"coordinates": coordinates})
 
 
-def _refuse_covariances(matrix: Array, evidence: Evidence) -> None:
+def _refuse_covariances(matrix: Array, columns: tuple[str, ...], source: str) -> None:
     spreads = np.sqrt(matrix.diagonal())
     correlations = matrix / np.outer(spreads, spreads)
     if len(matrix) > _MOST_ROWS or not np.abs(correlations).max() <= 1 + _ROUNDING:
@@ -93,11 +100,11 @@ def _refuse_covariances(matrix: Array, evidence: Evidence) -> None:
     components = []
     for value, axis in zip(values[: np.clip(np.sum(values > 1), 2, 5)], vectors.T, strict=False):
         order = np.argsort(-np.abs(axis), kind="stable")
-        names = [evidence.measures[at] for at in order if axis[at] ** 2 >= 0.9 / len(axis)]
+        names = [columns[at] for at in order if axis[at] ** 2 >= 0.9 / len(axis)]
         components.append(f"{value:.3f} ({percent(value / len(axis))}; mainly {listed(names, 3)})")
     what = "correlation" if np.allclose(spreads, 1, atol=0.01) else "covariance"
     raise InputError(
-        f"{evidence.table.name} is a {what} matrix. The leading eigenvalues of its correlations "
+        f"{source} is a {what} matrix. The leading eigenvalues of its correlations "
         f"are {listed(components)}. Scores, clusters and the checks against chance need the "
         f"observations that it came from. {option('plain', True)} takes its rows as observations."
     )
