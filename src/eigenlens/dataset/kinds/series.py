@@ -76,7 +76,8 @@ def _wanders(evidence: Evidence) -> bool:
     first = np.arange(min(evidence.table.height, 500))
     rows = evidence.table.values.at(first).take(evidence.measures[:50])
     steps = np.sign(np.diff(rows, axis=0))
-    if np.any(np.abs(np.nansum(steps, axis=0)) > 0.7 * np.nansum(np.abs(steps), axis=0)):
+    moves = np.nansum(np.abs(steps), axis=0)
+    if np.any(np.abs(np.nansum(steps, axis=0)) > np.maximum(0.4 * moves, 3.3 * np.sqrt(moves))):
         return False  # sorted by that column, perhaps within groups
     # Independent values turn back 2 times in 3, and a random walk 1 time in 2.
     onward = np.median(np.mean(steps[1:] * steps[:-1] > 0, axis=0))
