@@ -1,6 +1,7 @@
 """Columns that evidently share one scale are left unscaled, and no others."""
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -52,6 +53,12 @@ def test_other_columns_are_standardised(name):
 def test_the_user_has_the_last_word(way_back):
     result = el.pca(VECTORS, 2, **way_back)
     assert_allclose(result.variance["proportion"][:2], shares(VECTORS / VECTORS.std(axis=0)))
+
+
+def test_named_measures_stand_beside_a_spectrum():
+    spectra = pl.DataFrame(ONE_SCALE["spectra"], [f"{900 + 2 * at}nm" for at in range(80)])
+    dataset = el.pca(spectra.with_columns(fat=RNG.normal(20, 9, 60)), 2).dataset
+    assert (dataset.kinds, dataset.parts.extra_measures) == ({"spectra"}, ("fat",))
 
 
 def test_sparse_rows_of_length_one_are_compared_by_angle():

@@ -7,6 +7,7 @@ from eigenlens.dataset.kinds.kind import Claim, Evidence
 from eigenlens.dataset.kinds.variables_in_rows import are_genes
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight
+from eigenlens.table.transpose import PERIOD
 
 _WHOLES = 1, 24, 100, 1000, 1440, 1e6  # hours and minutes make up a day
 
@@ -33,7 +34,12 @@ def counts(evidence: Evidence) -> Claim | None:
         capped = np.max(evidence.high) < 5 or (ceiling < 12 and evidence.width < 200)
         rare, common = np.quantile(mean, [0.05, 0.95])
         grows = np.corrcoef(np.log(mean), np.log(variance))[0, 1] > 0.8 and common > 5 * rare
+        # Events by year or by day have totals that matter.
+        dated = PERIOD.fullmatch(evidence.measures[0]) or any(
+            each.kind in ("dates", "years") for each in evidence.table.columns[:3]
+        )
         is_counts = grows and not capped and np.mean(variance > 0.5 * mean) > 0.9
+        is_counts = is_counts and (not dated or are_genes(evidence.measures))
     if not is_counts:
         return None
     text = "The table holds counts, in which a row's total tells mostly how deeply it was sampled."

@@ -126,11 +126,14 @@ class Evidence:
     def numbered(self) -> bool:
         """Whether the measures have one name but for a number, as x1, x2 and 850nm, 852nm do."""
         some = self.measures[:: max(self.width // 50, 1)]
-        stems = ["".join(filter(str.isalpha, name)) for name in some]
-        return len(set(stems)) == 1
+        return len(set(map(stem, (*some, *self.measures[-1:])))) == 1
 
 
 Kind: TypeAlias = Callable[[Evidence], Claim | None]
+
+
+def stem(name: str) -> str:
+    return "".join(filter(str.isalpha, name))
 
 
 def given_arrays(options: Options) -> dict[str, Any]:

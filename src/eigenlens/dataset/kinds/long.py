@@ -72,7 +72,8 @@ def spread(
             f"{quoted(names)}. Average the repeats, or add a column that numbers them."
         )
     height, width = lines.n_unique(keys), lines[names].n_unique()
-    if fullest is not None and (height < 3 or lines.height <= max(fullest * width, 1.5) * height):
+    hollow = height < 3 or lines.height <= max((fullest or 0) * width, 1.5) * height
+    if fullest is not None and (hollow or lines.n_unique([*keys, values]) == height):
         raise InputError(f"{table.name} is not a long table.")
     check_columns(width, f"{table.name}, spread,")
     check_memory(16 * height * width, f"Spreading {table.name}", "Use fewer rows.")

@@ -10,7 +10,7 @@ from eigenlens.checks.serial import Timeline
 from eigenlens.dataset.kinds import counts, long, one_scale, series, square, survey
 from eigenlens.dataset.kinds import variables_in_rows as in_rows
 from eigenlens.dataset.kinds.join import joined, sheets, with_arrays
-from eigenlens.dataset.kinds.kind import Claim, Evidence, Kind
+from eigenlens.dataset.kinds.kind import Claim, Evidence, Kind, stem
 from eigenlens.dataset.kinds.layout import Layout
 from eigenlens.errors import InputError, option
 from eigenlens.options import Options
@@ -44,6 +44,28 @@ def _colour_codes(evidence: Evidence) -> Claim | None:
     return Claim(None, table=table.with_categories([parts.color])) if few else None
 
 
+def _beside_a_block(evidence: Evidence) -> Claim | None:
+    """A few named measures beside a numbered block of some kind, such as fat beside a spectrum."""
+    options = evidence.options
+    if evidence.width < 24 or evidence.sparse or options.columns or options.scale != "auto":
+        return None
+    middle = stem(evidence.measures[evidence.width // 2])
+    ends = dict.fromkeys((*evidence.measures[:10], *evidence.measures[-10:]))
+    others = [name for name in ends if stem(name) != middle]
+    claim = Claim(None, options={"supplementary": (*options.supplementary, *others)})
+    block = evidence.after(claim)
+    is_block = 0 < len(others) <= evidence.width / 5 and block.numbered
+    return claim if is_block and any(kind(block) for kind in _OF_ONE_SCALE) else None
+
+
+_OF_ONE_SCALE = (
+    one_scale.directions,
+    one_scale.component_scores,
+    one_scale.pixels,
+    one_scale.spectra,
+    one_scale.embedding,
+    counts.counts,
+)
 # Each sees the table and the options as the earlier ones left them.
 _KINDS: tuple[Kind, ...] = (
     _pivot,
@@ -57,13 +79,9 @@ _KINDS: tuple[Kind, ...] = (
     survey.ordered_answers,
     survey.bookkeeping,
     survey.mostly_categories,
-    one_scale.directions,
-    one_scale.component_scores,
-    one_scale.pixels,
-    one_scale.spectra,
-    one_scale.embedding,
+    _beside_a_block,
+    *_OF_ONE_SCALE,
     one_scale.text_of_vectors,
-    counts.counts,
     counts.normalized,
     counts.parts_of_a_whole,
     series.series,

@@ -54,7 +54,7 @@ _BOOKKEEPING = re.compile(
     r"|(?:user|start)language|ipaddress|qrecaptchascore|.*(?:firstclick|lastclick|pagesubmit|clickcount)"
 )
 _FORM = {"responseid", "durationinseconds", "recordeddate", "collectorid", "lastpage"}
-_FREQUENCIES = "freq", "frequency"
+_FREQUENCIES = "freq", "frequency", "count", "n"
 _WEIGHT = re.compile(r"(?:survey|sample|sampling|final|post)?(?:weights?|wt|wgt)")
 
 
