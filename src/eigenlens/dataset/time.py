@@ -155,6 +155,8 @@ def _is_even(table: Table, name: str) -> bool:
 
 
 def _ranks(values: pl.Series) -> Indices:
+    if values.dtype == pl.String and not values.is_sorted():  # sorting every text is slow
+        values = values.cast(pl.Enum(values.drop_nulls().unique().sort())).to_physical()
     ranks = values.rank("dense")
     return np.asarray(ranks.fill_null(ranks.n_unique()) - 1, dtype=int)
 
@@ -167,10 +169,12 @@ def _instants(table: Table, name: str) -> pl.Series:
     if text.drop_nulls().head(100).str.contains(r"^\d{4}(?:-\d\d|[- ]?[qQ]\d)").all():
         return text
     distinct = text.drop_nulls().unique(maintain_order=True)
-    order = _written_order(distinct.str.to_lowercase())
-    return text.replace_strict(
-        distinct.gather(order), pl.arange(len(order), eager=True), default=None
-    )
+    some = distinct.gather_every(len(distinct) // 2000 + 1).str.to_lowercase()
+    if not np.all(np.diff(_written_order(some)) == 1):
+        distinct = distinct.gather(_written_order(distinct.str.to_lowercase()))
+    elif len(distinct) == len(text):
+        return pl.int_range(len(text), eager=True).alias(name)
+    return text.cast(pl.Enum(distinct)).to_physical()
 
 
 def _written_order(dates: pl.Series) -> Indices:

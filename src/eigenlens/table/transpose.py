@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+import numpy as np
 import polars as pl
 
-from eigenlens.arrays import is_sparse
+from eigenlens.arrays import Mask, is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.limits import check_columns
 from eigenlens.notes import Note, Weight, counted, listed
@@ -52,7 +53,8 @@ def transposed(cells: RawCells) -> RawCells:
     samples = sample_columns([each.name for each in frame[:, leading:] if not _holds_words(each)])
     if not samples:
         raise InputError(f"{cells.name} has no column of numbers to {option('transpose', True)}.")
-    frame, notes = _without_rejected(frame)
+    kept, notes = _not_rejected(frame)
+    frame = frame.filter(kept)
     height, words = frame.height, frame[:, :leading].cast(pl.String).fill_null("")
     naming = (
         max(words, key=lambda each: min(each.n_unique(), 0.9 * height)).name if leading else None
@@ -64,8 +66,6 @@ def transposed(cells: RawCells) -> RawCells:
     variables = frame[naming].cast(pl.String) if naming else [None] * frame.height
     first = "period" if all(map(PERIOD.fullmatch, samples)) else "sample"
     names, renamed = distinct_names([first] * headed + [(each or "").strip() for each in variables])
-    turned = frame[samples].transpose(include_header=headed)
-    turned.columns = names
     descriptions = frame.drop(*samples, *filter(None, [naming])).cast(pl.String).fill_null("")
     categories = set(names[headed + height :])
     if leading > 1:
@@ -73,11 +73,20 @@ def transposed(cells: RawCells) -> RawCells:
     if left := descriptions.columns:
         text = f"Left out as describing the variables: {listed(left)}."
         notes.append(Note(text, columns=tuple(left)))
+
+    def turned(source: pl.DataFrame) -> pl.DataFrame:
+        new = source[samples].transpose(include_header=headed)
+        new.columns = names
+        return new.with_columns(as_category(new[name]) for name in sorted(categories))
+
+    # Parsing thousands of short columns anew is slow, so numbers that are known stay numbers.
+    parsed = not categories and all(each.is_numeric() for each in cells.data[samples].dtypes)
     return RawCells(
         cells.name,
         names,
-        turned.with_columns(as_category(turned[name]) for name in sorted(categories)),
+        turned(cells.data.filter(kept) if parsed else frame),
         cells.kind,
+        verbatim=(lambda: turned(frame)) if parsed else None,
         notes=[*cells.notes, *renamed, *notes],
         separator=cells.separator,
         stored_numbers=frozenset(names if cells.stored_numbers else ()),
@@ -88,16 +97,13 @@ def transposed(cells: RawCells) -> RawCells:
     )
 
 
-def _without_rejected(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
+def _not_rejected(frame: pl.DataFrame) -> tuple[Mask, list[Note]]:
     """MaxQuant marks its decoys and contaminants with a plus."""
-    marks = [
-        pl.col(name).cast(pl.String).eq_missing("+")
-        for name in frame.columns
-        if fold(name) in _REJECTED
-    ]
-    kept = frame.filter(~pl.any_horizontal(marks)) if marks else frame
-    text = f"Left out as contaminants or decoys: {counted(frame.height - kept.height, 'protein')}."
-    return kept, [Note(text, Weight.MATTERS)] * (kept.height < frame.height)
+    kept = np.ones(frame.height, dtype=bool)
+    for column in (each for each in frame if fold(each.name) in _REJECTED):
+        kept &= column.cast(pl.String).ne_missing("+").to_numpy()
+    text = f"Left out as contaminants or decoys: {counted(int(np.sum(~kept)), 'protein')}."
+    return kept, [] if kept.all() else [Note(text, Weight.MATTERS)]
 
 
 def _annotations(descriptions: pl.DataFrame, names: list[str]) -> list[str]:

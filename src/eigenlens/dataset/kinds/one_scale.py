@@ -138,6 +138,8 @@ def _orthogonal(evidence: Evidence) -> bool:
 
 def _unlikeness(sample: Array, lag: int) -> float:
     """1 - the median correlation of the columns that stand `lag` apart."""
+    start = max(sample.shape[1] - lag - 2000, 0) // 2  # the middle of a very wide table will do
+    sample = sample[:, start : start + lag + 2000]
     scores = (sample - sample.mean(axis=0)) / sample.std(axis=0)
     correlations = np.nan_to_num(np.mean(scores[:, lag:] * scores[:, :-lag], axis=0))
     return float(1 - np.median(correlations))

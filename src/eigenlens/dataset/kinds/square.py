@@ -51,7 +51,8 @@ def square(evidence: Evidence) -> Claim | None:
     if not np.abs(matrix - matrix.T).max() <= slack:
         return None
     if np.abs(matrix.diagonal()).max() > slack:
-        _refuse_covariances(matrix, names, table.name)
+        if evidence.options.scale is not False:
+            _refuse_covariances(matrix, names, table.name)
     elif matrix.min() >= -slack and _is_metric(matrix):
         return _distances(matrix, names, evidence)
     return None
