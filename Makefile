@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NODE_BIN := .venv/node_modules/.bin
 
 .PHONY: demo test lint benchmark
 
@@ -9,10 +10,12 @@ demo: .venv/product
 test: .venv/dev
 	$(BIN)/python -m pytest -n auto
 
-lint: .venv/dev
+lint: .venv/dev .venv/node
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(NODE_BIN)/biome ci --error-on-warnings
+	$(NODE_BIN)/tsc
 
 benchmark: .venv/benchmark
 	$(BIN)/python -m benchmarks
@@ -26,4 +29,9 @@ benchmark: .venv/benchmark
 
 .venv/dev .venv/benchmark: .venv/product
 	$(BIN)/python -m pip install --quiet --editable ".[dask]" --group $(@F)
+	touch $@
+
+# Node.js only checks the page's modules. They ship as they are written.
+.venv/node: .venv/product Makefile
+	npm install --prefix .venv --no-save --no-package-lock --silent @biomejs/biome@2.6.12 typescript@7.1.2
 	touch $@

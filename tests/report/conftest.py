@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from reader import Reader
 
 import eigenlens as el
 from eigenlens.table.examples import read_example
@@ -41,6 +42,18 @@ def browser():
     if not program:
         pytest.skip("chromium is not on the PATH")
     with sync_playwright() as playwright:
-        # With no graphics card WebGL is drawn in software, and the rest is quicker without it.
-        flags = ["--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
-        yield playwright.chromium.launch(executable_path=program, args=flags)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def read(browser, tmp_path):
+    readers = []
+
+    def open_report(result, **context):
+        assert result.report(tmp_path / "report.html") == []
+        readers.append(Reader(browser, tmp_path / "report.html", **context))
+        return readers[-1]
+
+    yield open_report
+    for reader in readers:
+        reader.close()

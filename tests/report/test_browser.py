@@ -1,256 +1,159 @@
-"""The report, driven as its reader would drive it."""
+"""The report, driven by real keys and a real pointer."""
 
+import json
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from reader import Reader, boxes, middle, number, overlap
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
 import eigenlens as el
+from eigenlens.report.html import script, styles
 
 WINE = load_wine(as_frame=True).data
 STANDARD = ((WINE - WINE.mean()) / WINE.std()).to_numpy()
-
-
-class Reader:
-    """An open report, with every error and request that it has made."""
-
-    def __init__(self, browser, path, **context):
-        self.page = browser.new_page(**{"viewport": {"width": 1280, "height": 800}} | context)
-        self.page.set_default_timeout(60_000)
-        self.complaints, self.requests = [], []
-        self.page.on("pageerror", lambda error: self.complaints.append(error.message))
-        self.page.on("console", lambda m: m.type == "error" and self.complaints.append(m.text))
-        self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.goto(path.as_uri())
-
-    def close(self):
-        self.page.close()
-        assert self.complaints == []
-        assert [url for url in self.requests[1:] if not url.startswith(("data:", "blob:"))] == []
-
-    def chart(self, name):
-        """The chart, once it is on screen and up to date."""
-        figure = self.page.locator(f"#chart-{name}")
-        figure.evaluate("figure => figure.scrollIntoView({block: 'center'})")
-        self.page.wait_for_selector(f"#chart-{name}[aria-busy=false]")
-        return figure
-
-    def names(self):
-        return self.page.eval_on_selector_all(".exhibit", "all => all.map(e => e.dataset.name)")
-
-    def views(self):
-        """Every view of every chart."""
-        for name in self.names():
-            for choice in self.chart(name).get_by_role("radio").all() or [None]:
-                if choice:
-                    choice.check()
-                yield self.chart(name)
-
-    def dots(self, name):
-        """A line for each row drawn in a chart's first panel, in the order of the rows."""
-        found = (
-            self.chart(name)
-            .locator(".plot")
-            .first.evaluate(
-                """plot => plot.data.filter(trace => trace.customdata).flatMap(trace =>
-                trace.customdata.map((row, at) => ({
-                    row, x: trace.x[at], y: trace.y[at], symbol: trace.marker.symbol,
-                    colour: typeof trace.marker.color === "string"
-                        ? trace.marker.color : trace.marker.color[at],
-                    selected: Boolean(trace.selectedpoints?.includes(at)),
-                })))"""
-            )
-        )
-        return pd.DataFrame(found).set_index("row").sort_index()
-
-    def pixel(self, name, x, y):
-        return (
-            self.chart(name)
-            .locator(".plot")
-            .first.evaluate(
-                """(plot, [x, y]) => {
-                const box = plot.querySelector(".nsewdrag").getBoundingClientRect();
-                const part = (value, [low, high]) => (value - low) / (high - low);
-                return [box.left + box.width * part(x, plot.layout.xaxis.range),
-                        box.bottom - box.height * part(y, plot.layout.yaxis.range)];
-            }""",
-                [x, y],
-            )
-        )
-
-    def lasso(self, name, corners):
-        start, *rest = [self.pixel(name, *corner) for corner in corners]
-        self.page.mouse.move(*start)
-        self.page.mouse.down()
-        for corner in [*rest, start]:
-            self.page.mouse.move(*corner, steps=3)
-        self.page.mouse.up()
-        self.page.wait_for_selector("#selection")  # plotly.js reports a lasso a moment later
-
-    def download(self):
-        with self.page.expect_download() as download:
-            self.page.click("#download")
-        return pd.read_csv(download.value.path())
-
-    def search(self, text):
-        self.page.click("#search", click_count=3)
-        self.page.keyboard.type(text)
-        self.page.keyboard.press("Enter")
-
-
-@pytest.fixture
-def read(browser, tmp_path):
-    readers = []
-
-    def open_report(result, **context):
-        assert result.report(tmp_path / "report.html") == []
-        readers.append(Reader(browser, tmp_path / "report.html", **context))
-        return readers[-1]
-
-    yield open_report
-    for reader in readers:
-        reader.close()
-
-
-def boxes(locator):
-    return locator.evaluate_all("all => all.map(each => each.getBoundingClientRect().toJSON())")
-
-
-def overlap(a, b):
-    across = min(a["right"], b["right"]) - max(a["left"], b["left"])
-    return across > 1 and min(a["bottom"], b["bottom"]) - max(a["top"], b["top"]) > 1
+SCORES = PCA(3).fit_transform(STANDARD)
 
 
 def test_every_view_is_drawn_and_explained(read, wine):
-    reader, count = read(wine), 0
-    for figure in reader.views():
+    count = 0
+    for figure in read(wine).views():
         count += 1
-        assert figure.locator(".shows").inner_text()
-        assert figure.locator(".reading").inner_text()
-        marks = figure.locator(".plot:visible").locator(
-            ".point, .js-line, .hm image, .gl-container canvas"
+        shows, reading, marks = figure.evaluate(
+            """figure => [
+                figure.querySelector(".shows").textContent,
+                figure.querySelector(".reading").textContent,
+                figure.querySelectorAll(".plot svg svg > :not([d=''])").length
+                    + [...figure.querySelectorAll("canvas")].filter(c => c.width
+                        && c.getContext("2d").getImageData(0, 0, c.width, c.height)
+                            .data.some(Boolean)).length,
+            ]"""
         )
-        assert marks.count(), figure.locator("h3").inner_text()
+        assert all([shows, reading, marks]), figure.locator("h3").inner_text()
     assert count >= 20
-    targets = reader.page.eval_on_selector_all(
-        ".findings a", "all => all.map(link => document.querySelector(link.hash)?.tagName)"
-    )
-    assert targets == ["SECTION"] * len(wine.opening)
 
 
-def test_a_lasso_selects_the_same_rows_everywhere_and_says_what_sets_them_apart(read, wine):
-    reader = read(wine)
-    scores = PCA(2).fit_transform(STANDARD)
-    reader.lasso("biplot", [(-5, -4), (-1.98, -4), (-1.98, 4), (-5, 4)])
-    inside = scores[:, 0] < -1.98
-    for name in ("biplot", "map", "beside", "outliers", "geometry"):
-        assert reader.dots(name).selected.tolist() == inside.tolist()
+def test_a_lasso_selects_rows_and_says_what_sets_them_apart(read, wine):
+    reader, inside = read(wine), SCORES[:, 0] < -1.98
+    page = reader.page
+    reader.lasso("biplot", -5, -4, -1.98, 4)
+    opacity = reader.colours("biplot", SCORES)[:, 3]
+    assert opacity[inside].min() > 200 > 100 > np.median(opacity[~inside])
     gaps = np.abs(STANDARD[inside].mean(axis=0) - STANDARD[~inside].mean(axis=0))
-    ranked = reader.page.locator("#selection tbody th").all_inner_texts()
-    measures = [name for name in ranked if name in WINE]
+    measures = [x for x in page.locator(".ranking tbody th").all_inner_texts() if x in WINE]
     assert measures == WINE.columns[np.argsort(-gaps)][: len(measures)].tolist()
     assert len(measures) >= 9
-    saved = reader.download()
+    means = page.locator(".ranking tr", has_text="flavanoids").locator("td").all_inner_texts()[1:]
+    expected = [WINE.flavanoids[inside].mean(), WINE.flavanoids[~inside].mean()]
+    assert_allclose(list(map(number, means)), expected, atol=0.0051)
+    saved = reader.selected()
     assert saved.row.tolist() == (np.flatnonzero(inside) + 1).tolist()
     assert np.array_equal(saved[WINE.columns], WINE[inside])
-    reader.page.keyboard.press("Escape")
-    assert not reader.dots("map").selected.any()
+
+    page.keyboard.down("Shift")
+    reader.chart("map").get_by_role("button", name="class_0").click()
+    page.keyboard.up("Shift")
+    assert len(reader.selected()) == inside.sum() + 59
+    keys = reader.chart("biplot").locator("button.key")
+    assert [x.get_attribute("aria-pressed") for x in keys.all()] == ["true", "mixed", "mixed"]
+    assert "Faded: not selected" in reader.texts("biplot", ".key")
+
+    for last in (WINE.hue.min(), WINE.hue.max()):
+        page.locator(".listed thead").get_by_text("hue").click()
+        column = page.locator(".listed thead th").all_text_contents().index("hue")
+        cells = page.locator(f".listed tbody td:nth-child({column + 1})").all_inner_texts()
+        chosen = WINE.hue[inside | (load_wine().target == 0)]
+        assert list(map(float, cells)) == sorted(chosen, reverse=bool(last > 1))[:25]
+    page.keyboard.press("Escape")
+    assert not page.is_visible(".selection")
 
 
-def test_a_row_is_found_by_search_or_by_click_and_explained(read, wine):
+def test_a_row_is_found_by_keys_or_by_a_click_that_slips_and_is_explained(read, wine):
     reader, fit = read(wine), PCA(2).fit(STANDARD)
-    reader.search("15")
-    assert reader.page.inner_text("#row h2") == "Row 15"
-    cells = reader.page.locator("#row .terms :is(tbody, tfoot) td:last-child").all_inner_texts()
-    *terms, score = (float(cell.replace("−", "-")) for cell in cells)
-    assert_allclose(terms, sorted(STANDARD[14] * fit.components_[0], key=abs)[::-1], atol=0.0051)
-    assert score == pytest.approx(fit.transform(STANDARD)[14, 0], abs=0.0051)
-    nearest = NearestNeighbors(n_neighbors=10).fit(STANDARD).kneighbors()[1][14]
-    assert reader.page.locator("#row li").all_inner_texts() == [f"Row {n + 1}" for n in nearest]
-    ends = (
-        reader.chart("map")
-        .locator(".plot")
-        .evaluate(
-            "plot => plot.data.find(t => t.name === 'neighbours').x.filter((_, i) => i % 3 === 1)"
-        )
-    )
-    assert_allclose(ends, reader.dots("map").x[nearest])
-
-    reader.page.mouse.click(*reader.pixel("biplot", *fit.transform(STANDARD)[115]), delay=150)
-    reader.page.wait_for_selector("#row h2:text-is('Row 116')")
-
-
-def test_the_search_box_takes_keys_and_lets_tab_leave(read, wine):
-    page = read(wine.pca).page
-    page.click("#search")
-    for key in ("1", "7", "Backspace", "5"):
-        page.keyboard.press(key)
-    assert page.input_value("#search") == "15"
-    page.keyboard.press("Tab")
-    assert page.evaluate("document.activeElement.id") != "search"
-
-
-def test_the_switches_change_axes_colours_shapes_perplexity_and_turn(read, wine):
-    reader = read(wine)
     page = reader.page
-    reader.chart("biplot").get_by_label("2 and 3").check()
-    assert_allclose(
-        reader.dots("biplot")[["x", "y"]], PCA(3).fit_transform(STANDARD)[:, 1:], atol=1e-5
-    )
-    assert "30% of the variance" in page.inner_text("#chart-biplot h3")
+    page.click(".search input")
+    for key in ("1", "7", "Backspace", "5", "Enter", "Tab"):
+        page.keyboard.press(key)
+    assert page.inner_text(".row h2") == "Row 15"
+    assert not page.locator(".search input:focus").count()
+    cells = page.locator(".row .terms :is(tbody, tfoot) td:last-child").all_inner_texts()
+    *terms, score = map(number, cells)
+    assert_allclose(terms, sorted(STANDARD[14] * fit.components_[0], key=abs)[::-1], atol=0.0051)
+    assert score == pytest.approx(SCORES[14, 0], abs=0.0051)
+    nearest = NearestNeighbors(n_neighbors=10).fit(STANDARD).kneighbors()[1][14]
+    assert page.locator(".row li").all_inner_texts() == [f"Row {n + 1}" for n in nearest]
+    rings = list(map(middle, boxes(reader.chart("biplot").locator(".neighbour"))))
+    assert_allclose(rings, reader.pixels("biplot", SCORES[nearest]), atol=1.5)
 
-    by_class = reader.dots("biplot").colour
-    assert by_class.tolist() == reader.dots("map").colour.tolist()
-    assert by_class.groupby(load_wine().target).nunique().tolist() == [1, 1, 1]
-    page.select_option("#colour", label="proline")
-    page.select_option("#shape", label="class")
-    dots = reader.dots("biplot")
-    assert dots.colour.tolist() == WINE.proline.tolist()
-    assert dots.symbol.value_counts().tolist() == [71, 59, 48]
-    assert page.locator("#chart-biplot .js-fill").count() == 0  # the classes' ellipses are gone
+    (dot,) = reader.pixels("biplot", SCORES[115])
+    reader.drag([dot, dot + 1])
+    assert page.inner_text(".row h2") == "Row 116"
+    reader.chart("biplot").get_by_role("button", name="class_1").click()
+    assert boxes(page.locator(".selection h2"))[0]["top"] < 100
 
-    page.select_option("#colour", label="Neighbours kept")
-    for which, choice in enumerate(reader.chart("map").get_by_role("radio").all()):
-        choice.check()
-        dots = reader.dots("map")
-        assert_allclose(dots[["x", "y"]], wine.tsne._evidence.maps[which].coordinates, atol=1e-4)
-        assert_allclose(dots.colour, wine.tsne._evidence.qualities[which].kept_by_row)
 
-    reader.chart("geometry").locator(".turn").fill("0")
-    before, after = (
-        np.array(boxes(plot.locator(".point"))[:50])
-        for plot in reader.chart("geometry").locator(".plot").all()
-    )
-    shifts = [[a["x"] - b["x"], a["y"] - b["y"]] for a, b in zip(after, before, strict=True)]
-    assert np.ptp(shifts, axis=0).max() < 1  # turned back, it is the cloud as measured
+def test_a_zoom_outlasts_a_selection_and_reset_gives_this_views_own_range(read, wine):
+    reader = read(wine)
+    reader.press("biplot", "2 and 3")
+    whole = reader.texts("biplot", ".xtick, .ytick")
+    reader.press("biplot", "Zoom")
+    reader.drag(reader.pixels("biplot", [(-2, -1.5), (2, 1.5)]))
+    close = reader.texts("biplot", ".xtick, .ytick")
+    assert max(map(number, close)) <= 2 < max(map(number, whole))
+    reader.press("biplot", "Select")
+    reader.lasso("biplot", -1.02, -1.02, 1.02, 1.02)
+    assert reader.texts("biplot", ".xtick, .ytick") == close
+    expected = np.flatnonzero(np.abs(SCORES[:, 1:]).max(axis=1) < 1.02) + 1
+    assert reader.selected().row.tolist() == expected.tolist()
+    reader.press("biplot", "Reset")
+    assert reader.texts("biplot", ".xtick, .ytick") == whole
+    reader.chart("biplot").locator(".plot").press("+")
+    assert reader.texts("biplot", ".xtick, .ytick") != whole
+    reader.page.keyboard.press("Escape")
+    assert reader.texts("biplot", ".xtick, .ytick") == whole
+
+    reader.page.goto("about:blank")
+    reader.page.go_back()
+    assert reader.texts("biplot", ".switch [aria-pressed=true]") == ["1 and 2"]
+    assert reader.texts("biplot", ".title")[0].startswith("PC1")
+
+
+def test_any_column_colours_the_dots_and_a_png_has_the_legend(read, wine):
+    reader = read(wine)
+    picture, area = reader.png("biplot"), reader.area("biplot")
+    heading = picture[: len(picture) - 2 * round(area["height"] + 60)]
+    for colour in ([0, 114, 178], [230, 159, 0], [0, 158, 115]):
+        assert (heading == colour).all(axis=2).sum() > 100
+    assert (picture[len(heading) :].std(axis=2) > 40).mean() > 0.005
+
+    reader.type("colour", "PROL")
+    assert reader.texts("biplot", ".legend b") == ["proline"]
+    lightness = reader.colours("biplot", SCORES)[:, :3] @ [0.2, 0.7, 0.1]
+    assert np.corrcoef(lightness, WINE.proline)[0, 1] < -0.95
+    assert reader.chart("biplot").locator(".area").count() == 0  # the classes' ellipses are gone
 
 
 def test_odd_names_appear_literally(read, odd, odd_texts):
     reader = read(odd)
     page = reader.page
-    for name, part in [
-        ("biplot", ".annotation-text"),
-        ("biplot", ".key"),
-        ("loadings", ".ytick"),
-        ("columns", ".xtick"),
-    ]:
-        assert set(odd_texts) <= set(reader.chart(name).locator(part).all_text_contents())
-    assert set(odd_texts) <= set(page.locator("#colour option").all_text_contents())
+    for name, part in [("biplot", ".label"), ("biplot", ".key"), ("columns", ".xtick")]:
+        assert set(odd_texts) <= set(reader.texts(name, part))
+    page.click(".colour input")
+    assert set(odd_texts) <= set(page.locator(".colour li").all_text_contents())
     for text in odd_texts:
-        reader.search(text)
-        assert page.inner_text("#row h2") == text
-        assert set(odd_texts) <= set(page.locator("#row .terms th").all_text_contents())
-    page.mouse.move(*reader.pixel("map", *reader.dots("map").loc[0, ["x", "y"]]))
-    assert page.locator("#tooltip div").first.inner_text() == odd_texts[0]
-    assert page.locator("main i, #inspector :is(b, i), main b:text-is('x')").count() == 0
+        reader.type("search", text)
+        assert page.inner_text(".row h2") == text
+        assert set(odd_texts) <= set(page.locator(".row .terms th").all_text_contents())
+    page.mouse.move(*middle(boxes(reader.chart("map").locator(".ring"))[0]))
+    assert page.locator(".tooltip div").first.inner_text() == odd_texts[0]
+    assert page.locator("main i, .inspector :is(b, i), main b:text-is('x')").count() == 0
 
     reader.chart("biplot").get_by_role("button", name="=1+1").press("Enter")
-    saved = reader.download()
+    saved = reader.selected()
     assert len(saved) == 12
     assert set(saved["<i>kind</i>"]) == {"'=1+1"}
     assert {"'=1+1", "%{x}", "</script><b>x</b>"} <= set(saved.columns)
@@ -258,66 +161,91 @@ def test_odd_names_appear_literally(read, odd, odd_texts):
 
 @pytest.mark.parametrize("width", [360, 1280])
 def test_labels_stay_apart_and_inside_and_units_are_equal(read, reference, width):
-    result = el.pca(reference("usarrests").path)
-    reader = read(result, viewport={"width": width, "height": 800})
-    figure = reader.chart("biplot")
-    labels = [box for box in boxes(figure.locator(".annotation-text")) if box["width"]]
-    (frame,) = boxes(figure.locator(".nsewdrag"))
-    assert len(labels) >= (6 if width < 400 else 12)  # a phone names fewer rows
-    assert not any(overlap(a, b) for a, b in combinations(labels, 2))
-    for box in labels:
+    reader = read(el.pca(reference("usarrests").path), viewport={"width": width, "height": 800})
+    labels, frame = boxes(reader.chart("biplot").locator(".label")), reader.area("biplot")
+    assert len(labels) >= (10 if width < 400 else 54)  # a phone names fewer rows
+    for box in labels:  # without the halo
+        box |= {"left": box["left"] + 2, "right": box["right"] - 2}
+        box |= {"top": box["top"] + 2, "bottom": box["bottom"] - 2}
         assert frame["left"] - 1 <= box["left"] < box["right"] <= frame["right"] + 1
         assert frame["top"] - 1 <= box["top"] < box["bottom"] <= frame["bottom"] + 1
-    across, down = np.subtract(reader.pixel("biplot", 1, -1), reader.pixel("biplot", 0, 0))
+    assert not any(overlap(a, b) for a, b in combinations(labels, 2))
+    across, down = np.subtract(*reader.pixels("biplot", [(1, -1), (0, 0)]))
     assert across == pytest.approx(down, rel=0.01)
     assert reader.page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_many_rows_and_three_dimensions_are_drawn_and_selected(read):
-    values = np.random.default_rng(0).normal(size=(8000, 2)) @ [[2, 1, 1], [0, 1, -1]]
-    reader = read(el.pca(values + np.random.default_rng(1).normal(size=(8000, 3))))
-    dots = reader.dots("biplot")
-    assert len(dots) == 8000
-    reader.lasso("biplot", [(0, -2), (3, -2), (3, 2), (0, 2)])
-    selected, (x, y) = reader.dots("biplot").selected, (dots.x, dots.y.abs())
-    assert selected[(x > 0.05) & (x < 2.95) & (y < 1.95)].all()
-    assert not selected[(x < -0.05) | (x > 3.05) | (y > 2.05)].any()
-    reader.chart("geometry").get_by_label("Three").check()
-    assert reader.chart("geometry").locator(".gl-container canvas").first.is_visible()
-
-
 def test_printing_draws_every_chart_to_fit_the_paper_and_opens_the_tables(read, wine):
-    page = read(wine.pca).page
-    page.wait_for_selector("#chart-scree[aria-busy]")
-    seen = page.evaluate(
+    reader = read(wine.pca)
+    reader.press("geometry", "Three")
+    seen = reader.page.evaluate(
         """() => {
             dispatchEvent(new Event("beforeprint"));
-            const widths = [...document.querySelectorAll(".exhibit")].map(
-                figure => figure.querySelector(".main-svg").getBoundingClientRect().width);
-            const folded = document.querySelectorAll(".listing:not([open])").length;
+            const all = selector => [...document.querySelectorAll(selector)];
+            const widths = all(".plot > svg").map(each => each.getBoundingClientRect().width);
+            const waiting = all("[aria-busy=true], .listing:not([open])").length;
+            const canvas = document.querySelector("#chart-geometry canvas");
+            const dots = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
             dispatchEvent(new Event("afterprint"));
-            return {widths, folded, after: document.querySelectorAll(".listing[open]").length};
+            return [Math.max(...widths), waiting, dots.data.some(Boolean), all("[open]").length];
         }"""
     )
-    assert len(seen["widths"]) >= 6
-    assert max(seen["widths"]) <= 178 / 25.4 * 96  # A4, less its margins
-    assert (seen["folded"], seen["after"]) == (0, 0)
+    assert seen[0] <= 178 / 25.4 * 96  # A4, less its margins
+    assert seen[1:] == [0, True, 0]
 
 
 def test_findings_and_tables_need_no_javascript(read, wine):
     page = read(wine, java_script_enabled=False).page
     for finding in wine.opening:
-        assert finding.text in page.inner_text(".findings")
+        assert finding.statement in page.inner_text(".findings")
     page.get_by_text("Table of the loadings").click()
     assert "0.423" in page.get_by_role("row", name="flavanoids").first.inner_text()
-    assert not page.is_visible("#search")
+    assert not page.is_visible(".search")
 
 
 def test_a_notebook_shows_the_same_report_in_its_frame(browser, wine, tmp_path):
     (tmp_path / "notebook.html").write_text(wine.pca._repr_html_(), encoding="utf-8")
     reader = Reader(browser, tmp_path / "notebook.html")
     frame = reader.page.frame_locator("iframe")
-    frame.locator("#chart-scree[aria-busy=false] .point").first.wait_for()
-    frame.locator(".findings a").first.click()
+    frame.locator(".scripted .findings a").first.click()
+    frame.locator(".exhibit[aria-busy=false] .plot text").first.wait_for()
     assert frame.locator("h1").inner_text() == "Wine"
+    reader.close()
+
+
+def test_copies_in_shadow_roots_keep_apart_and_can_be_mounted_again(browser, wine, tmp_path):
+    (tmp_path / "host.html").write_text("<!doctype html><div id=a></div><div id=b></div>")
+    reader, parts = Reader(browser, tmp_path / "host.html"), wine.pca._report().parts
+    page = reader.page
+    page.evaluate(
+        """async ([script, html, data]) => {
+            const module = new Blob([script], {type: "text/javascript"});
+            const {mount} = await import(URL.createObjectURL(module));
+            window.heard = [];
+            window.start = async (host, state) => {
+                const root = host.shadowRoot ?? host.attachShadow({mode: "open"});
+                host.style.cssText = "height: 430px; overflow: auto; --height: 430px";
+                root.innerHTML = html;
+                const selectionTools = Object.assign(document.createElement("b"), {id: "tool"});
+                const onSelect = positions => heard.push([host.id, positions]);
+                host.handle = await mount(root, data, {state, selectionTools, onSelect});
+            };
+            await Promise.all([start(a), start(b)]);
+        }""",
+        [script(), f"<style>{styles()}</style>{parts.body}", json.loads(parts.data)],
+    )
+    page.evaluate("b.handle.select([3, 5, 9999])")
+    page.locator("#a #chart-biplot").get_by_role("button", name="2 and 3").click()
+    page.locator("#a #chart-biplot").get_by_role("button", name="class_0").click()
+    assert page.locator("#a .selection #tool").count() == 1
+    page.keyboard.press("Escape")
+    assert page.evaluate("heard") == [["a", list(range(59))], ["a", []]]
+    assert page.inner_text("#b .selection h2") == "2 of 178 rows"
+    page.evaluate("state = a.handle.state(); a.handle.destroy(); start(a, state)")
+    assert page.inner_text("#a #chart-biplot h3").startswith("PC2 and PC3")
+    page.evaluate("a.handle.destroy(), b.handle.destroy()")
+    session = page.context.new_cdp_session(page)
+    window = session.send("Runtime.evaluate", {"expression": "window"})["result"]["objectId"]
+    left = session.send("DOMDebugger.getEventListeners", {"objectId": window})["listeners"]
+    assert not {"keydown", "scroll", "beforeprint", "focusin"} & {x["type"] for x in left}
     reader.close()

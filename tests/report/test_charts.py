@@ -135,16 +135,14 @@ def test_a_group_of_one_has_no_ellipse():
     assert [area.colour for area in marks(plot, Area)] == [colours["a"], colours["b"]]
 
 
-def test_of_forty_groups_the_largest_keep_their_colours_and_the_rest_are_grey():
-    codes = np.r_[np.repeat(np.arange(40), np.arange(1, 41)), -1]
-    groups = Groups.of("kind", [f"g{number}" for number in range(40)], codes)
-    expected = [*(f"g{number}" for number in range(30, 40)), "30 smaller groups", "(missing)"]
+def test_many_groups_get_a_colour_each_and_only_the_smallest_of_hundreds_are_grey():
+    codes = np.r_[np.repeat(np.arange(230), np.arange(1, 231)), -1]
+    groups = Groups.of("kind", [f"g{number}" for number in range(230)], codes)
+    expected = [*(f"g{number}" for number in range(30, 230)), "30 smaller groups", "(missing)"]
     assert [level.name for level in groups.levels] == expected
-    assert [groups.levels[code].name for code in groups.codes[[0, -2, -1]]] == [
-        expected[-2],
-        "g39",
-        "(missing)",
-    ]
+    assert len({level.colour for level in groups.levels}) == 201
+    names = [groups.levels[code].name for code in groups.codes[[0, -2, -1]]]
+    assert names == [expected[-2], "g229", "(missing)"]
 
 
 def test_a_close_up_says_how_many_rows_it_leaves_out_and_keeps_the_highlighted():

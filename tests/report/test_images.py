@@ -77,15 +77,15 @@ def test_painted_labels_stay_apart_and_inside(reference):
     figure.draw_without_rendering()
     (axes,) = figure.axes
     boxes = [Text.get_window_extent(each) for each in axes.texts if each.get_text()]
-    assert len(boxes) == 12
+    assert len(boxes) == 54
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
     assert all(axes.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
-def test_a_report_needs_neither_matplotlib_nor_plotlys_python(tmp_path):
+def test_a_report_needs_no_matplotlib(tmp_path):
     script = (
         "import sys; from eigenlens.cli.main import main; main(['explore', '--example', 'iris']);"
-        "assert not {'matplotlib', 'plotly'} & set(sys.modules)"
+        "assert 'matplotlib' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "iris-report.html").exists()

@@ -20,8 +20,26 @@ IRIS = load_iris(as_frame=True).data
 RANDOM = np.random.default_rng(0)
 
 
-def script(page, name):
-    return re.search(rf'id="{name}">(.*?)</script>', page, re.S)[1]
+def packed(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
+
+
+def unpacked(page):
+    """The description, and a function that decodes its arrays."""
+    data = packed(page)
+    block = zlib.decompress(base64.b64decode(data["block"]))
+
+    def decode(stored):
+        raw = block[stored["start"] :][: stored["length"] * stored.get("width", 1)]
+        if stored["stored"] == "texts":
+            return raw.decode().split("\0")
+        if stored["width"] == 8:
+            return np.frombuffer(raw, "<f8")
+        planes = np.frombuffer(raw, np.uint8).reshape(stored["width"], -1)
+        codes = 256 ** np.arange(stored["width"]) @ planes
+        return np.where(codes, (stored["origin"] + codes) / stored["scale"], np.nan)
+
+    return data["description"], decode, block
 
 
 def prose(page):
@@ -34,7 +52,7 @@ def sections(page):
 
 def test_a_report_opens_with_its_findings_and_ends_with_what_was_done(wine):
     text = prose(wine._report().html)
-    places = [text.index(finding.text) for finding in wine.opening]
+    places = [text.index(finding.statement) for finding in wine.opening]
     assert places == sorted(places)
     assert all(text.count(finding.text) == 1 for finding in wine.all_findings)
     assert text.count("not causes") == 1
@@ -72,17 +90,14 @@ def test_excluded_and_unused_columns_and_rows_are_not_in_the_file():
         frame, exclude=["salary", "secret"], label="name", where='"sepal length (cm)" < 100'
     )
     page = result._report().html
-    block = zlib.decompress(base64.b64decode(script(page, "block")))
-    ours = prose(page) + script(page, "description")
+    description, decode, block = unpacked(page)
+    ours = prose(page) + json.dumps(description) + block.decode("latin-1")
     assert not re.search("classified|restricted|private remark|left out by name", ours)
     assert "remarks" not in ours
-    assert IRIS.iloc[:149, 1].to_numpy().tobytes() in block
-    assert not any(value.tobytes() in block for value in [*salaries, np.float64(123.456)])
-    fields = [
-        each["name"]
-        for each in json.loads(script(page, "description"))["rows"]["fields"]
-        if not each["found"]
-    ]
+    held = {x["name"]: decode(x["values"]) for x in description["rows"]["fields"] if not x["found"]}
+    assert pd.DataFrame(held).equals(IRIS[:149])
+    assert not any(value.tobytes() in block for value in salaries)
+    fields = list(held)
     assert fields == list(IRIS.columns)
     assert f"name, {', '.join(fields[:-1])} and {fields[-1]}. It holds no" in prose(page)
 
@@ -93,12 +108,9 @@ def test_a_streamed_table_is_reported_as_a_sample_with_its_true_row_numbers(monk
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=list("abc"))
     frame.to_parquet(tmp_path / "long.parquet")
     page = el.pca(tmp_path / "long.parquet")._report().html
-    rows = json.loads(script(page, "description"))["rows"]
-    block = zlib.decompress(base64.b64decode(script(page, "block")))
-    numbers, values = (
-        np.frombuffer(block, "<f8", each["length"], each["start"])
-        for each in (rows["numbers"], rows["fields"][0]["values"])
-    )
+    description, decode, _ = unpacked(page)
+    rows = description["rows"]
+    numbers, values = decode(rows["numbers"]), decode(rows["fields"][0]["values"])
     assert f"a sample of {len(numbers)} of the 3,000 analysed rows" in prose(page)
     assert values.tolist() == frame.a[numbers.astype(int) - 1].tolist()
 
@@ -116,9 +128,10 @@ def test_a_failing_section_is_shown_in_its_place_and_the_rest_is_written(wine, m
     assert len(report.failures) == 2
     assert "no &lt;scree&gt; today" in report.html
     assert all(failure in prose(report.html) for failure in report.failures)
-    assert {"scree", "map", "biplot"} & set(
-        json.loads(script(report.html, "description"))["exhibits"]
-    ) == {"biplot", "map"}
+    assert {"scree", "map", "biplot"} & set(packed(report.html)["description"]["exhibits"]) == {
+        "biplot",
+        "map",
+    }
 
 
 def categories(count):
@@ -161,7 +174,7 @@ def test_awkward_tables_get_a_whole_report_and_their_main_chart(case):
     report = result._report()
     assert report.failures == []
     assert not re.search(r"\b(nan|inf)\b", prose(report.html))
-    assert len(report.html) < 6e6
+    assert len(report.html) < 2.5e6
     assert result.plot.main().figure().axes[0].has_data()
 
 
@@ -179,7 +192,7 @@ def test_only_the_command_names_a_column_that_was_not_used():
     page = result._report().html
     names = "salary|patient_id|biopsy|ward"
     assert len(set(re.findall(names, " ".join(map(str, result.notes))))) == 4
-    assert not re.search(rf"\b({names})\b", prose(page) + script(page, "description"))
+    assert not re.search(rf"\b({names})\b", prose(page) + json.dumps(packed(page)["description"]))
     assert "more than half empty: 1 column" in page
     assert "petal width (cm) and an unused column" in page
 

@@ -56,7 +56,7 @@ def rotation(
     frame = reach * circle()
 
     def marks(each: Cloud) -> list[Mark]:
-        return [*_anatomy(each, looks.shown), *_traced(each, row, looks.names(np.array([row]))[0])]
+        return [*_anatomy(each, looks), *_traced(each, row, looks.names(np.array([row]))[0])]
 
     before = marks(cloud) + ([_regression(cloud)] if regression else [])
     left = equal_panel(before, titles, cloud.center + frame, title="As measured", square=True)
@@ -86,7 +86,7 @@ def by_group(
     frame = np.concatenate([*outlines, next(iter(clouds.values()))[0].places[looks.shown]])
     panels = []
     for name, (cloud, rows) in zip(short_names(clouds), clouds.values(), strict=True):
-        marks = _anatomy(cloud, rows[np.isin(rows, looks.shown)])
+        marks = _anatomy(cloud, replace(looks, shown=rows[np.isin(rows, looks.shown)]))
         marks += [_regression(cloud)] if regression else []
         title = f"{name}: PC1 holds {percent(cloud.shares[0])}"
         panels.append(equal_panel(marks, titles, frame, title=title, square=True))
@@ -100,7 +100,7 @@ def solid(cloud: Cloud, titles: Sequence[str], looks: Looks) -> Chart:
     dots = looks.points(cloud.places)
     plane = Area(corners, MUTED, 0.14, "The plane of PC1 and PC2")
     marks: list[Mark] = [plane, *_axis_lines(cloud), dots]
-    panel = equal_panel(marks, titles, np.concatenate([dots.at, corners]))
+    panel = equal_panel(marks, titles, np.concatenate([looks.corners(cloud.places), corners]))
     normal = cloud.axes[2] * np.copysign(1, cloud.axes[2, 2])  # the side that faces upwards
     facing = np.degrees(np.arctan2(normal[1], normal[0]))
     # The corner of the cube nearest to it, so that the plane is not seen edge on.
@@ -117,11 +117,12 @@ def _axis_lines(cloud: Cloud) -> list[Line]:
     ]
 
 
-def _anatomy(cloud: Cloud, rows: Indices) -> list[Mark]:
+def _anatomy(cloud: Cloud, looks: Looks) -> list[Mark]:
+    rows = looks.shown[:: 1 + len(looks.shown) // (_MOST_DOTS + 1)]  # that get a projection
     outline = Area(cloud.at(circle() * cloud.radii), MUTED, 0.07, "95% ellipse")
     drops = segments(cloud.places[rows], cloud.at(cloud.scores[rows] * [1, 0]))
     projections = Line(drops, QUIET, 0.8 if len(rows) < 200 else 0.3, label="Projection on PC1")
-    return [outline, projections, Points(cloud.places[rows], rows, small=True), *_axis_lines(cloud)]
+    return [outline, projections, looks.points(cloud.places, small=True), *_axis_lines(cloud)]
 
 
 def _traced(cloud: Cloud, row: int, name: str) -> list[Mark]:

@@ -8,10 +8,13 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices, sample_rows
 from eigenlens.charts.marks import Points
-from eigenlens.charts.palette import GROUP_COLOURS, QUIET, SYMBOLS
+from eigenlens.charts.palette import GROUP_COLOURS, QUIET, SYMBOLS, group_colours
+from eigenlens.charts.text import sentences
 from eigenlens.notes import counted
 
-MOST_GROUPS = 2 * len(GROUP_COLOURS)  # each colour twice, with two shapes
+MOST_GROUPS = 2 * len(GROUP_COLOURS)  # that two shapes help to tell apart, and an image names
+_MOST_COLOURS = 200
+_MOST_IN_EVERY_PANEL = 120_000  # of a page; each panel of more rows would add megabytes
 _FEWEST_OF_A_GROUP = 30
 _FAR_SHARE = 0.002  # at each end of an axis
 
@@ -37,13 +40,13 @@ class Groups:
         """`codes` are positions in `names`, or -1 for missing. The smallest of many go grey."""
         sizes = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
         present = [int(each) for each in np.argsort(-sizes, kind="stable") if sizes[each]]
-        kept = present if len(present) <= MOST_GROUPS else present[: len(GROUP_COLOURS)]
-        kept = sorted(kept, key=lambda each: _natural_order(names[each]))
+        kept = sorted(present[:_MOST_COLOURS], key=lambda each: _natural_order(names[each]))
+        colours, shapes = group_colours(len(kept)), len(kept) <= MOST_GROUPS
         levels = [
             Level(
                 names[each],
-                GROUP_COLOURS[(slot + first_colour) % len(GROUP_COLOURS)],
-                SYMBOLS[slot // len(GROUP_COLOURS)],
+                colours[(slot + first_colour) % len(colours)],
+                SYMBOLS[slot // len(GROUP_COLOURS) * shapes],
             )
             for slot, each in enumerate(kept)
         ]
@@ -101,10 +104,12 @@ class Looks:
     seed: int = 0
     far: int = 0  # rows left outside a close-up
     complete: bool = True  # `shown` has every row that a sample should keep
+    interactive: bool = False  # for a page, which draws many dots quickly and selects among them
+    with_far: Indices | None = None  # `shown` and the far rows, which a page pins to the edge
 
     def at_most(self, most: int, others: Sequence[Groups] = ()) -> "Looks":
         """A random sample that keeps highlighted rows, outliers and some of every group."""
-        if len(self.shown) <= most:
+        if len(self.shown) <= max(most, _MOST_IN_EVERY_PANEL * self.interactive):
             return self
         kept = [self.highlighted, self.outliers()[: most // 10]]
         for groups in (self.colouring, self.shaping, *others):
@@ -117,7 +122,7 @@ class Looks:
         needed = self.shown[np.isin(self.shown, np.concatenate(kept))]
         rest = np.setdiff1d(self.shown, needed, assume_unique=True)
         drawn = rest[sample_rows(len(rest), max(most - len(needed), 0), self.seed)]
-        return replace(self, shown=np.union1d(needed, drawn))
+        return replace(self, shown=np.union1d(needed, drawn), with_far=None)
 
     def close_up(self, places: Array) -> "Looks":
         """Without the few far rows, if they would shrink all the others to a blot."""
@@ -130,17 +135,23 @@ class Looks:
         near |= np.isin(self.shown, self.highlighted)
         if np.ptp(own.compress(near, axis=1), axis=1).max() > 0.55 * np.ptp(own, axis=1).max():
             return self
-        return replace(self, shown=self.shown[near], far=int((~near).sum()))
+        with_far = self.shown if self.interactive else None
+        return replace(self, shown=self.shown[near], far=int((~near).sum()), with_far=with_far)
 
     @property
     def note(self) -> str:
         close_up = f"This close-up leaves out {counted(self.far, 'far row')}."
+        if self.with_far is not None:
+            close_up = "This is a close-up. Boxes at its edge hold rows that lie farther out."
         if len(self.shown) + self.far == self.count:
             return close_up if self.far else ""
-        if self.far:
-            return f"A random {len(self.shown):,} of {self.count:,} rows. {close_up}"
         keeps = ", which keeps highlighted rows, the worst outliers and small groups"
-        return f"A random {len(self.shown):,} of {self.count:,} rows{keeps * self.complete}."
+        keeps *= self.complete and not self.far
+        return sentences(
+            f"A random {len(self.shown):,} of {self.count:,} rows{keeps}.",
+            "A loop selects only among them." if self.interactive else "",
+            close_up if self.far else "",
+        )
 
     def including(self, rows: Indices) -> "Looks":
         lacking = np.setdiff1d(rows, self.shown, assume_unique=True)
@@ -153,9 +164,15 @@ class Looks:
         shown, highlighted = (each[np.isin(each, rows)] for each in (self.shown, self.highlighted))
         return replace(self, shown=shown, highlighted=highlighted, complete=False)
 
-    def points(self, places: Array) -> Points:
+    def corners(self, places: Array) -> Array:
+        """(2, axes): the least and the greatest of the shown rows' places."""
+        own = places.T.take(self.shown, axis=1)
+        return np.array([np.nanmin(own, axis=1), np.nanmax(own, axis=1)])
+
+    def points(self, places: Array, small: bool = False) -> Points:
         """The shown rows, from the places of all rows."""
-        return Points(places[self.shown], self.shown)
+        rows = self.shown if self.with_far is None else self.with_far
+        return Points(places if len(rows) == len(places) else places[rows], rows, small)
 
 
 def _natural_order(name: str) -> list[str | int]:

@@ -17,6 +17,7 @@ class Points:
     small: bool = False
     colour: str = INK
     label: str = ""
+    supplementary: bool = False  # one for each supplementary row, in order
 
 
 @dataclass(frozen=True, eq=False)

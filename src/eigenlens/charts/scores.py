@@ -42,13 +42,16 @@ class Plane:
         dots = looks.points(self.places)
         drawn: list[Mark] = [*marks, dots]
         if self.extra is not None and len(self.extra):
-            drawn.append(Points(self.extra, colour=MUTED, label="Supplementary rows"))
+            drawn.append(
+                Points(self.extra, colour=MUTED, label="Supplementary rows", supplementary=True)
+            )
         if len(self.titles) == 2:
             groups = group_names(looks, self.places, len(GROUP_COLOURS) if side else MOST_GROUPS)
             rows = row_names(looks, self.places, extremes=not side)
             drawn = [*highlight_names(looks, self.places), *drawn, *groups, *rows]
         framed = Points | Arrows if looks.far else Points | Arrows | Area
-        held = np.concatenate([mark.at for mark in drawn if isinstance(mark, framed)])
+        others = (mark.at for mark in drawn if isinstance(mark, framed) and mark is not dots)
+        held = np.concatenate([looks.corners(self.places), *others])
         held = np.concatenate(
             [held, *(_far_ends(mark, held) for mark in marks if isinstance(mark, Labels))]
         )
@@ -71,7 +74,8 @@ def scatter(title: str, plane: Plane, looks: Looks, ellipses: bool | None = Fals
 
 
 def side_by_side(title: str, planes: Sequence[Plane], looks: Looks) -> Chart:
-    looks = looks.close_up(planes[0].places).at_most(_MOST_SIDE_BY_SIDE)
+    looks = looks.close_up(planes[0].places)
+    looks = looks if looks.interactive else looks.at_most(_MOST_SIDE_BY_SIDE)
     panels = [plane.panel(looks, side=True) for plane in planes]
     across = 3 if len(panels) % 3 == 0 else min(len(panels), 2)
     return Chart(title, panels, across, looks.note, looks)

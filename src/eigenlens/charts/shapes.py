@@ -14,7 +14,7 @@ RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
 _MOST_ELLIPSES = 6
 _FEWEST_FOR_AN_ELLIPSE = 4
 _FEWEST_NAMED_GROUPS = 5
-_NAME_ALL_UP_TO = 25
+_NAME_ALL_UP_TO = 60
 _EXTREMES_NAMED = 8
 
 
@@ -48,8 +48,8 @@ def group_ellipses(looks: Looks, places: Array, wanted: bool | None) -> list[Are
 def group_names(looks: Looks, places: Array, most: int = MOST_GROUPS) -> list[Mark]:
     """Each group's name on its most central row, when there are too many colours to remember."""
     groups = list(looks.colouring.members()) if isinstance(looks.colouring, Groups) else []
-    if not _FEWEST_NAMED_GROUPS <= len(groups) <= most:
-        return []
+    if looks.interactive or not _FEWEST_NAMED_GROUPS <= len(groups) <= most:
+        return []  # a page names the groups itself, at each zoom
     extent = np.ptp(places.T.take(looks.shown, axis=1), axis=1).max()
     labels, spreads = [], []
     for name, (level, rows) in zip(short_names(x.name for x, _ in groups), groups, strict=True):
@@ -74,7 +74,7 @@ def highlight_names(looks: Looks, places: Array) -> list[Mark]:
 
 def row_names(looks: Looks, places: Array, extremes: bool) -> list[Mark]:
     """Names for all of a few rows, or for the farthest of many unless some are highlighted."""
-    few = len(looks.shown) <= _NAME_ALL_UP_TO
+    few = len(looks.shown) <= (_NAME_ALL_UP_TO if extremes else _NAME_ALL_UP_TO // 3)
     if not looks.named or not (few or (extremes and not len(looks.highlighted))):
         return []
     rows = np.setdiff1d(looks.shown, looks.highlighted, assume_unique=True)

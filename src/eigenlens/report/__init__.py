@@ -1,1 +1,1 @@
-"""The report: one HTML file whose charts are painted by plotly.js."""
+"""The report: one page that lays out the sections that it is given. web/ has its modules."""

@@ -1,6 +1,8 @@
-"""Puts a page, its data, its scripts and plotly.js into one file."""
+"""A page's four parts (body, data, styles and script), and the one file that holds them all."""
 
-from importlib.util import find_spec
+import functools
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
@@ -10,21 +12,8 @@ from eigenlens.report.page import Page
 
 _HERE = Path(__file__).parent
 _STYLES = ("article", "exhibits", "tools", "print")
-# The scripts share one module's scope, each using only those before it.
-_SCRIPTS = (
-    "helpers",
-    "data",
-    "state",
-    "traces",
-    "layout",
-    "legend",
-    "tooltip",
-    "selection",
-    "row",
-    "exhibits",
-    "toolbar",
-    "main",
-)
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";', re.MULTILINE)
+_EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "templates"),
     autoescape=True,
@@ -34,26 +23,45 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def render_page(page: Page, packer: Packer) -> str:
+@dataclass(frozen=True)
+class Parts:
+    """What differs from one report to the next."""
+
+    title: str
+    body: str  # HTML, for an element or a shadow root that `styles()` reaches
+    data: str  # JSON, for `mount(element, data, hooks)`; safe inside a script element
+
+
+def page_parts(page: Page, packer: Packer) -> Parts:
     """`packer` has been given each of the page's sections."""
-    description, block = packer.pack()
+    body = _TEMPLATES.get_template("body.html").render(page=page)
+    return Parts(page.title, body, packer.pack(page))
+
+
+def document(parts: Parts) -> str:
     return _TEMPLATES.get_template("report.html").render(
-        page=page,
-        styles=_joined("styles", _STYLES, "css"),
-        scripts=_joined("scripts", _SCRIPTS, "js"),
-        plotly=_plotly_js(),
-        description=description,
-        block=block,
+        parts=parts, styles=styles(), script=script()
     )
 
 
-def _joined(folder: str, names: tuple[str, ...], ending: str) -> str:
-    return "\n".join((_HERE / folder / f"{name}.{ending}").read_text("utf-8") for name in names)
+@functools.cache
+def styles() -> str:
+    return "\n".join((_HERE / "styles" / f"{name}.css").read_text("utf-8") for name in _STYLES)
 
 
-def _plotly_js() -> str:
-    """The bundle in plotly's wheel, found without the cost of importing plotly."""
-    spec = find_spec("plotly")
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("The report needs the plotly package.")
-    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")
+@functools.cache
+def script() -> str:
+    """The modules of web/ as one, which exports `mount`. Each keeps a scope of its own."""
+    scopes: dict[str, str] = {}
+
+    def include(name: str) -> None:
+        source = (_HERE / "web" / f"{name}.js").read_text("utf-8")
+        for _, needed in _IMPORT.findall(source):
+            if needed not in scopes:
+                include(needed)
+        exports = ", ".join(each for _, each in _EXPORT.findall(source))
+        source = _EXPORT.sub(r"\1", _IMPORT.sub(r"const \1 = $\2;", source))
+        scopes[name] = f"const ${name} = (() => {{\n{source}return {{ {exports} }};\n}})();\n"
+
+    include("mount")
+    return "".join(scopes.values()) + "export const { mount } = $mount;\n"

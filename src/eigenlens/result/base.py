@@ -177,18 +177,20 @@ class Result(ABC):
     def _styles(self) -> Styles:
         return Styles([part.evidence for part in self._parts], self.row_count, MOST_DOTS)
 
-    def _report(self) -> "Report":
-        from eigenlens.result.reporting.build import Contents, build_report
+    def _report(self, *, small: bool = False) -> "Report":
+        from eigenlens.result.reporting.build import FILE, NOTEBOOK, Contents, build_report
 
         found = [each for each in self.all_findings if each.topic != "data"]
         return build_report(
-            Contents(self._parts, self.row_count, found, self.notes, self.failures, self.command)
+            Contents(self._parts, self.row_count, found, self.notes, self.failures, self.command),
+            NOTEBOOK if small else FILE,
         )
 
     def _repr_html_(self) -> str:
         # In a frame of its own, the page's styles and scripts cannot meet the notebook's.
+        page = html.escape(self._report(small=True).html)
         return (
-            f'<iframe title="eigenlens report" srcdoc="{html.escape(self._report().html)}" '
+            f'<iframe title="eigenlens report" srcdoc="{page}" '
             'sandbox="allow-scripts allow-downloads" '
             'style="width:100%;height:48rem;border:0"></iframe>'
         )

@@ -26,6 +26,7 @@ class FoundColumn:
     levels: Sequence[str] | None = None
     limits: tuple[float, float] | None = None  # of the numbers' colours
     usual: bool = False  # colours the rows unless a column of the table does
+    nested: Sequence["FoundColumn"] = ()  # its levels from coarse to fine, this one included
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ class Evidence(ABC):
     def unusual_rows(self) -> Indices:
         """The rows that a chart's sample should keep, the most unusual first."""
         return np.arange(0)
+
+    @property
+    def metric(self) -> str | None:
+        """The distance between rows that it used, if that is not the dataset's own."""
+        return None
 
     @property
     def projection(self) -> Projection | None:

@@ -1,6 +1,7 @@
 """Turns `color=`, `shape=` and `highlight=` into the looks of a result's rows."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -38,7 +39,10 @@ def as_list(given: object) -> list[Any]:
 class Styles:
     """A group has one colour in all the charts of a result."""
 
-    def __init__(self, parts: Sequence[Evidence], row_count: int, most_rows: int) -> None:
+    def __init__(
+        self, parts: Sequence[Evidence], row_count: int, most_rows: int, interactive: bool = False
+    ) -> None:
+        self._interactive = interactive
         self._parts, self._row_count, self._most_rows = parts, row_count, most_rows
         self.dataset = parts[0].dataset
 
@@ -83,9 +87,12 @@ class Styles:
         meant = (each for each in self.found if color in each.keywords)
         return None if color in self._column_names else next(meant, None)
 
+    def name_of(self, found: FoundColumn) -> str:
+        """Marked if the table has a column that is called the same."""
+        return f"{found.name} (found)" if found.name in self._column_names else found.name
+
     def paint(self, found: FoundColumn) -> Groups | Gradient:
-        """Its name is marked if the table has a column that is called the same."""
-        name = f"{found.name} (found)" if found.name in self._column_names else found.name
+        name = self.name_of(found)
         values: Any = found.values()
         if found.levels is not None:
             return Groups.of(name, found.levels, values, _FIRST_FOUND_COLOUR)
@@ -94,6 +101,10 @@ class Styles:
     @cached_property
     def projection(self) -> Projection | None:
         return next(filter(None, (part.projection for part in self._parts)), None)
+
+    @property
+    def metric(self) -> str | None:
+        return next(filter(None, (part.metric for part in self._parts)), None)
 
     def rows_of(self, part: Evidence) -> Indices:
         """Where a part's rows are among the result's, since it may have seen only a sample."""
@@ -141,7 +152,7 @@ class Styles:
         for part in self._parts:
             if len(part.dataset.rows) < count:
                 looks = looks.including(self.rows_of(part))
-        return looks
+        return replace(looks, interactive=self._interactive)
 
     def _outliers(self) -> Indices:
         return np.concatenate([part.unusual_rows() for part in self._parts])

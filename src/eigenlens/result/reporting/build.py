@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from eigenlens.charts.text import short_names
 from eigenlens.notes import Note
-from eigenlens.report.html import render_page
+from eigenlens.report.html import Parts, document, page_parts
 from eigenlens.report.packing import Packer
-from eigenlens.report.page import Page, Section
+from eigenlens.report.page import Claim, Page, Section
 from eigenlens.result.chapter import Chapter, Part, Source
 from eigenlens.result.finding import Finding, from_notes, opening, ranked
 from eigenlens.result.reporting import record
-from eigenlens.result.reporting.rows import affordable_rows, page_rows
+from eigenlens.result.reporting.rows import page_rows
 from eigenlens.result.styles import Styles
 
 
@@ -26,40 +27,55 @@ class Contents:
 
 
 @dataclass(frozen=True)
+class Capacity:
+    rows: int
+    size: int  # bytes of compressed data, to which base 64 adds a third
+
+
+FILE = Capacity(1_000_000, 28_000_000)
+NOTEBOOK = Capacity(20_000, 1_500_000)  # which saves every result that it shows
+
+
+@dataclass(frozen=True)
 class Report:
-    html: str
+    parts: Parts
     failures: Sequence[str]
 
+    @property
+    def html(self) -> str:
+        return document(self.parts)
 
-def build_report(contents: Contents) -> Report:
+
+def build_report(contents: Contents, capacity: Capacity = FILE) -> Report:
     evidence = [part.evidence for part in contents.parts]
     dataset = evidence[0].dataset
-    styles = Styles(evidence, contents.row_count, affordable_rows(dataset))
-    rows = page_rows(styles)
+    styles = Styles(evidence, contents.row_count, capacity.rows, interactive=True)
     notes = record.shareable_notes(dataset, contents.notes)
     findings = ranked([*from_notes(notes), *contents.findings])
-    first, packer = opening(findings), Packer(rows)
+    first, packer = opening(findings), Packer(styles.looks().shown)
     # The opening leaves out advice, so a finding that has some is given whole in its section.
     said = {each.text for each in first if not each.advice}
     chapters = [(part, chapter) for part in contents.parts for chapter in part.chapters]
     sections: list[Section] = []
-    homes: dict[str, Section] = {}
+    homes: dict[str, str] = {}
     for part, chapter in sorted(chapters, key=lambda pair: pair[1].closing):
         own = [each for each in findings if each.topic in chapter.topics]
         source = Source(part.evidence, part.plots(part.evidence, styles), styles, own)
-        section = _section(chapter, source, [x.text for x in own if x.text not in said], packer)
+        claims = [_claim(each, each.text, "", styles) for each in own if each.text not in said]
+        section = _section(chapter, source, claims, packer)
         if section.blocks or section.failure:
             sections.append(section)
-            homes |= dict.fromkeys(chapter.topics, section)
+            homes |= dict.fromkeys(chapter.topics, section.anchor)
     sections += [
         Section(name, "A part that failed", failure=failure)
         for name, failure in contents.failures.items()
     ]
     leftovers = [x.text for x in contents.findings if x.topic not in homes and x.text not in said]
+    rows = page_rows(styles, packer, capacity.size)
     page = Page(
         title=record.title(dataset),
         standfirst=record.standfirst(styles, contents.row_count),
-        findings=[(each.statement, homes.get(each.topic)) for each in first],
+        findings=[_claim(x, x.statement, homes.get(x.topic, ""), styles) for x in first],
         sections=sections,
         record=record.what_was_done(evidence, leftovers),
         notes=[note.text for note in notes],
@@ -67,11 +83,23 @@ def build_report(contents: Contents) -> Report:
         holds=record.what_it_holds(dataset, rows),
         rows=rows,
     )
-    return Report(render_page(page, packer), [each.failure for each in sections if each.failure])
+    return Report(page_parts(page, packer), [each.failure for each in sections if each.failure])
+
+
+def _claim(finding: Finding, text: str, section: str, styles: Styles) -> Claim:
+    if not (shown := finding.shown_in):
+        return Claim(text, section)
+    # Charts shorten long names that begin alike by the words that tell them apart.
+    names, columns = styles.dataset.recipe.descriptions, list(shown.columns)
+    if columns != short_names(columns):
+        columns += [y for x, y in zip(names, short_names(names), strict=True) if x in shown.columns]
+    found = styles.found_by_keyword(shown.color)
+    colouring = styles.name_of(found) if found else shown.color
+    return Claim(text, section, shown.exhibit, shown.view, shown.rows, columns, colouring)
 
 
 def _section(
-    chapter: Chapter, source: Source[Any, Any], findings: Sequence[str], packer: Packer
+    chapter: Chapter, source: Source[Any, Any], findings: Sequence[Claim], packer: Packer
 ) -> Section:
     """One section's failure is shown in its place, and does not cost the reader the others."""
     try:

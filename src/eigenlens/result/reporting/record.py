@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from eigenlens.charts.text import sentences
 from eigenlens.dataset.dataset import Dataset
-from eigenlens.notes import Note, counted, listed
+from eigenlens.notes import Note, counted, listed, quoted
 from eigenlens.report.page import Listing, Rows
 from eigenlens.result.evidence import Evidence
 from eigenlens.result.finding import names_listed
@@ -54,14 +55,22 @@ def what_was_done(parts: Sequence[Evidence], leftovers: Sequence[str]) -> list[t
 
 def what_it_holds(dataset: Dataset, rows: Rows) -> tuple[str, Listing | None]:
     """A statement of the data in the file, and the names of its columns if they are many."""
-    count, shown = rows.looks.count, len(rows.looks.shown)
+    count, shown = rows.total, rows.analysed
     which = f"all {count:,}" if shown == count else f"a sample of {shown:,} of the {count:,}"
-    names = [*filter(None, [rows.label]), *(each.name for each in rows.fields if not each.found)]
-    names = list(map(dataset.table.called, names))
-    rest = "It holds no values from any other column."
-    if rows.space is not None:
-        rest = "The other analysed columns appear only through scores and summaries."
-    text = f"Anyone with this file can read {which} analysed rows in"
+    which += " analysed rows" + " and the supplementary rows" * bool(len(dataset.extra_rows))
+    texts = [each for each in (rows.label, rows.text) if each]
+    names = [*(x.name for x in texts), *(each.name for each in rows.fields if not each.found)]
+    names = list(map(dataset.table.called, dict.fromkeys(names)))
+    rounded = sum(each.rounded for each in rows.fields)
+    rest = sentences(
+        f"It holds the text of {quoted(rows.text.name)}, and no other." if rows.text else "",
+        *(f"{quoted(x.name)} is cut to {x.cut:,} characters." for x in texts if x.cut),
+        f"To save room, the values of {counted(rounded, 'column')} are rounded." if rounded else "",
+        "The other analysed columns appear only through scores and summaries."
+        if rows.lacking
+        else "It holds no values from any other column.",
+    )
+    text = f"Anyone with this file can read {which} in"
     if len(names) <= _MOST_NAMES:
         return f"{text} these columns: {names_listed(names, len(names))}. {rest}", None
     listing = Listing("The columns in this file", ["Column"], [[name] for name in names])

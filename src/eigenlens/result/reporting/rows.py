@@ -1,104 +1,142 @@
-"""The rows and columns that a report carries, for its lasso and its search."""
+"""The rows that a report carries, with as many of their columns as it has room for."""
+
+import zlib
 
 import numpy as np
+import polars as pl
 
-from eigenlens.arrays import Indices, dense, standardise
-from eigenlens.charts.looks import Gradient, Groups
-from eigenlens.charts.palette import SYMBOLS
+from eigenlens.arrays import Array, Indices
+from eigenlens.charts.looks import Groups
 from eigenlens.dataset.dataset import Dataset
-from eigenlens.dataset.space import MOST_COLUMNS
-from eigenlens.report.page import Component, Field, Rows
+from eigenlens.methods.neighbours.graph import NeighbourGraph
+from eigenlens.notes import counted
+from eigenlens.report.block import Stored
+from eigenlens.report.packing import Packer
+from eigenlens.report.page import Component, Rows, Texts
+from eigenlens.result.reporting.columns import Columns
 from eigenlens.result.styles import Styles
 
-# A cell costs up to 16 bytes of the file. These limits keep any report under about 25 MB.
-_MOST_CELLS = 900_000
-_MOST_ROWS = 60_000
-_FEWEST_COLUMNS, _MOST_COLUMNS = 40, 200
-_MOST_CATEGORIES = 40
+_NEIGHBOURS = 10
+_MOST_WITH_NEIGHBOURS = 200_000  # they cost 25 bytes a row
+_SAMPLE = 2000
 
 
-def affordable_rows(dataset: Dataset) -> int:
-    width = len(dataset.columns) + len(dataset.parts.extra_measures) + len(dataset.groups)
-    return min(_MOST_ROWS, _MOST_CELLS // min(width, _FEWEST_COLUMNS))
-
-
-def page_rows(styles: Styles) -> Rows:
-    dataset, looks = styles.dataset, styles.looks()
-    shown, held = looks.shown, _held_columns(styles, len(looks.shown))
-    recipe, (center, scale) = dataset.recipe, dataset.scaling
-    if projection := styles.projection:
-        center, scale = projection.fit.center, projection.fit.scale
-    origins = np.array(recipe.inputs, dtype=object)[recipe.sources[held]].tolist()
-    measures = [name for name in origins if name not in dataset.groups]
-    fields = _fields(styles, [*dict.fromkeys(measures), *dataset.parts.extra_measures], shown)
-    space, where = None, "over all the analysed columns"
-    if len(held) < len(dataset.columns) or len(held) > MOST_COLUMNS:
-        shared = dataset.space()
-        space = shared.points[shown]
-        where = where if shared.basis.axes is None else f"over {space.shape[1]} components"
-    among = " among the rows in this file" if len(shown) < looks.count else ""
-    colourings = _colourings(styles, fields)
+def page_rows(styles: Styles, packer: Packer, capacity: int) -> Rows:
+    """`packer` holds the charts already, and is filled up to `capacity` bytes."""
+    dataset, looks, block = styles.dataset, styles.looks(), packer.block
+    shown = looks.shown
+    extra = dataset.extra.rows if len(dataset.extra_rows) else np.arange(0)
+    held = np.r_[dataset.rows[shown], extra]
+    label = _texts(dataset, dataset.parts.label, held, packer, (capacity - block.size) // 2)
+    text = _texts(dataset, dataset.parts.text, held, packer, (capacity - block.size) * 2 // 3)
+    neighbours, neighbours_note = _neighbours(styles, shown, packer)
+    components = _components(styles, shown, packer)
+    found = [styles.paint(each) for each in styles.found]
+    clusters = next((each for each in styles.found if each.levels is not None), None)
+    levels = [styles.paint(x) for x in clusters.nested or [clusters]] if clusters else []
+    sizes = [len(each.levels or ()) for each in clusters.nested] if clusters else []
+    packed_levels = list(map(packer.colouring, levels))
+    columns = Columns(styles, packer, held, capacity)
+    painted = [styles.groups[each.name] for each in columns.fields if each.name in styles.groups]
+    for each in found:
+        if isinstance(each, Groups):
+            columns.add_found(each)
+    colourings = list(map(packer.colouring, [*painted, *found]))
+    columns.add_measures()
     return Rows(
-        looks=looks,
-        numbers=dataset.numbers[shown],
-        label=dataset.parts.label,
-        fields=fields,
-        features=list(zip(np.array(recipe.descriptions, dtype=object)[held], origins, strict=True)),
-        standardised=standardise(dataset.filled[shown][:, held], center[held], scale[held]),
-        components=_components(styles, shown, held),
-        space=space,
-        neighbours_note=f"By straight-line distance {where}{among}. Lines join them on charts.",
+        analysed=len(shown),
+        total=looks.count,
+        absent=_absent(dataset, len(held), looks.count - len(shown)),
+        numbers=block.numbers(np.r_[dataset.numbers[shown], extra + 1]),
+        positions=block.numbers(shown),
+        label=label,
+        text=text,
+        image=columns.image(),
+        fields=columns.fields,
+        lacking=columns.lacking,
+        features=columns.features,
+        components=components,
+        neighbours=neighbours,
+        neighbours_note=neighbours_note,
+        highlighted=packer.held(looks.highlighted),
         colourings=colourings,
-        shapings=[
-            each.shaped()
-            for each in colourings
-            if isinstance(each, Groups) and len(each.levels) <= len(SYMBOLS)
-        ],
+        colouring=looks.colouring.name if looks.colouring else None,
+        levels=packed_levels,
+        level=sizes.index(len(clusters.levels or ())) if clusters and sizes else 0,
+        clustered=bool(clusters and clusters.usual),
     )
 
 
-def _held_columns(styles: Styles, rows: int) -> Indices:
-    most = min(max(_MOST_CELLS // rows, _FEWEST_COLUMNS), _MOST_COLUMNS)
-    count = len(styles.dataset.columns)
-    return np.sort(
-        (styles.projection.leading_columns if styles.projection else np.arange(count))[:most]
-    )
+def _absent(dataset: Dataset, held: int, unsampled: int) -> str:
+    """Rows that are not in the file are not named in it either, so a search can only count them."""
+    if unsampled:
+        return f"This file holds only a sample, without {counted(unsampled, 'analysed row')}."
+    left_out = dataset.table.height - held
+    were = "was" if left_out == 1 else "were"
+    text = f"It may be left out of the analysis, as {counted(left_out, 'row')} of the table {were}."
+    return text if left_out else ""
 
 
-def _fields(styles: Styles, measures: list[str], shown: Indices) -> list[Field]:
+def _texts(
+    dataset: Dataset, name: str | None, held: Indices, packer: Packer, room: int
+) -> Texts | None:
+    """Cut to the length that there is room for."""
+    if name is None:
+        return None
+    values = dataset.table.text(name).gather(held).fill_null("")
+    sample = values.gather_every(1 + len(values) // _SAMPLE)
+
+    def cut(texts: pl.Series, length: int | None) -> pl.Series:
+        return texts if length is None else texts.str.slice(0, length)
+
+    for length in (None, 2000, 500, 200, 80, 30, 12):
+        size = len(zlib.compress("\0".join(cut(sample, length)).encode(), 1))
+        if size * len(values) / len(sample) <= room:
+            return Texts(name, packer.block.texts(cut(values, length)), length)
+    return None
+
+
+def _neighbours(styles: Styles, shown: Indices, packer: Packer) -> tuple[Stored | None, str]:
     dataset = styles.dataset
-    names = sorted(dataset.groups, key=lambda name: name != dataset.color)[:_MOST_CATEGORIES]
-    fields = []
-    for name in names:
-        category, codes = dataset.groups[name]
-        fields.append(Field(name, codes[shown], category.levels))
-    fields += [
-        Field(styles.paint(each).name, each.values()[shown], each.levels, found=True)
-        for each in styles.found
-        if each.levels is not None
-    ]
-    if measures:
-        values = dense(dataset.table.numbers(measures)[dataset.rows[shown]])
-        fields += [Field(name, column) for name, column in zip(measures, values.T, strict=True)]
-    return fields
+    if len(dataset.rows) > _MOST_WITH_NEIGHBOURS:
+        return None, "With so many rows, this file has no room for each row's neighbours."
+    space = dataset.space(styles.metric)
+    how = {"euclidean": "straight-line", "precomputed": "the given"}.get(space.graph.metric)
+    axes = space.basis.axes
+    where = "all the analysed columns" if axes is None else f"the first {len(axes)} components"
+    note = f"By {how or space.graph.metric} distance" + f" over {where}" * (how != "the given")
+    among = " Only those in this file's sample are listed." * (len(shown) < styles.looks().count)
+    nearest = packer.held(nearest_rows(space.graph)[shown])
+    return packer.block.numbers(nearest), f"{note}.{among} Lines join them on charts."
 
 
-def _colourings(styles: Styles, fields: list[Field]) -> list[Groups | Gradient]:
-    count = len(styles.dataset.rows)
-    colourings: list[Groups | Gradient] = [
-        styles.groups[each.name] for each in fields if each.name in styles.groups
-    ]
-    colourings += map(styles.paint, styles.found)
-    for field in fields:
-        if field.levels is None:
-            values = np.full(count, np.nan)
-            values[styles.looks().shown] = field.values
-            colourings.append(Gradient.of(field.name, values))
-    return colourings
+def nearest_rows(graph: NeighbourGraph) -> Indices:
+    """(rows, k). The graph joins distinct points, each of which may stand for several rows."""
+    point_of = graph.copies.inverse
+    counts, k = np.bincount(point_of), min(_NEIGHBOURS, (len(point_of) + 1) // 3)
+    points = np.arange(len(counts))[:, None]
+    if len(counts) > 1:
+        points = np.c_[points, graph.nearest(min(k, len(counts) - 1)).indices]
+    if len(counts) == len(point_of):
+        return points[:, 1:]
+    # For each point, the first k + 1 rows in: its own, its nearest point's, the next one's...
+    ends, slots = counts[points].cumsum(axis=1), np.arange(k + 1)
+    which = (ends[:, :, None] <= slots).sum(axis=1)
+    last = counts.cumsum()[np.take_along_axis(points, which, axis=1)]
+    order = np.argsort(point_of, kind="stable")
+    rows = order[last - np.take_along_axis(ends, which, axis=1) + slots][point_of]
+    itself = rows == np.arange(len(rows))[:, None]
+    return np.take_along_axis(rows, np.argsort(itself, axis=1, kind="stable")[:, :k], axis=1)
 
 
-def _components(styles: Styles, shown: Indices, held: Indices) -> list[Component]:
-    if not styles.projection:
+def _components(styles: Styles, shown: Indices, packer: Packer) -> list[Component]:
+    if not (projection := styles.projection):
         return []
-    scores, axes = styles.projection.scores[shown], styles.projection.fit.axes[:, held]
-    return [Component(f"PC{at + 1}", each, axes[at]) for at, each in enumerate(scores.T)]
+    dataset, count = styles.dataset, projection.scores.shape[1]
+    extra: Array = np.empty((0, count))
+    if len(dataset.extra_rows):
+        extra = projection.fit.scores(dataset.extra.filled, count)
+    return [
+        Component(f"PC{at + 1}", packer.places(each[shown]), packer.places(extra[:, at]))
+        for at, each in enumerate(projection.scores.T)
+    ]

@@ -1,0 +1,95 @@
+"""Arrays and texts in one compressed block, which web/data.js reads.
+
+Numbers are stored as codes, with value = (origin + code) / scale and code 0 for missing. The codes'
+lowest bytes come first, then the next lowest, since like bytes compress best side by side. Numbers
+that no such code can hold exactly are stored as float64.
+"""
+
+import base64
+import hashlib
+import zlib
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from eigenlens.arrays import Array
+
+Stored: TypeAlias = dict[str, Any]  # where in the block, and how to decode it
+
+_MOST_DECIMALS = 9
+_SAMPLE = 5000
+
+
+class Block:
+    """The same bytes are stored once, however often they are given."""
+
+    def __init__(self) -> None:
+        self._deflater = zlib.compressobj(1)
+        self._deflated = bytearray()
+        self._length = 0
+        self._starts: dict[bytes, int] = {}
+
+    @property
+    def size(self) -> int:
+        """In bytes, before base 64 adds a third."""
+        return len(self._deflated)
+
+    def numbers(self, values: ArrayLike, steps: int | None = None) -> Stored:
+        """Exactly, or rounded to so many steps across the span of all but the farthest values."""
+        values = np.asarray(values, dtype=float).ravel()
+        origin, scale, codes = _codes(values, steps)
+        if codes is None:
+            width, raw = 8, values.astype("<f8").tobytes()
+        else:
+            width = (int(codes.max(initial=1)).bit_length() + 7) // 8
+            raw = codes.view(np.uint8).reshape(-1, 4).T[:width].tobytes()
+        how = {"length": len(values), "width": width, "origin": origin, "scale": scale}
+        return {"stored": "numbers", "start": self._add(raw), **how}
+
+    def texts(self, values: pl.Series) -> Stored:
+        """As UTF-8, parted by NUL. A missing text is empty."""
+        plain = values.cast(pl.String).fill_null("").str.replace_all("\0", " ", literal=True)
+        raw = plain.str.join("\0").item().encode()
+        return {"stored": "texts", "start": self._add(raw), "length": len(raw)}
+
+    def finish(self) -> str:
+        return base64.b64encode(self._deflated + self._deflater.flush()).decode()
+
+    def _add(self, raw: bytes) -> int:
+        key = hashlib.sha256(raw).digest()
+        if key not in self._starts:
+            padded = raw + bytes(-len(raw) % 8)  # typed arrays must be aligned
+            self._starts[key], self._length = self._length, self._length + len(padded)
+            self._deflated += self._deflater.compress(padded)
+        return self._starts[key]
+
+
+def rounded(values: Array, steps: int | None) -> Array:
+    """The values as the page will read them."""
+    origin, scale, codes = _codes(values, steps)
+    return values if codes is None else np.where(codes > 0, (origin + codes) / scale, np.nan)
+
+
+def _codes(values: Array, steps: int | None) -> tuple[float, float, NDArray[np.uint32] | None]:
+    known = np.isfinite(values)
+    some = values if known.all() else values[known]
+    if not len(some):
+        return 0.0, 1.0, np.zeros(len(values), "<u4")
+    sample, low, high = np.sort(some[:: 1 + len(some) // _SAMPLE]), some.min(), some.max()
+    far = len(sample) // 500
+    span = float(sample[-1 - far] - sample[far] or high - low)
+    finest = steps / span if steps and span else np.inf
+    with np.errstate(over="ignore", invalid="ignore"):
+        scales = (10.0**decimals for decimals in range(_MOST_DECIMALS + 1))
+        exact = (x for x in scales if x <= finest and _whole(sample, x) and _whole(some, x))
+        scale = next(exact, finest)
+        origin = float(np.rint(low * scale)) - 1
+        if not (abs(origin) < 2**52 and high * scale - origin < 2**32 - 1):
+            return 0.0, 1.0, None
+        return origin, scale, np.where(known, np.rint(values * scale) - origin, 0).astype("<u4")
+
+
+def _whole(values: Array, scale: float) -> bool:
+    return bool((np.rint(values * scale) / scale == values).all())
