@@ -12,7 +12,7 @@ from eigenlens.report.page import Page
 
 _HERE = Path(__file__).parent
 _STYLES = ("article", "exhibits", "tools", "print")
-_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";', re.MULTILINE)
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "((?:[\w.]+/)+(\w+)\.js)";', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "templates"),
@@ -51,17 +51,24 @@ def styles() -> str:
 
 @functools.cache
 def script() -> str:
-    """The modules of web/ as one, which exports `mount`. Each keeps a scope of its own."""
+    """The modules of web/ as one, which exports `mount`."""
+    return bundle(_HERE / "web" / "mount.js") + "export const { mount } = $mount;\n"
+
+
+def bundle(entry: Path) -> str:
+    """A module and all that it imports. Each keeps its own scope, and exports to `$name`."""
     scopes: dict[str, str] = {}
 
-    def include(name: str) -> None:
-        source = (_HERE / "web" / f"{name}.js").read_text("utf-8")
-        for _, needed in _IMPORT.findall(source):
-            if needed not in scopes:
-                include(needed)
+    def include(path: Path) -> None:
+        source = path.read_text("utf-8")
+        for _, relative, name in _IMPORT.findall(source):
+            if name not in scopes:
+                include(path.parent / relative)
         exports = ", ".join(each for _, each in _EXPORT.findall(source))
-        source = _EXPORT.sub(r"\1", _IMPORT.sub(r"const \1 = $\2;", source))
-        scopes[name] = f"const ${name} = (() => {{\n{source}return {{ {exports} }};\n}})();\n"
+        source = _EXPORT.sub(r"\1", _IMPORT.sub(r"const \1 = $\3;", source))
+        scopes[path.stem] = (
+            f"const ${path.stem} = (() => {{\n{source}return {{ {exports} }};\n}})();\n"
+        )
 
-    include("mount")
-    return "".join(scopes.values()) + "export const { mount } = $mount;\n"
+    include(entry)
+    return "".join(scopes.values())
