@@ -1,6 +1,6 @@
 """Each component in words: the columns that make it, and the rows at its ends."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -42,16 +42,25 @@ def meaning(found: PCAEvidence, at: int) -> tuple[str, list[str]]:
     most = _MOST_ITEMS if components.rotation else _MOST_NAMED
     rising, falling = ([names[each] for each in leading if axis[each] * s > 0] for s in (1, -1))
     named = [*rising[: most + 1], *falling[: most + 1]]
-    if found.dataset.recipe.categories:
+    if "spectra" in found.dataset.kinds:
+        rising, falling = (_bands(leading[axis[leading] * sign > 0], names) for sign in (1, -1))
+    elif found.dataset.recipe.categories:
         rising, falling = ([_briefly(name) for name in side] for side in (rising, falling))
     verb, side = ("rises", rising) if rising else ("falls", falling)
     if rising and falling:
         return f"contrasts {names_listed(rising, most)} with {names_listed(falling, most)}", named
-    if len(side) == 1 and not components.rotation:
+    if len(leading) == 1 and not components.rotation:
         return f"is mostly {'low ' * bool(falling)}{quoted(side[0])}", named
-    if len(side) == len(names) > most + 1:
+    if len(leading) == len(names) > most + 1:
         return f"{verb} with all {len(names):,} columns together", named
     return f"{verb} with {names_listed(side, most)}", named
+
+
+def _bands(columns: Indices, names: Sequence[str]) -> list[str]:
+    """Runs of neighbouring columns, as '940 to 960'."""
+    columns = np.sort(columns)
+    runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1) if len(columns) else []
+    return [" to ".join(dict.fromkeys([names[run[0]], names[run[-1]]])) for run in runs]
 
 
 def _briefly(feature: str) -> str:
