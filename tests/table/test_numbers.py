@@ -79,7 +79,7 @@ def test_three_digits_with_no_evidence_are_not_guessed(tmp_path, cell, separator
     assert with_column(tmp_path, cells, separator, decimal=cell[1]).numbers(["x"])[0, 0] == 1.234
 
 
-@pytest.mark.parametrize("word", ["ten", "12a", "<5", "1,5", "1.2.3", "none"])
+@pytest.mark.parametrize("word", ["ten", "12a", "1,5", "1.2.3", "none"])
 def test_a_stray_word_names_its_cell(tmp_path, word):
     cells = [*(value + 0.5 for value in ORDINARY), word]
     table = with_column(tmp_path, cells)
@@ -218,3 +218,54 @@ def test_a_first_row_below_the_limit_of_detection_is_data(tmp_path):
     text = "name,a,b\nAnn,<0.5,n.d.\nBob,1.5,2\nCy,2.5,7\nDi,0.7,4\n"
     table = read_text(tmp_path, text, na=["<0.5"])
     assert table.text("name")[0] == "Ann"
+
+
+def column_of(tmp_path, cells):
+    rows = (f'"{cell}",{np.sin(row):.3f}\n' for row, cell in enumerate(cells))
+    return read_text(tmp_path, "x,other\n" + "".join(rows))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "note"),
+    [
+        (["1.5", "<0.5", "2.25", "< 0.3", ">10"], [1.5, 0.25, 2.25, 0.15, 10], "2 cells of x"),
+        (["1,5", "<0,5", "2,25"], [1.5, 0.25, 2.25], "half of it"),
+        (
+            ["3.98 p", ":", "4.1", ": c", "4.5 be", "2.5*"],
+            [3.98, np.nan, 4.1, np.nan, 4.5, 2.5],
+            "3 cells",
+        ),
+        (["3.98 p", "4.1 p", "4.5 e"], [3.98, 4.1, 4.5], "Flags"),
+        (["636.97M", "1.02B", "950K"], [636_970_000, 1.02e9, 950e3], "millions"),
+        (["$1.5M", "$2M", "$3.1M"], [1.5e6, 2e6, 3.1e6], "millions"),
+        (["950", "1.2K", "870", "3K"], [950, 1200, 870, 3000], "thousands"),
+        (["298 K", "310 K", "275 K"], [298, 310, 275], "(K)"),
+        (["3.5 s", "4.1 s", "2.5 s"], [3.5, 4.1, 2.5], "(s)"),
+        (["4", "6", "8"] * 4 + ["rotary"], [4, 6, 8] * 4 + [np.nan], "'rotary'"),
+    ],
+)
+def test_numbers_with_something_said_of_them(tmp_path, cells, values, note):
+    table = column_of(tmp_path, cells)
+    assert_array_equal(table.numbers(["x"])[:, 0], values)
+    assert note in said(table)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1. Never Married", "2. Married", "2. Married", "3. Widowed"] * 4,
+        ["1 Low", "2 High"] * 4,
+        ["2", "4", "5more"] * 4,
+        ["1", "2", "some", "none at all"] * 4,
+    ],
+)
+def test_numbered_answers_are_categories(tmp_path, cells):
+    table = column_of(tmp_path, cells)
+    assert table.find("x").role == "category"
+    assert table.text("x").to_list() == cells
+
+
+def test_a_lettered_number_does_not_stop_the_table(tmp_path):
+    table = column_of(tmp_path, [*range(100, 140), "136A"])
+    assert table.find("x").role != "measure"
+    assert "numbers with letters" in said(table)

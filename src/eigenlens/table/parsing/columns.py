@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,13 +13,20 @@ from eigenlens.errors import InputError, option
 from eigenlens.limits import LONGEST_CELL
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Reading
-from eigenlens.table.cells import RawCells, as_text, holds_objects, note_on
+from eigenlens.table.cells import RawCells, as_text, holds_objects, note_on, quoted
 from eigenlens.table.parsing import strays
 from eigenlens.table.parsing.forms import Form, Parsed, decide_forms, parse_columns
-from eigenlens.table.parsing.notation import is_missing
+from eigenlens.table.parsing.notation import Qualifier, is_missing
 from eigenlens.table.parsing.words import case_notes, count_spellings, tidy_text
 from eigenlens.table.table import Decisions
 from eigenlens.table.values import Values
+
+_QUALIFIED = {
+    Qualifier.BELOW: ("Values below a limit, such as <0.5, were read as half of it", Weight.FIRST),
+    Qualifier.ABOVE: ("Values above a limit, such as >100, were read as the limit", Weight.FIRST),
+    Qualifier.FLAG: ("Flags after numbers, such as p or *, were passed over", Weight.DETAIL),
+    Qualifier.WORD: ("Words among a few whole numbers were read as missing", Weight.FIRST),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +71,13 @@ def parse_cells(cells: RawCells, reading: Reading, like: Decisions | None) -> Pa
         }
     else:
         forms = decide_forms(cells, list(strings.values()), reading)
-    parsed = parse_columns(strings, forms, reading.na)
+    parsed = parse_columns(strings, forms, reading.na, lenient=True)
     mixtures = {}
     for name in [] if like else [name for name, each in parsed.items() if each.strays.size]:
-        if mixture := strays.mixture(strings[name], forms[name], parsed[name]):
+        if gaps := strays.own_gaps(strings[name], forms[name], parsed[name]):
+            forms[name] = replace(forms[name], gaps=gaps)
+            parsed |= parse_columns(strings, {name: forms[name]}, reading.na, lenient=True)
+        elif mixture := strays.mixture(strings[name], forms[name], parsed[name]):
             mixtures[name] = mixture.reason
             del parsed[name]
     numbers = {
@@ -151,6 +161,10 @@ def form_notes(found: ParsedColumns, texts: Mapping[str, pl.Series]) -> Iterator
     for unit in dict.fromkeys(form.unit for form in found.forms.values() if form.unit):
         names = [name for name, form in found.forms.items() if form.unit == unit]
         yield note_on(names, f"Read as plain numbers: {listed(names)} ({unit}).")
+    if names := [name for name, form in found.forms.items() if form.scaled]:
+        text = f"In {listed(names)}, K, M and B were read as thousands, millions and billions."
+        yield note_on(names, text)
+    yield from _qualifier_notes(found)
     for name, reason in found.mixtures.items():
         yield note_on([name], f"{name} was set aside, since it holds {reason}.", Weight.MATTERS)
     for name, column in texts.items():
@@ -158,3 +172,17 @@ def form_notes(found: ParsedColumns, texts: Mapping[str, pl.Series]) -> Iterator
         if strays.in_feet_and_inches(column):
             advice = f"To use it as inches, give {option('feet_inches', name)}."
             yield note_on([name], f"{name} looks like feet and inches.", Weight.MATTERS, advice)
+
+
+def _qualifier_notes(found: ParsedColumns) -> Iterator[Note]:
+    for qualifier, (done, weight) in _QUALIFIED.items():
+        counts = {name: each.qualified.get(qualifier, 0) for name, each in found.parsed.items()}
+        if not (names := [name for name, count in counts.items() if count]):
+            continue
+        lead, end, advice = f"{done}: {counted(sum(counts.values()), 'cell')} of", ".", ""
+        if qualifier == Qualifier.WORD:
+            words = dict.fromkeys(word for name in names for word in found.forms[name].gaps)
+            end = f" ({listed(list(map(quoted, words)), 3)})."
+            advice = f"To keep them as categories, use {option('categories', names[:3])}."
+        nameless = f"{lead} {counted(len(names), 'column')}."
+        yield note_on(names, f"{lead} {listed(names)}{end}", weight, advice, nameless)

@@ -4,11 +4,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from eigenlens.arrays import Array, Indices, Mask
+from eigenlens.arrays import Array, Indices
 from eigenlens.errors import InputError, option
 from eigenlens.options import Reading
 from eigenlens.table.cells import RawCells, fold, match_name, quoted, stacks
@@ -16,9 +18,12 @@ from eigenlens.table.parsing import notation
 from eigenlens.table.parsing.notation import (
     FEET,
     TRUTH,
+    Qualifier,
     Written,
     is_missing,
+    split_magnitude,
     split_number,
+    split_qualified,
     unit_key,
 )
 
@@ -31,12 +36,15 @@ class Form:
     unit: str = ""
     code_like: bool = False  # leading zeros, or more digits than a float holds
     assumed: str | None = None  # the mark in cells like 1,234, if nothing in the file explains it
+    scaled: bool = False  # K, M and B are thousands, millions and billions
+    gaps: tuple[str, ...] = ()  # words that stand for no number, folded
 
 
 @dataclass(frozen=True, eq=False)
 class Parsed:
     values: Array  # NaN where a cell is missing or stray
     strays: Indices  # rows that hold neither a number of this form nor a mark for missing
+    qualified: Mapping[Qualifier, int]  # how many cells say more than their values do
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,7 @@ class _Sample:
     doubtful: str | None  # a cell such as 1.234, which can be read in two
     mostly_numbers: bool  # else its marks say nothing of the other columns
     has_hundreds: bool  # a cell such as 950, beside which 1.234 looks like thousands
+    scaled: bool = False
 
 
 def decide_forms(
@@ -71,7 +80,7 @@ def decide_forms(
         decimal = "." if name in cells.stored_numbers else sample.proven or reading.decimal
         assumed = None if decimal or proven else _assumed_mark(sample.doubtful, cells.separator)
         decimal = decimal or _likely_decimal(cells, name, sample, proven)
-        forms[name] = Form(decimal, sample.unit, sample.code_like, assumed)
+        forms[name] = Form(decimal, sample.unit, sample.code_like, assumed, sample.scaled)
     in_feet = {
         match_name(name, cells.names, f"{cells.name} has no column") for name in reading.feet_inches
     }
@@ -89,13 +98,19 @@ def _sample(column: pl.Series, size: int, marks: frozenset[str]) -> _Sample | No
     if not marks and (plain := _plain_sample(present)):
         return plain
     distinct = {text for text in set(present) if not is_missing(text)}
-    if distinct and not marks and not any(map(split_number, distinct)):
+    if distinct and not marks and not any(map(_number_in, distinct)):
         return None
     texts = [text for text in present if text in distinct]
     texts = [text for text in texts if fold(text) not in marks] if marks else texts
     numbers = [number for number in map(split_number, texts) if number]
+    units = Counter(number.unit for number in numbers)
+    # The s of 3.9 s is a flag among bare numbers, and a unit otherwise.
+    flags = "" in units or (len(units) > 1 and not units.keys() <= {"d", "s"})
+    numbers = [number for text in texts if (number := _number_in(text, flags))]
     if texts and not numbers:
         return None
+    if scaled := _are_scaled(numbers):
+        numbers = [each._replace(unit=split_magnitude(each.unit)[0]) for each in numbers]
     units = Counter(number.unit for number in numbers if number.digits != "0" or number.unit)
     marked = [number for number in numbers if "." in number.digits or "," in number.digits]
     mostly_numbers = 2 * len(numbers) > len(texts)
@@ -107,7 +122,29 @@ def _sample(column: pl.Series, size: int, marks: frozenset[str]) -> _Sample | No
         doubtful=marked[0].digits if marked and mostly_numbers else None,
         mostly_numbers=mostly_numbers,
         has_hundreds=any(len(each.digits) == 3 and each.digits.isdigit() for each in numbers),
+        scaled=scaled,
     )
+
+
+def _number_in(text: str, flags: bool = False) -> Written | None:
+    plain = split_number(text)
+    qualified = split_qualified(text) if flags or not plain else None
+    return qualified[0] if qualified else plain
+
+
+def _are_scaled(numbers: Sequence[Written]) -> bool:
+    """Alone, K may be kelvin and M molar. Beside each other, a currency or hundreds, not."""
+    split = {unit: split_magnitude(unit) for unit in {number.unit for number in numbers}}
+    rests, powers = {rest for rest, _ in split.values()}, {power for _, power in split.values()}
+    if len(rests) != 1 or powers == {0}:
+        return False
+    if len(powers - {0}) > 1 or rests != {""}:
+        return True
+    sizes = [
+        [n.value(n.decimal() or ".") or 0 for n in numbers if bool(n.unit) == has]
+        for has in (False, True)
+    ]
+    return bool(sizes[0]) and bool(np.median(sizes[0]) > 5 * np.median(sizes[1]))
 
 
 def _plain_sample(cells: Sequence[str]) -> _Sample | None:
@@ -150,9 +187,16 @@ def _likely_decimal(cells: RawCells, name: str, sample: _Sample, proven: set[str
 
 
 def parse_columns(
-    columns: Mapping[str, pl.Series], forms: Mapping[str, Form], marks: Sequence[str]
+    columns: Mapping[str, pl.Series],
+    forms: Mapping[str, Form],
+    marks: Sequence[str],
+    *,
+    lenient: bool = False,
 ) -> dict[str, Parsed]:
-    """The numbers of each column that has a form. `marks` are further words for missing."""
+    """The numbers of each column that has a form. `marks` are further words for missing.
+
+    Unless `lenient`, a cell such as <0.5, which says more than a number can, is a stray.
+    """
     by_form = defaultdict(list)
     for name, form in forms.items():
         if name in columns:
@@ -160,25 +204,32 @@ def parse_columns(
     parsed, folded = {}, frozenset(map(fold, marks))
     for form, alike in by_form.items():
         for group, stack in stacks(alike):
-            values, stray = (each.reshape(len(group), -1) for each in _parse(stack, form, folded))
+            values, said = (each.reshape(len(group), -1) for each in _parse(stack, form, folded))
             for position, column in enumerate(group):
-                parsed[column.name] = Parsed(values[position], np.flatnonzero(stray[position]))
+                rows = np.flatnonzero(said[position])
+                kinds = said[position, rows] if lenient else np.full(len(rows), Qualifier.STRAY)
+                tally = Counter(map(Qualifier, kinds[kinds > Qualifier.STRAY].tolist()))
+                parsed[column.name] = Parsed(
+                    values[position], rows[kinds == Qualifier.STRAY], tally
+                )
     return parsed
 
 
-def _parse(texts: pl.Series, form: Form, marks: frozenset[str]) -> tuple[Array, Mask]:
-    """Polars reads the regular cells, and Python each distinct one of the others."""
+def _parse(texts: pl.Series, form: Form, marks: frozenset[str]) -> tuple[Array, NDArray[np.uint8]]:
+    """Polars reads the regular cells, and Python each distinct one of the others.
+
+    Beside each value is its `Qualifier`, or 0.
+    """
     numbers = _parse_regular(texts, form)
-    values, stray = numbers.to_numpy(writable=True), np.zeros(len(texts), bool)
+    values, said = numbers.to_numpy(writable=True), np.zeros(len(texts), np.uint8)
     rows = (numbers.is_null() & texts.is_not_null()).arg_true()
     if len(rows):
         others = texts.gather(rows)
         distinct = others.unique()
-        read = pl.Series([_parse_cell(text, form, marks) for text in distinct], dtype=pl.Float64)
-        found = others.replace_strict(distinct, read, return_dtype=pl.Float64)
-        values[rows.to_numpy()] = found.to_numpy()
-        stray[rows.to_numpy()] = found.is_null().to_numpy()
-    return values, stray
+        read = np.array([_parse_cell(text, form, marks) for text in distinct], float)
+        found = read[others.replace_strict(distinct, range(len(distinct))).to_numpy()]
+        values[rows.to_numpy()], said[rows.to_numpy()] = found.T
+    return values, said
 
 
 def _parse_regular(texts: pl.Series, form: Form) -> pl.Series:
@@ -202,16 +253,25 @@ def _unpadded(texts: pl.Series) -> pl.Series:
     return texts.str.strip_chars_start(" ") if texts.str.starts_with(" ").any() else texts
 
 
-def _parse_cell(text: str, form: Form, marks: frozenset[str]) -> float | None:
-    """The cell's number; NaN if it marks a gap; None if it is a stray."""
+def _parse_cell(text: str, form: Form, marks: frozenset[str]) -> tuple[float, int]:
     if is_missing(text) or fold(text) in marks or text.strip() == form.unit:
-        return math.nan
-    if form.unit == FEET:
-        return notation.inches(text)
-    if not (number := split_number(text)):
+        return math.nan, 0
+    if fold(text) in form.gaps:
+        return math.nan, Qualifier.WORD
+    value = notation.inches(text) if form.unit == FEET else _value(split_number(text), form)
+    if value is not None:
+        return value, 0
+    number, qualifier = split_qualified(text) or (None, Qualifier.STRAY)
+    if (value := _value(number, form)) is None:
+        return math.nan, Qualifier.STRAY
+    return value / 2 if qualifier == Qualifier.BELOW else value, qualifier
+
+
+def _value(number: Written | None, form: Form) -> float | None:
+    if number is None or (value := number.value(form.decimal)) is None:
         return None
-    value = number.value(form.decimal)
-    if unit_key(number.unit) == unit_key(form.unit):
-        return value
+    unit, power = split_magnitude(number.unit) if form.scaled else (number.unit, 0)
     needs_no_unit = value == 0 or notation.is_currency(form.unit)
-    return value if not number.unit and needs_no_unit else None
+    if unit_key(unit) == unit_key(form.unit) or (not unit and needs_no_unit):
+        return float(Decimal(repr(value)).scaleb(power)) if power else value
+    return None

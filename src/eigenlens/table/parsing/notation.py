@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import timedelta
+from enum import IntEnum
 from typing import NamedTuple
 
 TRUTH = "true/false"  # the unit of a cell that says true or false
@@ -11,10 +12,16 @@ FEET = "feet and inches"
 
 _MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "null", "(null)", "<na>", "\\n", "missing"}
-    | {"-", "--", "---", "–", "—", "−", ".", "..", "...", "…", "?"}
+    | {"-", "--", "---", "–", "—", "−", ".", "..", "...", "…", "?", ":"}
 )
 # Excel's errors in any language (#DIV/0!, #WERT!, #¡VALOR!, #N/A, #NV), and LibreOffice's.
 _ERROR = re.compile(r"#[¡¿]?[^\W\d]+(?:/0)?[!?]|#N/?[ABDV]|#GETTING_DATA|Err:5\d\d", re.IGNORECASE)
+_FLAGS = "[bcdefnprsuz]{1,3}"  # Eurostat's: provisional, estimated, confidential…
+_FLAGGED_GAP = re.compile(f": {_FLAGS}")
+_FLAGGED = re.compile(rf"(.*[0-9])(?: {_FLAGS}| ?\({_FLAGS}\)| ?[*†‡]{{1,3}})")
+_BEYOND = re.compile(r"(?:([<≤])|[>≥])=? ?(.+)|([0-9]+)\+")
+_MAGNITUDE = re.compile(r"(.*?)(k|K|M|mn|B|bn|T)(\W?)")
+_POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
 _SPELLINGS = str.maketrans(
     "−–‐－\u00a0\u202f\u2009’０１２３４５６７８９．，％", "----   '0123456789.,%"
 )
@@ -64,6 +71,16 @@ _FEET = re.compile(r"([1-8])(?:-|' ?)(0?[0-9]|1[01])(\.[0-9]+)?(?:\"|''|”)?")
 _LONGEST_NUMBER = 80
 
 
+class Qualifier(IntEnum):
+    """Why a cell among numbers is not simply its number."""
+
+    STRAY = 1  # it is no number at all
+    BELOW = 2  # a limit of detection
+    ABOVE = 3
+    FLAG = 4
+    WORD = 5  # one of the column's own words for missing
+
+
 class Written(NamedTuple):
     """A number as it was written, before its decimal mark is known."""
 
@@ -87,6 +104,7 @@ def is_missing(cell: str) -> bool:
     """Whether a cell among numbers marks a gap. Python's None does; 'none' may mean zero."""
     bare = cell.strip()
     marked = bare.casefold() in _MISSING or bare == "None" or _ERROR.fullmatch(bare)
+    marked = marked or _FLAGGED_GAP.fullmatch(bare)
     return bool(marked) and cell != _COMMA_STYLE_ZERO
 
 
@@ -114,10 +132,32 @@ def split_number(cell: str) -> Written | None:
     if not (match := _NUMBER.fullmatch(cell)):
         return None
     signs = match["sign"] + match["inner"] + match["close"]
-    if signs not in ("", "+", "-", "()"):
+    is_numbered_word = match["digits"].endswith(".") and match["after"]  # 2. Married
+    if signs not in ("", "+", "-", "()") or is_numbered_word:
         return None
     unit = (match["before"] or "") + (match["after"] or "")
     return Written(signs in ("-", "()"), match["digits"], unit)
+
+
+def split_qualified(cell: str) -> tuple[Written, Qualifier] | None:
+    """<0.5, >100, 3+ or 3.98 p: a number, and what is said of it."""
+    cell = cell.strip()
+    if len(cell) > _LONGEST_NUMBER:
+        return None
+    if beyond := _BEYOND.fullmatch(cell):
+        number = split_number(beyond[2] or beyond[3])
+        if number and not number.negative:
+            return number, Qualifier.BELOW if beyond[1] else Qualifier.ABOVE
+    elif (flagged := _FLAGGED.fullmatch(cell)) and (number := split_number(flagged[1])):
+        return number, Qualifier.FLAG
+    return None
+
+
+def split_magnitude(unit: str) -> tuple[str, int]:
+    """'$M' as '$' and 6, the power of ten. Other units come back whole, with 0."""
+    match = _MAGNITUDE.fullmatch(unit)
+    rest = match[1] + match[3] if match else ""
+    return (rest, _POWERS[match[2]]) if match and (not rest or is_currency(rest)) else (unit, 0)
 
 
 def are_plain(cells: Iterable[str], decimal: str) -> bool:

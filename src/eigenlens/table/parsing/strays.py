@@ -1,5 +1,6 @@
 """Columns in which only some cells are numbers: a slip, a mixture of units, or plain text."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,13 @@ import polars as pl
 from eigenlens.arrays import Indices
 from eigenlens.errors import InputError, option
 from eigenlens.notes import counted, listed
-from eigenlens.table.cells import RawCells, quoted
+from eigenlens.table.cells import RawCells, fold, quoted
 from eigenlens.table.parsing.forms import Form, Parsed
 from eigenlens.table.parsing.notation import FEET, TRUTH, inches, split_number, unit_key
 
 _SAMPLE = 1000
+_MOST_WORDS = 0.25  # of the cells; with more, the words are categories in their own right
+_WORDS = re.compile(r"\D{2,}")
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,40 @@ def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
     share = len(strays) / (len(strays) + len(numbers))
     sample = strays.gather_every(max(len(strays) // _SAMPLE, 1)).to_list()
     written = [number for number in map(split_number, sample) if number]
+    few = _few_values(column)
+    if few and form.unit != TRUTH and (written or form.unit):  # 1 Low, 2 High; 2, 4, 5more
+        return Mixture()
+    if written and not form.unit and not np.any(numbers % 1) and all(map(_is_subnumber, sample)):
+        return Mixture("numbers with letters, like identifiers")
     if share * (1 - len(written) / len(sample)) < 0.1 and form.unit != TRUTH:  # few are words
         others = [each.unit for each in written if unit_key(each.unit) != unit_key(form.unit)]
         return _mixed_units([form.unit, *others]) if others and (form.unit or share > 0.1) else None
     words = strays.n_unique()
     mostly_numbers = share < 0.5 and (share <= 0.1 or words <= 10)
     readings = words <= 3 and len(np.unique(numbers)) >= 10  # most of them "<LOD", say
+    if few and not (form.unit or readings) and share > _MOST_WORDS:
+        return Mixture()
     if mostly_numbers or readings:
         return None
     return Mixture("numbers mixed with text" if share < 0.5 else None)
+
+
+def own_gaps(column: pl.Series, form: Form, parsed: Parsed) -> tuple[str, ...]:
+    """The words among a few whole numbers, such as "refused" among ratings, which are no slips."""
+    strays, numbers = column.gather(parsed.strays), parsed.values[~np.isnan(parsed.values)]
+    rare = len(strays) <= _MOST_WORDS * (len(strays) + len(numbers))
+    if form.unit or not rare or np.any(numbers % 1) or not _few_values(column):
+        return ()
+    words = sorted(set(map(fold, strays.unique())))
+    return tuple(words) if all(map(_WORDS.fullmatch, words)) else ()
+
+
+def _few_values(column: pl.Series) -> bool:
+    return column.n_unique() <= min(15, column.count() / 3)
+
+
+def _is_subnumber(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-9]+[A-Fa-f]", text))
 
 
 def _mixed_units(units: list[str]) -> Mixture:
