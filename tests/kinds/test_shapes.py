@@ -72,6 +72,18 @@ def test_a_table_of_facts_about_genes_is_not_turned():
     assert not el.pca(GENES[:, :1].with_columns(**facts), 2).dataset.kinds
 
 
+@pytest.mark.parametrize("name", ["target", "gene"])
+def test_a_column_of_groups_does_not_name_variables(name):
+    frame = FRAME.select(pl.Series(name, ["x", "y"] * 15), *"abcde")
+    assert el.pca(frame, 2).dataset.values.shape == (30, 5)
+
+
+def test_conditions_and_labels_work_on_a_long_table():
+    dataset = el.pca(LONG, 2, where="indicator <> 'a'", label="area").dataset
+    assert_allclose(dataset.values, WIDE[:, 1:])
+    assert_allclose(el.pca(LONG, 2, where="area <> 'r0'").dataset.values, WIDE[1:])
+
+
 def test_proteins_use_their_lfq_columns_without_contaminants_or_zeros():
     lfq = COUNTS * 1e4 + 1e3
     lfq[5, 2] = 0

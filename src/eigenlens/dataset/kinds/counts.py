@@ -19,32 +19,34 @@ def counts(evidence: Evidence) -> Claim | None:
         return None
     if not evidence.kinds.isdisjoint({"pixels", "spectra"}) or not np.min(evidence.low) >= 0:
         return None
-    sample = evidence.sample
-    cells = sample.data if evidence.sparse else sample
-    mean = np.ravel(sample.mean(axis=0))
-    variance = np.ravel(evidence.squares.mean(axis=0)) - mean**2
-    mean, variance = mean[variance > 0], variance[variance > 0]
-    if len(mean) < 20 or np.isnan(cells).any():
-        return None
-    if np.any(cells % 1):  # expression that was estimated or scaled, and not yet logged
-        is_counts = cells.max() > 1000 and are_genes(evidence.measures)
+    cells = evidence.sample.data if evidence.sparse else evidence.sample
+    whole, most = not np.any(cells % 1), np.max(evidence.high)
+    if "molecules" in evidence.kinds or are_genes(evidence.measures):
+        # Estimated or scaled expression need not be whole, and a logarithm stays small.
+        is_counts = most > (4 if whole else 1000) and not np.isnan(cells).any()
     else:
-        # Ratings and genotypes share a ceiling, and vary less than counts must.
-        ceiling = np.quantile(evidence.high, 0.9, method="higher")
-        capped = np.max(evidence.high) < 5 or (ceiling < 12 and evidence.width < 200)
-        rare, common = np.quantile(mean, [0.05, 0.95])
-        grows = np.corrcoef(np.log(mean), np.log(variance))[0, 1] > 0.8 and common > 5 * rare
-        # Events by year or by day have totals that matter.
-        dated = PERIOD.fullmatch(evidence.measures[0]) or any(
-            each.kind in ("dates", "years") for each in evidence.table.columns[:3]
-        )
-        is_counts = grows and not capped and np.mean(variance > 0.5 * mean) > 0.9
-        is_counts = is_counts and (not dated or are_genes(evidence.measures))
+        is_counts = whole and _vary_as_counts(evidence)
     if not is_counts:
         return None
     text = "The table holds counts, in which a row's total tells mostly how deeply it was sampled."
     advice = f"{option('normalize', 'none')} keeps them as they are."
     return Claim("counts", Note(text, Weight.MATTERS, advice=advice), {"normalize": "counts"})
+
+
+def _vary_as_counts(evidence: Evidence) -> bool:
+    mean = np.ravel(evidence.sample.mean(axis=0))
+    variance = np.ravel(evidence.squares.mean(axis=0)) - mean**2
+    mean, variance = mean[variance > 0], variance[variance > 0]
+    # Ratings, codes and genotypes share a low ceiling, and events by year have totals that matter.
+    capped = (
+        np.quantile(evidence.high, 0.9) < 12 if evidence.width < 200 else np.max(evidence.high) < 5
+    )
+    dated = any(each.kind in ("dates", "years") for each in evidence.table.columns[:3])
+    if len(mean) < 20 or capped or dated or PERIOD.fullmatch(evidence.measures[0]):
+        return False
+    rare, common = np.quantile(mean, [0.05, 0.95])
+    grows = np.corrcoef(np.log(mean), np.log(variance))[0, 1] > 0.8 and common > 5 * rare
+    return bool(grows and np.mean(variance > 0.5 * mean) > 0.9)
 
 
 def normalized(evidence: Evidence) -> Claim | None:

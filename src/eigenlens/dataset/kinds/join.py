@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from eigenlens.dataset.kinds.kind import given_arrays
+from eigenlens.dataset.kinds.kind import NAMING, given_arrays
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options, Reading
@@ -89,12 +89,8 @@ def read_sheet(source: Any) -> Table:
 
 def keys(table: Table) -> list[str]:
     """The columns that may name the rows, the likeliest first."""
-    naming = [
-        each for each in table.columns if each.kind in ("identifiers", "text", "dates", "years")
-    ]
-    return [
-        each.name for each in sorted(naming, key=lambda each: each.role != "label")[:_MOST_KEYS]
-    ]
+    naming = sorted((c for c in table.columns if c.kind in NAMING), key=lambda c: c.role != "label")
+    return [each.name for each in naming[:_MOST_KEYS]]
 
 
 def loosely(name: str) -> str:

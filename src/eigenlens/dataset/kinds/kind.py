@@ -1,7 +1,7 @@
 """What a kind of table is shown, and what it answers."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +19,7 @@ from eigenlens.table.cells import RawCells, fold
 from eigenlens.table.interpret import interpret
 from eigenlens.table.table import Column, Table
 
+NAMING = "identifiers", "text", "dates", "years"  # the kinds of column that can name a row
 _SAMPLE_CELLS = 200_000
 _SAMPLE_ROWS = 100, 500  # the fewest and the most
 
@@ -57,20 +58,14 @@ class Evidence:
                     return assign_parts(self.table, options)[0]
         return None
 
-    @property
-    def speaks_of_columns(self) -> bool:
-        """Whether the options show that the user means the table as it lies."""
-        options, arrays = self.options, given_arrays(self.options)
+    def mentions(self, names: Iterable[str]) -> bool:
+        """Whether an option gives one of these columns a part, so means the table as it lies."""
+        options = self.options
         named: list[Any] = [*options.columns, *options.supplementary, *options.negate, *options.log]
         named += [options.label, options.color, options.text, options.target, options.weights]
         words = {fold(each) for each in named if isinstance(each, str)}
-        condition = fold(f"{options.where or ''} {options.supplementary_rows or ''}")
-        own = [fold(each.name) for each in self.table.columns] if words or condition else []
-        return any(np.size(each) == self.table.height for each in arrays.values()) or any(
-            name in words
-            or (condition and re.search(rf"(?<![\w']){re.escape(name)}(?![\w'])", condition))
-            for name in own
-        )
+        sizes = [np.size(each) for each in given_arrays(options).values()]
+        return self.table.height in sizes or bool(words and words.intersection(map(fold, names)))
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -130,6 +125,13 @@ class Evidence:
 
 
 Kind: TypeAlias = Callable[[Evidence], Claim | None]
+
+
+def in_condition(condition: str | None, names: Iterable[str]) -> bool:
+    words = fold(re.sub(r"'[^']*'", "", condition or ""))
+    return bool(words) and any(
+        re.search(rf"(?<!\w){re.escape(fold(n))}(?!\w)", words) for n in names
+    )
 
 
 def stem(name: str) -> str:

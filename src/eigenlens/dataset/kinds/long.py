@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from eigenlens.dataset.kinds.kind import Claim, Evidence, rebuilt
+from eigenlens.arrays import Indices
+from eigenlens.dataset.kinds.kind import NAMING, Claim, Evidence, in_condition, rebuilt
 from eigenlens.errors import InputError, option
 from eigenlens.limits import check_columns, check_memory
 from eigenlens.notes import Note, Weight, listed
@@ -24,46 +26,60 @@ _VALUES = re.compile(r"(?:obs_)?value")
 _COUNTS = re.compile(r"n|counts?|freq|frequency|abundance|reads")  # an absent line is a zero
 
 
+def pivoted(evidence: Evidence) -> Claim | None:
+    if not (pivot := evidence.options.pivot):
+        return None
+    if len(set(map(fold, pivot))) != 2:
+        raise InputError(f"{option('pivot')} needs two columns: of the names, and of the values.")
+    return _claim(evidence, pivot[0], pivot[1], None)
+
+
 def long_table(evidence: Evidence) -> Claim | None:
     """One column of values, and one that says what each is a value of."""
     table, options = evidence.table, evidence.options
-    if options.pivot or options.mixed or not 0 < evidence.width <= 3 or evidence.speaks_of_columns:
+    if options.pivot or options.mixed or not 0 < evidence.width <= 3:
         return None
     named = [name for name in evidence.measures if _VALUES.fullmatch(fold(name))]
     values = next(iter(named), evidence.measures[0])
-    keys = [
-        each for each in table.columns if each.kind in ("text", "identifiers", "dates", "years")
-    ]
-    keys = [each for each in keys if each.role != "label" and each.name not in options.exclude]
-    levels = {each.name: table.text(each.name).n_unique() for each in keys}
-    candidates = [name for name in levels if _NAMES.fullmatch(fold(name))]
+    keys = [c for c in table.columns if c.kind in NAMING and c.role != "label"]
+    keys = [each for each in keys if each.name not in options.exclude]
+    candidates = [each.name for each in keys if _NAMES.fullmatch(fold(each.name))]
     if evidence.width > 1 and not (named and candidates):
         return None
     if len(keys) == 2:  # a two-way table, whose dates are its rows
         candidates = candidates or [each.name for each in keys if each.kind == "text"]
-    for names in sorted(candidates, key=levels.__getitem__):
-        try:
-            wide = spread(table, names, values, options, fullest=0.0 if _is_count(values) else 0.5)
-        except InputError:
-            continue
+    for names in sorted(candidates, key=lambda name: table.text(name).n_unique()):
         text = f"The table is long, so it was spread: {values} became a column for each {names}."
         advice = f"{option('pivot')} chooses other columns, and {option('plain', True)} none."
-        return Claim(
-            "long", Note(text, Weight.FIRST, advice=advice), {}, wide, {"pivot": (names, values)}
-        )
+        if not evidence.mentions([names, values]):
+            with suppress(InputError):
+                return _claim(evidence, names, values, Note(text, Weight.FIRST, advice=advice))
     return None
 
 
-def spread(
-    table: Table, names: str, values: str, reading: Reading, fullest: float | None = None
-) -> Table:
-    """A column for each name. With `fullest`, only if more than that share of cells is filled."""
+def _claim(evidence: Evidence, names: str, values: str, note: Note | None) -> Claim:
+    table, options, chosen = evidence.table, evidence.options, {}
+    if options.where and in_condition(options.where, [names, values]):  # so it is one on the lines
+        left_out = np.union1d(table.set_aside, np.flatnonzero(~table.where(options.where)))
+        said = Note(
+            f"Only the lines where {options.where} were spread.", Weight.MATTERS, private=True
+        )
+        table, chosen = (
+            replace(table, set_aside=left_out, notes=[*table.notes, said]),
+            {"where": None},
+        )
+    wide = spread(table, names, values, options, guessed=note is not None)
+    return Claim("long", note, chosen, wide, {"pivot": (names, values)})
+
+
+def spread(table: Table, names: str, values: str, reading: Reading, guessed: bool = False) -> Table:
+    """A column for each name. If that is only `guessed`, the result must be worth having."""
     names, values = table.find(names).name, table.find(values).name
     others = [each for each in table.columns if each.name not in (names, values)]
     others = [each for each in others if each.kind not in ("row numbers", "empty")]
     lines = pl.DataFrame({name: table.text(name) for name in (names, *(c.name for c in others))})
-    lines = lines.with_columns(pl.Series(values, table.numbers([values])[:, 0], nan_to_null=True))
-    lines = lines.filter(~pl.int_range(pl.len()).is_in(table.set_aside.tolist())).drop_nulls(names)
+    lines = lines.with_columns(pl.Series(values, table.numbers([values])[:, 0]))
+    lines = lines[np.delete(np.arange(table.height), table.set_aside)].drop_nulls(names)
     candidates = [each.name for each in others if each.role != "measure"]
     keys = _keys(lines, names, candidates) or _keys(lines, names, [each.name for each in others])
     if not keys:
@@ -71,35 +87,36 @@ def spread(
             f"{table.name} cannot be spread: no columns tell apart the lines that share a "
             f"{quoted(names)}. Average the repeats, or add a column that numbers them."
         )
-    height, width = lines.n_unique(keys), lines[names].n_unique()
-    hollow = height < 3 or lines.height <= max((fullest or 0) * width, 1.5) * height
-    if fullest is not None and (hollow or lines.n_unique([*keys, values]) == height):
+    first, variables = (
+        lines.unique(keys, keep="first", maintain_order=True),
+        lines[names].unique(maintain_order=True),
+    )
+    height, width = first.height, len(variables)
+    hollow = lines.height <= max(0 if _is_count(values) else width / 2, 1.5) * height
+    if guessed and (height < 3 or hollow or lines.n_unique([*keys, values]) == height):
         raise InputError(f"{table.name} is not a long table.")
     check_columns(width, f"{table.name}, spread,")
     check_memory(16 * height * width, f"Spreading {table.name}", "Use fewer rows.")
-    kept = [each for each in others if lines.n_unique({*keys, each.name}) == height]
-    first = lines.unique(keys, keep="first", maintain_order=True)
-    described = [first[each.name] for each in kept]
-    described = [  # numbers that name the rows must not become measures
-        as_category(text) if each.numeric and each.name in keys and each.kind != "years" else text
-        for each, text in zip(kept, described, strict=True)
-    ]
-    row, variables = (
-        pl.struct(keys).rank("dense").alias(keys[0]),
-        lines[names].unique(maintain_order=True),
-    )
-    places = lines.select(row, pl.col(names).cast(pl.Enum(variables)).to_physical(), values)
     grid = np.full((height, width), 0.0 if _is_count(values) else np.nan)
-    grid[places[keys[0]].to_numpy() - 1, places[names].to_numpy()] = places[values].to_numpy()
-    header = distinct_names([*(each.name for each in kept), *variables])[0][len(kept) :]
-    wide = pl.DataFrame(
-        grid[first.select(row).to_numpy()[:, 0] - 1], header, orient="row", nan_to_null=True
-    )
+    grid[_groups(lines, keys), _groups(lines, [names])] = lines[values]
+    kept = [each for each in others if lines.n_unique({*keys, each.name}) == height]
+    # Numbers that name the rows must not become measures.
+    codes = [c.name for c in kept if c.numeric and c.name in keys and c.kind != "years"]
+    frame = first[[each.name for each in kept]].with_columns(as_category(first[n]) for n in codes)
+    header = distinct_names([*frame.columns, *variables])[0][len(kept) :]
+    frame = frame.hstack(pl.DataFrame(grid, header, orient="row", nan_to_null=True))
     lost = [each.name for each in others if each not in kept]
     text = f"Left out, as they differ within a row of the spread table: {listed(lost)}."
     notes = [*table.notes, *[Note(text, columns=tuple(lost))] * bool(lost)]
-    cells = frame_cells(pl.DataFrame(described).hstack(wide), table.name)
-    return rebuilt(replace(cells, notes=notes), table, reading)
+    return rebuilt(replace(frame_cells(frame, table.name), notes=notes), table, reading)
+
+
+def _groups(lines: pl.DataFrame, keys: Sequence[str]) -> Indices:
+    """Each line's group, numbered in the order in which they first appear."""
+    found = pl.struct(keys).is_first_distinct().cum_sum().alias(" found")
+    return (
+        lines.with_columns(found).select(pl.first(" found").over(keys) - 1).to_series().to_numpy()
+    )
 
 
 def _is_count(name: str) -> bool:

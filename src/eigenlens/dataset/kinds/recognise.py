@@ -19,13 +19,6 @@ from eigenlens.table.table import Table
 _MOST_CODES = 12
 
 
-def _pivot(evidence: Evidence) -> Claim | None:
-    if not (pivot := tuple(evidence.options.pivot)):
-        return None
-    table = long.spread(evidence.table, pivot[0], pivot[-1], evidence.options)
-    return Claim(None, table=table, layout={"pivot": pivot})
-
-
 def _join(evidence: Evidence) -> Claim | None:
     table, options = evidence.table, evidence.options
     table = reduce(joined, sheets(options.join), table)
@@ -68,7 +61,7 @@ _OF_ONE_SCALE = (
 )
 # Each sees the table and the options as the earlier ones left them.
 _KINDS: tuple[Kind, ...] = (
-    _pivot,
+    long.pivoted,
     long.long_table,
     in_rows.variables_in_rows,
     in_rows.left_out_samples,
@@ -87,7 +80,7 @@ _KINDS: tuple[Kind, ...] = (
     series.series,
 )
 _ASKED_FOR = (
-    _pivot,
+    long.pivoted,
     in_rows.left_out_samples,
     _join,
     _colour_codes,
@@ -115,7 +108,7 @@ def recognise(table: Table, options: Options, *, whole: bool = True) -> Recognis
             f"{option(name)} needs every row in memory, and {table.name} is read in batches."
         )
     evidence, notes, timeline = Evidence(table, options), [], None
-    layout = Layout(turned=bool(options.transpose))
+    layout = Layout()
     for kind in _ASKED_FOR if options.plain else (*_KINDS, series.first_rows):
         with np.errstate(all="ignore"):  # NaN fails every test, and so is no evidence
             claim = kind(evidence) if whole or kind not in _OF_WHOLE_TABLES else None
@@ -124,6 +117,7 @@ def recognise(table: Table, options: Options, *, whole: bool = True) -> Recognis
             notes += [claim.note] if claim.note else []
             layout, timeline = replace(layout, **claim.layout), claim.timeline or timeline
     table, options = evidence.table, evidence.options
+    layout = replace(layout, turned=bool(options.transpose))
     undecided = {name: each for name, each in _PLAINLY.items() if getattr(options, name) == "auto"}
     table = replace(table, notes=[*notes, *table.notes]) if notes else table
     return Recognised(table, replace(options, **undecided), evidence.kinds, layout, timeline)

@@ -34,15 +34,17 @@ class Coordinates:
 
 
 def square(evidence: Evidence) -> Claim | None:
-    table, measures = evidence.table, set(evidence.measures)
-    if table.height < 3 or table.height - len(measures) not in (0, 1) or evidence.options.columns:
+    table = evidence.table
+    if not 3 <= table.height <= len(table.columns) <= table.height + 20 or evidence.options.columns:
         return None
     # Where one triangle is written, a column holds only its diagonal cell.
-    names = tuple(
-        c.name
+    numbers = [
+        c
         for c in table.columns
-        if c.name in measures or (c.numeric and c.missing == table.height - 1)
-    )
+        if c.role == "measure" or (c.numeric and c.missing == table.height - 1)
+    ]
+    names = tuple(each.name for each in numbers)
+    names = names if len(names) == table.height else evidence.measures
     if len(names) != table.height or evidence.sparse:
         return None
     given = table.numbers(names).astype(np.float64)
@@ -85,6 +87,8 @@ def _distances(matrix: Array, names: tuple[str, ...], evidence: Evidence) -> Cla
     if (lost := 1 - values[kept].sum() / np.abs(values).sum()) >= 0.05:
         text += f" No flat space can keep {percent(lost)} of them."
     table, note = coordinates.added_to(evidence.table, matrix), Note(text, Weight.FIRST, advice=way)
+    excluded = np.flatnonzero(np.isin(names, evidence.options.exclude))  # and so are their rows
+    table = replace(table, set_aside=np.union1d(table.set_aside, excluded))
     scale = {"scale": False} if evidence.options.scale == "auto" else {}
     chosen = {"columns": tuple(table.values.names[-len(kept) :]), **scale}
     return Claim("distances", note, chosen, table, {"coordinates": coordinates})

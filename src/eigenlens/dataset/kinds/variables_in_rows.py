@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from eigenlens.dataset.kinds.join import keys, loosely, read_sheet, sheets
-from eigenlens.dataset.kinds.kind import Claim, Evidence, rebuilt
+from eigenlens.dataset.kinds.kind import Claim, Evidence, in_condition, rebuilt, stem
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.table.cells import fold
@@ -16,8 +16,8 @@ from eigenlens.table.transpose import INTENSITY, PERIOD, sample_columns, transpo
 
 _MOLECULE = re.compile(
     r"#? ?(?:(?:majority|ensembl|entrez|hgnc)[ _.]?)?(gene|probe|transcript|protein|otu|asv|taxon"
-    r"|metabolite|mirna|feature|target|id_ref)"
-    r"(?:[ _.]?(?:set|group))?(?:[ _.]?(?:id|name|symbol))?s?"
+    r"|metabolite|mirna|feature)(?:[ _.]?(?:set|group))?(?:[ _.]?(?:id|name|symbol))?s?"
+    r"|id_ref|target_id"
 )
 _INDICATOR = re.compile(
     r"(?:indicator|series|variable|metric|measure|line item)(?:[ _.](?:name|code))?"
@@ -37,33 +37,29 @@ def are_genes(names: Sequence[str]) -> bool:
 
 def variables_in_rows(evidence: Evidence) -> Claim | None:
     table, options = evidence.table, evidence.options
-    if options.transpose is not None or table.cells.block or evidence.speaks_of_columns:
+    if options.transpose is not None or table.cells.block or min(evidence.width, table.height) < 3:
         return None
     naming = [each.name for each in table.columns[:4] if not each.numeric or each.role == "label"]
-    if not naming or evidence.width < 3 or table.height < 3:
+    if not naming or len(samples := sample_columns(evidence.measures)) < 3:
         return None
-    samples = [name for name in sample_columns(evidence.measures) if name in table.cells.names]
-    if len(samples) < 3:
-        return None
-    what = _in_sheet(evidence, samples) or _indicators(evidence, naming, samples)
-    if not (what := what or _molecules(evidence, naming[0], samples)):
+    molecule = _molecule(evidence, naming[0], samples)
+    what = molecule or _indicators(evidence, naming, samples) or _in_sheet(evidence, samples)
+    conditions = f"{options.where or ''} {options.supplementary_rows or ''}"
+    if not what:
         return _doubt(evidence, samples)
+    if evidence.mentions(table.cells.names) or in_condition(conditions, table.cells.names):
+        return None
     turned = rebuilt(transposed(table.cells), table, options)
     text = f"Each row is {what}, so the table was turned round: {counted(turned.height, 'column')} "
     advice = f"{option('transpose', False)} keeps it as it lies."
-    return Claim(
-        "turned",
-        Note(text + "became the rows.", Weight.FIRST, advice=advice),
-        {},
-        turned,
-        {"turned": True},
-    )
+    note = Note(text + "became the rows.", Weight.FIRST, advice=advice)
+    return Claim("molecules" if molecule else "turned", note, {"transpose": True}, turned)
 
 
 def left_out_samples(evidence: Evidence) -> Claim | None:
     """In a turned table, `exclude` may name a column of the file, which is now a row or is gone."""
     table, options = evidence.table, evidence.options
-    if not (options.exclude and (options.transpose or "turned" in evidence.kinds)):
+    if not (options.exclude and options.transpose):
         return None
     first = table.columns[0].name
     samples = [fold(each or "") for each in table.text(first)]
@@ -79,7 +75,7 @@ def left_out_samples(evidence: Evidence) -> Claim | None:
 def intensities(evidence: Evidence) -> Claim | None:
     """A mass spectrometer's samples, where 0 means that a protein was not detected."""
     table, options = evidence.table, evidence.options
-    if not (options.transpose or "turned" in evidence.kinds) or not evidence.width:
+    if not options.transpose or not evidence.width:
         return None
     named = all(INTENSITY.match(fold(each or "")) for each in table.text(table.columns[0].name))
     if not named or options.log or options.normalize != "auto" or np.nanmin(evidence.low) < 0:
@@ -98,7 +94,7 @@ def intensities(evidence: Evidence) -> Claim | None:
 
 
 def _in_sheet(evidence: Evidence, samples: Sequence[str]) -> str | None:
-    wanted = set(map(loosely, samples)) if evidence.options.join is not None else set()
+    wanted = set() if evidence.options.join is None else set(map(loosely, samples))
     for sheet in map(read_sheet, sheets(evidence.options.join)):
         for names in (sheet.text(key).drop_nulls() for key in keys(sheet)):
             if 2 * len(wanted.intersection(map(loosely, names))) > len(wanted):
@@ -114,19 +110,22 @@ def _indicators(evidence: Evidence, naming: Sequence[str], samples: Sequence[str
     return "an indicator" if is_one else None
 
 
-def _molecules(evidence: Evidence, naming: str, samples: Sequence[str]) -> str | None:
-    if evidence.table.height < 20:
+def _molecule(evidence: Evidence, naming: str, samples: Sequence[str]) -> str | None:
+    table, header = evidence.table, _MOLECULE.fullmatch(fold(naming))
+    if table.height < 20 or not (
+        header or are_genes(table.text(naming).head(50_000).drop_nulls().to_list())
+    ):
         return None
-    header = _MOLECULE.fullmatch(fold(naming))
-    if not (header or are_genes(evidence.table.text(naming).drop_nulls().to_list())):
+    # Facts about each gene have unrelated names and sizes. Samples are numbered, or agree.
+    values = np.nan_to_num(evidence.sample_of(samples))
+    low, high = np.quantile(np.quantile(np.abs(values), 0.95, axis=0), [0.1, 0.9])
+    numbered = 2 * len(set(map(stem, samples))) <= len(samples) + 1
+    agree = np.median(np.corrcoef(values[:, :30].T)) > 0.7
+    one_size = high <= (4 * low if np.any(values % 1) else 100 * max(low, 1))
+    distinct = table.text(naming).n_unique() > table.height / 2
+    if not (distinct and (((numbered or agree) and one_size) or _alike(evidence, samples))):
         return None
-    # A table of facts about each gene has columns of many sizes, and samples have one.
-    sizes = np.nanquantile(np.abs(evidence.sample_of(samples)), 0.95, axis=0)
-    low, high = np.nanquantile(sizes, [0.1, 0.9])
-    counts = np.all(np.nan_to_num(evidence.sample_of(samples)) % 1 == 0) and len(samples) > 5
-    if not (high <= 4 * low or _alike(evidence, samples) or (counts and high <= 100 * max(low, 1))):
-        return None
-    noun = header[1] if header and header[1] not in ("id_ref", "target") else "gene or taxon"
+    noun = (header and header[1]) or "gene or taxon"
     return f"an {noun.upper()}" if noun in ("otu", "asv") else f"a {noun}"
 
 
