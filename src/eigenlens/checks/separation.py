@@ -13,7 +13,7 @@ from eigenlens.parallel import serial_blas
 
 _CELLS, _MOST_ROWS = 500_000, 5000
 _CHI2_95 = -2 * np.log(0.05)  # with two degrees of freedom
-_WIDEST_RATIO = 2.5  # a few far rows can make the error so large that the test passes any pair
+_WIDEST_RATIO = 2.0  # a few far rows can make the error so large that the test passes any pair
 
 
 def close_pairs(fitted: Fitted, k: int) -> tuple[tuple[int, int], ...]:

@@ -34,6 +34,9 @@ class Projection:
     """The leading components, against which a report shows every analysis's rows."""
 
     fit: PCAFit
+    shares: Array  # of the principal components
+    names: Sequence[str]  # of those below, which may be rotated
+    weights: Array  # (components, columns), from standardised rows to scores
     scores: Array  # (rows, components)
     leading_columns: Indices  # all columns, the closest to those components first
 

@@ -100,11 +100,11 @@ class Plots(ABC, Generic[Found]):
     def _pca_plane(self, count: int) -> Plane:
         """The first components, for other methods to be seen against."""
         if known := self._styles.projection:
-            fit, scores = known.fit, known.scores
+            fit, shares = known.fit, known.shares
         else:
             fit = fit_pca(self._dataset.filled, scale=self._dataset.scaling[1], n_components=count)
-            scores = fit.scores(self._dataset.filled, count)
-        return component_plane("PC", scores, fit.variances / fit.total, "PCA", count)
+            shares = fit.variances / fit.total
+        return component_plane("PC", fit.scores(self._dataset.filled, count), shares, "PCA", count)
 
 
 class NoSuchChartError(InputError, AttributeError):

@@ -1,6 +1,6 @@
 """The arrays and checks behind a PCA result. Each is computed when it is first asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -36,7 +36,7 @@ from eigenlens.methods.pca.fit import PCAFit, fit_pca
 from eigenlens.methods.pca.imputation import CrossValidation, cross_validate
 from eigenlens.methods.pca.rotation import Rotation, rotate
 from eigenlens.methods.sampling import Standardised, rows_within
-from eigenlens.notes import counted
+from eigenlens.notes import counted, cut
 from eigenlens.result.evidence import Evidence, Projection, lazy
 
 _MOST_PROJECTED = 6
@@ -83,9 +83,10 @@ class PCAEvidence(Evidence):
 
     @cached_property
     def projection(self) -> Projection:
-        principal = np.arange(min(max(self.drawn, 3), _MOST_PROJECTED, len(self.fit.axes)))
-        scores = self.fit.scores(self.dataset.filled, len(principal))
-        return Projection(self.fit, scores, self.leading_columns)
+        shown, components = self.shown, self.components
+        names, weights = [components.name(at) for at in shown], components.weights[shown]
+        scores = self.score_columns(shown)
+        return Projection(self.fit, self.shares, names, weights, scores, self.leading_columns)
 
     @cached_property
     def components(self) -> Components:
@@ -176,6 +177,11 @@ class PCAEvidence(Evidence):
     def correlations(self) -> Array:
         """(columns, drawn), between columns and components."""
         return self.fit.correlations(np.arange(self.drawn))
+
+    def called(self, names: Iterable[str]) -> list[str]:
+        """Rows' names for a sentence, where a bare number would read as a figure."""
+        label = self.dataset.parts.label or ""
+        return [f"{cut(label)} {x}".strip() if x.isdecimal() else cut(x) for x in names]
 
     def standardise(self, values: Array) -> Array:
         return standardise(values, self.fit.center, self.fit.scale)

@@ -148,6 +148,6 @@ class Columns:
                     places[self._sources[at]],
                     self._block.numbers(values, steps),
                     (float(fit.center[at]), float(fit.scale[at])),
-                    fit.axes[: projection.scores.shape[1], at],
+                    projection.weights[:, at],
                 )
             )

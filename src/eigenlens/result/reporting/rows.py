@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Array, Indices
+from eigenlens.arrays import Array, Indices, standardise
 from eigenlens.charts.looks import Groups
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.methods.neighbours.graph import NeighbourGraph
@@ -135,8 +135,9 @@ def _components(styles: Styles, shown: Indices, packer: Packer) -> list[Componen
     dataset, count = styles.dataset, projection.scores.shape[1]
     extra: Array = np.empty((0, count))
     if len(dataset.extra_rows):
-        extra = projection.fit.scores(dataset.extra.filled, count)
+        fit = projection.fit
+        extra = standardise(dataset.extra.filled, fit.center, fit.scale) @ projection.weights.T
     return [
-        Component(f"PC{at + 1}", packer.places(each[shown]), packer.places(extra[:, at]))
+        Component(projection.names[at], packer.places(each[shown]), packer.places(extra[:, at]))
         for at, each in enumerate(projection.scores.T)
     ]

@@ -12,7 +12,7 @@ from eigenlens.analyses.pca.findings.variance import held
 from eigenlens.arrays import Indices
 from eigenlens.charts.text import number
 from eigenlens.errors import option
-from eigenlens.notes import counted, cut, names_listed, percent, quoted
+from eigenlens.notes import counted, names_listed, percent, quoted
 from eigenlens.result.finding import Finding, Shown
 
 _MOST_NAMED, _MOST_ITEMS = 3, 7  # on each side of a principal component, and of a rotated one
@@ -118,10 +118,15 @@ def _one(found: PCAEvidence, at: int, close: set[int]) -> Finding:
             if apart
             else f" With {rows}, it is not distinguishable from chance."
         )
-    elif (found.dataset.parts.label or found.fit.count <= _MOST_NUMBERED) and not found.arch:
+    elif not found.arch and (found.fit.count <= _MOST_NUMBERED or _has_names(found)):
         sentence, ends = _ends(found, at)
         text += sentence
     return _finding(found, [at], text, _importance(found, at), ends)
+
+
+def _has_names(found: PCAEvidence) -> bool:
+    dataset = found.dataset
+    return bool(dataset.parts.label) and not dataset.names(np.arange(1))[0].isdecimal()
 
 
 def _ends(found: PCAEvidence, at: int) -> tuple[str, Indices]:
@@ -133,7 +138,7 @@ def _ends(found: PCAEvidence, at: int) -> tuple[str, Indices]:
         if len(complete) > 2:
             ends = complete[[scores[complete].argmin(), scores[complete].argmax()]]
             lead = "Among rows with no filled cell, " + lead.lower()
-    lowest, highest = map(cut, dataset.names(ends))
+    lowest, highest = found.called(dataset.names(ends))
     return f" {lead} runs from {lowest} (lowest) to {highest} (highest)." * (
         lowest != highest
     ), ends

@@ -7,6 +7,7 @@ import numpy as np
 from eigenlens.analyses.pca.comparisons import LEVEL, MOST_COMPARED, Comparisons, Difference
 from eigenlens.analyses.pca.components import component_names
 from eigenlens.charts.text import number
+from eigenlens.dataset.dataset import MOST_COLORS
 from eigenlens.notes import cut, names_listed, percent, quoted
 from eigenlens.result.finding import Finding, Shown
 
@@ -19,8 +20,7 @@ def compared(found: Comparisons, introduce: Callable[[int], str]) -> Iterator[Fi
     by_column: dict[str, list[Difference]] = {}
     for each in found.differences:
         by_column.setdefault(each.column, []).append(each)
-    chosen_first = sorted(by_column, key=lambda column: column != found.dataset.parts.color)
-    for rank, column in enumerate(chosen_first[:_MOST_CATEGORIES]):
+    for rank, column in enumerate(_by_interest(found, list(by_column))[:_MOST_CATEGORIES]):
         best, *others = by_column[column]
         text, told = f"{clause(best, introduce(best.component))}.", [best]
         if others and (next_best := others[0]).separates:
@@ -30,7 +30,7 @@ def compared(found: Comparisons, introduce: Callable[[int], str]) -> Iterator[Fi
             text += f" {name} separates {pair} ({percent(next_best.eta2)})."
             told.append(next_best)
         importance = 0.6 + 0.3 * best.eta2 if best.separates else min(0.45 + best.gap / 5, 0.62)
-        importance = importance if rank == 0 else min(importance - 0.15, 0.52)
+        importance = importance if rank == 0 else min(importance - 0.15, 0.56 - 0.04 * rank)
         evidence = {"eta2": found.groups[column].eta2, "gap": best.gap}
         levels = tuple(level for each in told for level in (each.high, each.low))
         yield _finding(
@@ -53,6 +53,17 @@ def compared(found: Comparisons, introduce: Callable[[int], str]) -> Iterator[Fi
         else:
             text, importance = f"{name} does not clearly follow any kept component.", 0.2
         yield _finding(found, column, [at], text, importance, {"correlations": values})
+
+
+def _by_interest(found: Comparisons, columns: list[str]) -> list[str]:
+    """The user's own choice first, and many small groups last. A code beside its name goes."""
+    distinct: dict[bytes, str] = {}
+    for column in sorted(columns, key=lambda column: column != found.dataset.parts.color):
+        distinct.setdefault(found.groups[column].eta2.round(9).tobytes(), column)
+    many = {x for x in columns if len(found.groups[x].sizes) > MOST_COLORS} - {
+        found.dataset.parts.color
+    }
+    return sorted(distinct.values(), key=lambda column: column in many)
 
 
 def clause(each: Difference, component: str) -> str:

@@ -11,7 +11,6 @@ from eigenlens.arrays import sample_rows
 from eigenlens.errors import option
 from eigenlens.notes import (
     counted,
-    cut,
     leading_count,
     listed,
     names_listed,
@@ -39,16 +38,21 @@ def stand_out(found: PCAEvidence) -> Iterator[Finding]:
         )
         return
     worst = outlying.worst(_MOST_LISTED)
-    rows = [f"{cut(name)} ({', '.join(why[: 1 + (count <= 2)])})" for name, why, _, _ in worst]
-    first = count if count <= 3 else 3
+    called, first = found.called(name for name, *_ in worst), min(count, 3)
+    reasons = [", ".join(why[: 1 + (count <= 2)]) for _, why, _, _ in worst]
+    alike = 2 < count <= _MOST_EXAMINED and {x[1][0] for x in outlying.worst()} == {reasons[0]}
+    rows = called if alike else [f"{x} ({why})" for x, why in zip(called, reasons, strict=True)]
     text = f"{leading_count(count, 'row is', 'rows are')} unlike the rest"
-    text += f" ({percent(count / outlying.judged)}). The worst are " if count > first else ": "
-    text += f"{listed(rows[:first])}."
+    text += f" ({percent(count / outlying.judged)})" * (count > first)
+    text += f", all for {reasons[0]}" * alike
+    text += f"{'. The worst are' if count > first else ':'} {listed(rows[:first])}."
     if count > len(check.flagged):
         text += f" The table of outliers lists the worst {len(check.flagged):,}."
     along, off = worst[0][2] / check.t2_limit, worst[0][3] / check.q_limit
     if len(found.outliers.beyond_gaussian) == count == 1 and along < 1 and found.real:
-        pattern = "line" if len(check.limits.plane.axes) == 1 else "pattern"
+        pattern = (
+            "line" if len(check.limits.plane.axes) == 1 and found.shares[0] > 0.8 else "pattern"
+        )
         text += f" It is the only one off the {pattern} that the others follow."
     # Of a table that is read in batches, the worst rows need not be among those that are held.
     numbers, held_numbers = outlying.numbers[check.flagged[:_MOST_LISTED]], found.dataset.numbers
@@ -98,7 +102,7 @@ def long_tails(found: PCAEvidence) -> Iterator[Finding]:
         advice = f"Try {option('log', log)}: {held(tried, drawn, then=True)}, and "
         advice += f"{left} unlike the rest."
     shown = Shown("outliers", "Long tails", columns=names[:4])
-    importance = 0.57 if advice else 0.4
+    importance = 0.57 if advice and (len(far) >= 5 or found.steering) else 0.44
     yield Finding("outliers", text, importance, evidence, advice=advice, shown_in=shown)
 
 
@@ -107,7 +111,7 @@ def steered(found: PCAEvidence) -> Iterator[Finding]:
         rows, at = found.dataset.names(np.asarray(each.rows)), each.component
         them = "that row" if len(rows) == 1 else "those rows"
         text = (
-            f"PC{at + 1} is steered by {listed([cut(row) for row in rows], 3)}, with "
+            f"PC{at + 1} is steered by {listed(found.called(rows), 3)}, with "
             f"{percent(each.share)} of its variance: without {them} it turns by "
             f"{each.angle:.0f} degrees."
         )

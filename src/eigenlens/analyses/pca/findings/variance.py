@@ -7,9 +7,10 @@ import numpy as np
 from eigenlens.analyses.pca.components import component_names
 from eigenlens.analyses.pca.evidence import PCAEvidence
 from eigenlens.errors import on_command_line
-from eigenlens.notes import counted, cut, leading_count, percent, quoted
+from eigenlens.notes import counted, leading_count, percent, quoted
 from eigenlens.result.finding import Finding, Shown
 
+_WORTH_SAYING = 0.025  # of the variance
 _SCREE, _RUNNING = Shown("scree", "Each"), Shown("scree", "Running total")
 
 
@@ -29,7 +30,8 @@ def against_chance(found: PCAEvidence) -> Iterator[Finding]:
     holding = held(found, named)
     if found.corrected:
         evidence["share_as_filled"] = found.shares_as_filled[named].sum()
-        holding += f" ({percent(evidence['share_as_filled'])} with the filled cells taken as true)"
+    if (as_filled := evidence.get("share_as_filled", share)) >= share + _WORTH_SAYING:
+        holding += f" ({percent(as_filled)} with the filled cells taken as true)"
     if real:
         text = f"{leading_count(len(real), 'component stands', 'components stand')} above chance. "
         first_two = f", and the first two hold {percent(found.shares[:2].sum())}"
@@ -63,7 +65,7 @@ def flatness(found: PCAEvidence) -> Iterator[Finding]:
         text = f"There are {width:,} columns, but the rows lie close to {flat}"
         news = plane != real  # else the headline has given its share
         text += f", which holds {percent(found.shares[:plane].sum())} of their variance" * news
-        importance = 0.55 if news and plane <= 3 else 0.4
+        importance = 0.55 if news and plane <= min(3, width / 4) else 0.4
         yield Finding("shape", f"{text}.", importance, evidence, shown_in=_RUNNING)
     else:
         text = (
@@ -76,7 +78,7 @@ def flatness(found: PCAEvidence) -> Iterator[Finding]:
 def curved(found: PCAEvidence) -> Iterator[Finding]:
     if arch := found.arch:
         ends = [int(arch.positions.argmin()), int(arch.positions.argmax())]
-        first, last = map(cut, found.dataset.names(np.array(ends)))
+        first, last = found.called(found.dataset.names(np.array(ends)))
         text = (
             f"PC2 ({percent(found.shares[1])}) is an arch of PC1 ({percent(found.shares[0])}), not "
             f"a second pattern: the rows lie along one bent gradient, from {first} to {last}."
