@@ -119,7 +119,7 @@ def test_a_panel_is_named_and_differenced_within_its_units(tmp_path):
     frame = PRICES.with_columns(state=np.arange(90) // 10 * 3, year=2000 + np.arange(90) % 10)
     frame = frame.select("state", "year", *"abcd")
     dataset = el.pca(frame, 2).dataset
-    assert (dataset.columns, dataset.labels[11]) == (tuple("abcd"), "3 2001")
+    assert (dataset.columns, dataset.labels[11]) == (tuple("abcd"), "state 3, 2001")
     result = el.pca(frame, 2, changes=True)
     assert_allclose(result.dataset.values, np.diff(WALKS.reshape(9, 10, 4), axis=1).reshape(-1, 4))
     assert_allclose(saved(result, tmp_path).transform(frame[:2])[1:], result.scores[:1])

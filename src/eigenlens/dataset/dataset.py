@@ -162,6 +162,11 @@ class Dataset:
         """What the table was recognised as, such as "spectra"."""
         return self.recognised.kinds
 
+    @property
+    def are_scores(self) -> bool:
+        """Whether the columns are components already, and so unrelated by construction."""
+        return not self.kinds.isdisjoint({"scores", "distances"})
+
     @cached_property
     def timeline(self) -> Timeline | None:
         """Where the analysed rows stand in time, if each is like the one before it."""

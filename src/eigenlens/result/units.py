@@ -13,7 +13,7 @@ from eigenlens.result.finding import Finding, Shown, names_listed
 
 def unit_findings(dataset: Dataset, variances: Array | None = None) -> list[Finding]:
     """A fit may know the columns' `variances` already."""
-    if dataset.options.scale or not dataset.recipe.measures:
+    if dataset.options.scale or not dataset.recipe.measures or dataset.are_scores:
         return []
     variances = dataset.column_variances if variances is None else variances
     return list(dominated(variances, dataset.recipe.descriptions))

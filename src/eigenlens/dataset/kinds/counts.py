@@ -29,7 +29,7 @@ def counts(evidence: Evidence) -> Claim | None:
     if not is_counts:
         return None
     text = "The table holds counts, in which a row's total tells mostly how deeply it was sampled."
-    advice = f"{option('normalize', 'none')} keeps them as they are."
+    advice = f"{option('normalize', 'none')} keeps the raw counts."
     return Claim("counts", Note(text, Weight.MATTERS, advice=advice), {"normalize": "counts"})
 
 

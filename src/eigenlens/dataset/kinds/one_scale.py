@@ -23,7 +23,7 @@ def directions(evidence: Evidence) -> Claim | None:
     one_hot = np.all(evidence.high % 1 == 0)
     if one_hot or not np.mean(np.abs(lengths - 1) < 0.01) >= 0.95:
         return None
-    reason = "Every row has length one, so rows are compared by their angles (cosine distance)"
+    reason = "The rows all have length one and are compared by their angles (cosine distance)"
     return _unscaled("directions", reason, evidence)
 
 
@@ -119,8 +119,8 @@ def _open(evidence: Evidence) -> bool:
 def _unscaled(kind: str, reason: str, evidence: Evidence) -> Claim:
     if evidence.options.scale != "auto":
         return Claim(kind, None)
-    advice = f"{option('scale', 'standard')} standardises them."
-    note = Note(f"{reason}. The columns were left unscaled.", Weight.MATTERS, advice=advice)
+    advice = f"{option('scale', 'standard')} standardises the columns."
+    note = Note(f"{reason}, so nothing was standardised.", Weight.MATTERS, advice=advice)
     return Claim(kind, note, {"scale": False})
 
 

@@ -44,7 +44,7 @@ def series(evidence: Evidence) -> Claim | None:
     else:
         text = f"The rows are a series, {f'by {listed(naming)}' if naming else 'in their order'}."
     text += " Each row resembles the one before it, and the checks against chance allow for that."
-    advice = f"{option('changes', True)} analyses the change from one to the next."
+    advice = f"{option('changes', True)} analyses the changes from row to row."
     note = Note(text, Weight.MATTERS, advice=advice, columns=naming)
     return Claim("series", note, chosen, table, timeline=timeline)
 
@@ -62,7 +62,10 @@ def _labelled(table: Table, naming: tuple[str, ...]) -> tuple[Table, str]:
     if len(naming) == 1:
         return table, naming[0]
     name = listed(naming)
-    labels = pl.select(pl.concat_str([table.text(each) for each in naming], separator=" "))
+    texts = [table.text(each) for each in naming]
+    if table.find(naming[0]).numeric and table.find(naming[0]).kind != "years":
+        texts[0] = f"{naming[0]} " + texts[0] + ","  # firm 3, 1950
+    labels = pl.select(pl.concat_str(texts, separator=" "))
     table = with_columns(
         table, {}, Column(name, "label", "text", "the unit and time", 0, None, False)
     )

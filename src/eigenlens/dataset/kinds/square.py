@@ -53,8 +53,7 @@ def square(evidence: Evidence) -> Claim | None:
     if not np.abs(matrix - matrix.T).max() <= slack:
         return None
     if np.abs(matrix.diagonal()).max() > slack:
-        if evidence.options.scale is not False:
-            _refuse_covariances(matrix, names, table.name)
+        _refuse_covariances(matrix, names, table.name)
     elif matrix.min() >= -slack and _is_metric(matrix):
         return _distances(matrix, names, evidence)
     return None
@@ -71,7 +70,7 @@ def _is_metric(matrix: Array) -> bool:
 
 
 def _distances(matrix: Array, names: tuple[str, ...], evidence: Evidence) -> Claim:
-    way = f"t-SNE takes them as they are with {option('metric', 'precomputed')}."
+    way = f"t-SNE takes the distances as they are with {option('metric', 'precomputed')}."
     if len(matrix) > _MOST_ROWS:
         text = "The table holds the distances between its rows, which were analysed as measures."
         return Claim("perhaps distances", Note(text, Weight.FIRST, advice=way))

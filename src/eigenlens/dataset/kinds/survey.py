@@ -91,7 +91,7 @@ def ordered_answers(evidence: Evidence) -> Claim | None:
         f"{quoted(each.ranks[-1].split('|')[0])} in {counted(len(each.columns), 'column')}"
         for each in answers
     ]
-    advice = f"{option('mixed', True)} keeps them as categories."
+    advice = f"{option('mixed', True)} keeps the answers as categories."
     note = Note(f"Ordered answers count {listed(scales)}.", Weight.MATTERS, advice=advice)
     return Claim("survey", note, table=ranked(table, answers), layout={"answers": tuple(answers)})
 
@@ -157,11 +157,11 @@ def mostly_categories(evidence: Evidence) -> Claim | None:
     }
     count = sum(fold(name) not in beside for name in parts.extra_categories)
     if evidence.width == 1 and count > 1 and fold(name := evidence.measures[0]) in _FREQUENCIES:
-        text = f"This is a table of frequencies, so each line counts as many times as its {name}."
+        text = "This is a table of frequencies, in which a line stands for many cases."
         note = Note(
-            text, Weight.MATTERS, advice=f"{option('mixed', True)} takes that for a measure."
+            text, Weight.MATTERS, advice=f"{option('mixed', True)} takes {name} for a measure."
         )
-        return None if parts.weights else Claim("categories", note, {"weights": name})
+        return None if parts.weights else Claim("frequencies", note, {"weights": name})
     if count < (2 if evidence.width == 1 else 3 * evidence.width):
         return None
     text = f"Most columns are categories ({count} of {count + evidence.width}), so they count too."

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from eigenlens.dataset.kinds.join import keys, loosely, read_sheet, sheets
-from eigenlens.dataset.kinds.kind import Claim, Evidence, in_condition, rebuilt, stem
+from eigenlens.dataset.kinds.kind import Claim, Evidence, in_condition, rebuilt, stem, with_columns
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.table.cells import fold
@@ -50,8 +50,16 @@ def variables_in_rows(evidence: Evidence) -> Claim | None:
     if evidence.mentions(table.cells.names) or in_condition(conditions, table.cells.names):
         return None
     turned = rebuilt(transposed(table.cells), table, options)
+    if molecule:  # whatever a gene's name suggests
+        misread = (
+            c.name
+            for c in turned.columns[1:]
+            if c.numeric and c.kind not in ("constant", "empty", "numbers")
+        )
+        measure = {"role": "measure", "kind": "numbers", "reason": "numbers"}
+        turned = with_columns(turned, dict.fromkeys(misread, measure))
     text = f"Each row is {what}, so the table was turned round: {counted(turned.height, 'column')} "
-    advice = f"{option('transpose', False)} keeps it as it lies."
+    advice = f"{option('transpose', False)} keeps the table as it lies."
     note = Note(text + "became the rows.", Weight.FIRST, advice=advice)
     return Claim("molecules" if molecule else "turned", note, {"transpose": True}, turned)
 
@@ -88,7 +96,7 @@ def intensities(evidence: Evidence) -> Claim | None:
     chosen |= {"scale": False} if options.scale == "auto" else {}  # type: ignore[dict-item]
     text = "The numbers are intensities, so 0 was read as not detected."
     note = Note(
-        text, Weight.MATTERS, advice=f"{option('normalize', 'none')} keeps them as they are."
+        text, Weight.MATTERS, advice=f"{option('normalize', 'none')} keeps raw intensities."
     )
     return Claim("intensities", note, chosen, table)
 
