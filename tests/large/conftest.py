@@ -2,14 +2,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from eigenlens.batches import parts, survey
 from eigenlens.batches import reading as batches
+from eigenlens.batches import sources, survey
 
 
 @pytest.fixture
 def small_memory(monkeypatch):
     """Makes a few thousand rows too large to hold, in batches of a few hundred."""
-    monkeypatch.setattr(parts, "MOST_BYTES", 10_000)
+    monkeypatch.setattr(sources, "MOST_BYTES", 10_000)
     monkeypatch.setattr(survey, "SAMPLE_ROWS", 600)
     monkeypatch.setitem(batches.read_batches.__kwdefaults__, "size", 40_000)
 

@@ -74,7 +74,7 @@ def test_a_dataframe_keeps_its_index_through_empty_partitions_and_cells(client, 
 def test_workers_read_the_files(client, frame, split, monkeypatch):
     paths, whole = split(frame, "parquet"), el.pca(frame, 2)
     with monkeypatch.context() as here:  # this process may not read them; the workers are others
-        here.delattr("eigenlens.batches.parts.read_batches")
+        here.delattr("eigenlens.batches.reading._batches")
         ours = el.pca(paths, 2, scheduler=client.scheduler.address)
         assert_allclose(ours._evidence.fit.axes, whole._evidence.fit.axes, atol=1e-9)
         assert_allclose(ours.scores.compute(), whole.scores, atol=1e-9)

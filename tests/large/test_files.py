@@ -27,8 +27,10 @@ def said(result):
 
 @pytest.fixture
 def passes(monkeypatch):
-    titles, reduce = [], Passes.reduce
-    monkeypatch.setattr(Passes, "reduce", lambda self, *a: titles.append(a[0]) or reduce(self, *a))
+    titles, reduce = [], Passes.reduce_sources
+    monkeypatch.setattr(
+        Passes, "reduce_sources", lambda self, *a: titles.append(a[0]) or reduce(self, *a)
+    )
     return titles
 
 
@@ -42,7 +44,6 @@ def test_one_pass_gives_the_answer_of_every_row(frame, split, ending, passes, tm
     assert streamed.to_dict()["rows"] == 4000
     streamed.write(tmp_path / "scores.parquet")
     written = pl.read_parquet(tmp_path / "scores.parquet")
-    written = written.with_columns(pl.col("n").cast(int))
     assert_frame_equal(written, whole.to_frame(), rel_tol=0, abs_tol=1e-9)
     assert_frame_equal(streamed.scores, whole.scores, rel_tol=0, abs_tol=1e-9)
 
@@ -78,7 +79,7 @@ def test_the_sample_is_of_the_whole_and_knows_its_row_numbers(frame, split):
     paths = split(frame.with_columns(a=pl.col("a") + 40 * (pl.col("n") % 100 == 0)), "csv")
     result = el.pca(paths, 2)
     numbers = result.dataset.numbers
-    assert_array_equal(result.dataset.table.numbers(["n"])[:, 0], numbers)
+    assert_array_equal(result.dataset.table.numbers(["n"])[result.dataset.rows, 0], numbers)
     assert np.abs(np.bincount((numbers - 1) // 1000) - 150).max() < 40
     worst = result.to_dict()["outliers"][0]
     assert worst["row"] % 100 == 0
@@ -143,18 +144,18 @@ def test_empty_cells_are_counted_in_every_row(frame, split):
     assert_same_fit(filled, el.pca(holed, 2), tolerance=0.05)
     assert said(filled).count("Filled 200 empty cells") == 1
     assert filled.to_dict()["filled_cells"] == 200
-    with pytest.raises(el.InputError, match=r"part0\.parquet: Column 'b' is empty in row 20\."):
+    with pytest.raises(el.InputError, match=r"Column 'b' is empty in row 20 of part0\.parquet"):
         el.pca(paths, 2, missing="error")
 
 
-def test_what_the_sample_missed_is_still_said(frame, split):
+def test_what_a_random_sample_would_miss_still_counts(frame, split):
     sampled = el.pca(split(frame.with_columns(flag=0), "parquet"), 2).dataset.numbers
     unseen = min(set(range(3000, 4000)) - set(sampled))
     rare = pl.col("n") == unseen
     changed = frame.with_columns(a=pl.when(rare).then(-9999).otherwise("a"), flag=rare.cast(int))
     result = el.pca(split(changed, "parquet"), 2)
-    assert "-9999 in a" in said(result)
-    assert "too rarely to show in the sample: flag" in said(result)
+    assert "-9999 was read as a mark for missing" in said(result)
+    assert "flag" in result.dataset.columns
     assert result._evidence.fit.center[0] == pytest.approx(frame["a"].mean(), abs=0.01)
 
 
@@ -174,7 +175,7 @@ def test_columns_may_come_in_another_order(frame, split, tmp_path):
 
 @pytest.mark.parametrize("most_bytes", [10_000, 10**9])
 def test_a_faulty_file_is_named(frame, split, most_bytes, monkeypatch):
-    monkeypatch.setattr("eigenlens.batches.parts.MOST_BYTES", most_bytes)
+    monkeypatch.setattr("eigenlens.batches.sources.MOST_BYTES", most_bytes)
     paths = split(frame, "parquet")
     frame[:5].rename({"c": "z"}).write_parquet(paths[1])
     with pytest.raises(el.InputError, match=r"part1\.parquet.*lacks 'c' and adds 'z'"):
@@ -193,7 +194,7 @@ def test_a_faulty_file_is_named(frame, split, most_bytes, monkeypatch):
 
 def test_a_number_without_a_logarithm_is_placed_in_its_file(frame, split):
     paths = split(frame.with_columns(a=pl.when(pl.col("n") > 800).then(-1.0).otherwise("a")), "csv")
-    with pytest.raises(el.InputError, match=r"In part2\.csv: .* line 101 holds -1"):
+    with pytest.raises(el.InputError, match=r"line 101 of part2\.csv holds -1"):
         el.pca(paths, log="a")
 
 
@@ -209,7 +210,7 @@ def test_a_file_that_breaks_while_writing_leaves_no_output(frame, split, tmp_pat
 
 
 def test_files_that_fit_together_are_one_ordinary_table(frame, split, monkeypatch):
-    monkeypatch.setattr("eigenlens.batches.parts.MOST_BYTES", 10**9)
+    monkeypatch.setattr("eigenlens.batches.sources.MOST_BYTES", 10**9)
     paths = split(frame, "csv")
     joined, whole = el.pca(paths, 2, clip=0.01), el.pca(frame, 2, clip=0.01)
     assert_same_fit(joined, whole)
@@ -220,7 +221,7 @@ def test_files_that_fit_together_are_one_ordinary_table(frame, split, monkeypatc
 
 
 def test_codes_stay_one_category_across_files_of_any_size(tmp_path, monkeypatch):
-    monkeypatch.setattr("eigenlens.batches.parts.MOST_BYTES", 10**9)
+    monkeypatch.setattr("eigenlens.batches.sources.MOST_BYTES", 10**9)
     monkeypatch.setitem(read_batches.__kwdefaults__, "size", 10**7)
     rows = pl.DataFrame(np.random.default_rng(0).normal(size=(20_000, 2)), schema=["a", "b"])
     rows = rows.with_columns(group=pl.int_range(20_000) % 2)
@@ -242,7 +243,7 @@ def test_columns_of_a_large_table_come_from_its_sample(frame, split, capsys):
     assert main(["columns", *map(str, split(frame, "csv")), "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
     assert [each["role"] for each in summary["columns"]] == ["unused", *["measure"] * 5, "category"]
-    assert "600 of the 4,000 rows" in summary["notes"][0]
+    assert "of the 4,000 rows" in summary["notes"][0]
 
 
 def test_one_large_file_is_explored_and_every_row_gets_a_result(frame, tmp_path, monkeypatch):

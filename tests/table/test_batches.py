@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from eigenlens.batches.reading import read_batches
+from eigenlens.batches.reading import Plan, read_batches
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
 from eigenlens.table.read import read_table
@@ -39,9 +39,9 @@ def test_batches_in_and_out_make_the_whole_table(tmp_path, name, output):
 def test_later_parts_are_read_like_the_first(tmp_path):
     (tmp_path / "1.csv").write_text("a;b\n1,5;3\n2,5;-999\n3,5;4\n")
     (tmp_path / "2.csv").write_text("a;b\n1.234;-999\n")
-    (first,) = read_batches(tmp_path / "1.csv", Reading())
+    first = read_table(tmp_path / "1.csv")
     like = pickle.loads(pickle.dumps(first.decisions))
-    (second,) = read_batches(tmp_path / "2.csv", Reading(), like=like)
+    (second,) = read_batches(tmp_path / "2.csv", Reading(), Plan(like=like))
     assert_array_equal(second.numbers(["a", "b"]), [[1234, np.nan]])
     assert second.find("a").role == "measure"
 

@@ -1,4 +1,4 @@
-"""A pass that judges every row of a table in parts, and keeps the worst."""
+"""A pass that judges every row of a table in batches, and keeps the worst."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.batches.passes import Passes, Place
+from eigenlens.batches.passes import Passes
 from eigenlens.checks.outliers import OutlierLimits
 from eigenlens.dataset.preparation import Preparation
 from eigenlens.dataset.rows import choose_rows, labels_of, row_names
@@ -44,7 +44,7 @@ class _Search:
     label: str | None
     most: int
 
-    def of_batch(self, table: Table, place: Place) -> Extremes:
+    def of_batch(self, table: Table) -> Extremes:
         new = self.preparation.read(table, choose_rows(table, self.options))
         flagged = self._flagged(new.values)
         worst = flagged[: self.most]

@@ -1,31 +1,48 @@
 """From whatever the caller gave to a dataset, for every public function alike."""
 
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
-from eigenlens.batches.parts import Parts, find_parts
+from eigenlens.batches.deciding import joined_table, sample_table
+from eigenlens.batches.passes import Passes
+from eigenlens.batches.sources import find_sources
+from eigenlens.batches.streamed import streamed_dataset
+from eigenlens.dataset.dataset import Dataset, Request
+from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.errors import InputError, option
+from eigenlens.notes import Note, Weight
 from eigenlens.options import Options
 from eigenlens.table.read import read_table
 from eigenlens.table.table import Table
-
-if TYPE_CHECKING:  # `eigenlens columns` loads this module, and needs no method
-    from eigenlens.dataset.dataset import Dataset
+from eigenlens.table.values import Codes
 
 
-def load_dataset(data: Any, options: Options) -> "Dataset":
-    from eigenlens.dataset.dataset import Dataset, Request
+def open_table(data: Any, options: Options, codes: Codes | None = None) -> Table | Passes:
+    """The table itself if it fits in this process, and else the way to its batches."""
+    if (sources := find_sources(data, options)) is None:
+        return read_table(data, options, codes)
+    passes = Passes(sources, options)
+    if not (passes.is_remote or sources.is_large):
+        return joined_table(sources, options, codes)
+    given = ("label", "color", "text")
+    arrays = [name for name in given if not isinstance(getattr(options, name), str | None)]
+    for name in ["pivot"] * bool(options.pivot) + ["join"] * (options.join is not None) + arrays:
+        raise InputError(
+            f"{option(name)} needs every row in memory, and {sources.name} is read in batches."
+        )
+    return passes
 
+
+def load_dataset(data: Any, options: Options) -> Dataset:
     if isinstance(data, Dataset):
         defaults = vars(Options())
         given = {name: each for name, each in vars(options).items() if each is not defaults[name]}
         return data.with_options(**given)
-    if parts := _parts_of(data, options):
-        from eigenlens.batches.large import dataset_of_parts
-
-        dataset = dataset_of_parts(parts, options)
+    opened = open_table(data, options)
+    if isinstance(opened, Table):
+        dataset = Dataset.of(Request(opened, options))
     else:
-        dataset = Dataset.of(Request(read_table(data, options), options))
+        dataset = streamed_dataset(opened)
     for name in options.highlight:
         dataset.find(name)  # a misspelt label is refused before any work is done
     return dataset
@@ -33,25 +50,12 @@ def load_dataset(data: Any, options: Options) -> "Dataset":
 
 def load_table(data: Any, options: Options) -> tuple[Table, Options]:
     """The table as it would be analysed, or the sample of one that is too large to hold."""
-    from eigenlens.dataset.kinds.recognise import recognise
-
-    if parts := _parts_of(data, options):
-        from eigenlens.batches.large import table_of_parts
-
-        return table_of_parts(parts, options), options
-    found = recognise(read_table(data, options), options)
-    return found.table, found.options
-
-
-def _parts_of(data: Any, options: Options) -> Parts | None:
-    """None for any table that is simply read whole."""
-    parts = find_parts(data, options, always=options.scheduler is not None)
-    if options.scheduler is None:
-        return parts
-    if parts is None:
-        raise InputError(f"{option('scheduler')} is for files and for Dask collections.")
-    if not find_spec("distributed"):
-        raise InputError(
-            f"{option('scheduler')} needs Dask: install the extra [dask] of eigenlens."
-        )
-    return parts
+    if isinstance(opened := open_table(data, options), Table):
+        found = recognise(opened, options)
+        return found.table, found.options
+    sampled = sample_table(opened)
+    found, height = recognise(sampled.table, options, whole=False), sampled.survey.counts.height
+    text = f"These are the columns of a sample: {found.table.height:,} of the {height:,} rows."
+    return replace(
+        found.table, notes=[Note(text, Weight.MATTERS), *found.table.notes]
+    ), found.options

@@ -1,4 +1,4 @@
-"""A pass over every batch of a table in parts, in this process or on Dask's workers."""
+"""A pass over every batch of a table, in this process or on Dask's workers."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -7,47 +7,46 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eigenlens import progress
-from eigenlens.batches.parts import Parts, Size, batches_of
+from eigenlens.batches.reading import Plan, read_batches
+from eigenlens.batches.sources import Sources
 from eigenlens.errors import InputError, on_command_line, option
 from eigenlens.methods.pca.distributed import delayed_map, delayed_merge
 from eigenlens.methods.pca.sources import Summary, reduce_threads
 from eigenlens.options import Options
 from eigenlens.parallel import using_threads
-from eigenlens.table.table import Decisions, Table
+from eigenlens.table.table import Table
 
 Merge = Callable[[Summary, Summary], Summary]
-Place = tuple[int, int]  # of a batch: which part, and where in it
+Read = Callable[[Any], Iterator[Table]]  # the batches of one source
 
 _CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Passes:
-    parts: Parts
+    sources: Sources
     options: Options
-    like: Decisions | None = None  # how to read every batch; None until the first has been seen
-    size: Size = field(default_factory=Size)
-    are_new: bool = False  # whether these rows are other than the fitted ones, which notes describe
+    plan: Plan = field(default_factory=Plan)
+    height: float = 0  # estimated until a pass has counted the rows
 
     @property
     def is_remote(self) -> bool:
-        return self.parts.collection is not None or self.options.scheduler is not None
+        return self.sources.collection is not None or self.options.scheduler is not None
 
     @property
-    def fits_here(self) -> bool:
-        return not (self.is_remote or self.size.is_large)
+    def read(self) -> Read:
+        """It can be sent to a worker without the list of sources."""
+        return functools.partial(read_batches, reading=self.options, plan=self.plan)
 
     def tables(self, title: str) -> Iterator[Table]:
         """Every batch in order, brought to this process."""
-        with progress.task(title, self.size.rows) as advance:
-            for source in self.parts.sources:
-                held = source if self.parts.collection is None else source.compute()
-                for table in batches_of(held, self.options, self.like):
-                    yield table
-                    advance(table.height)
+        with progress.task(title, self.height) as advance:
+            for source in self.sources.items:
+                held = source if self.sources.collection is None else source.compute()
+                yield from _counted(self.read(held), advance)
 
     def each(self, work: Callable[[Any], Summary], sources: Sequence[Any]) -> list[Summary]:
-        """A small answer about each of these parts, worked out where the part can be read."""
+        """A small answer about each of these sources, worked out where it can be read."""
         if not self.is_remote:
             return [work(source) for source in sources]
         from dask import compute
@@ -56,32 +55,39 @@ class Passes:
         with _client(self.options.scheduler) as client:
             return list(compute(*tasks, scheduler=client))
 
-    def first(self, work: Callable[[Any], Summary | None]) -> Summary:
-        """The answer about the first part that has rows."""
-        for source in self.parts.sources:
-            if (answer := self.each(work, [source])[0]) is not None:
+    def first(self, work: Callable[[Table], Summary]) -> Summary:
+        """A small answer about the first batch."""
+        for source in self.sources.items:
+            for answer in self.each(functools.partial(_of_first, self.read, work), [source])[0]:
                 return answer
-        raise InputError(f"There are no rows in {self.parts.name}.")
+        raise InputError(f"There are no rows in {self.sources.name}.")
 
     def reduce(
-        self, title: str, summarise: Callable[[Table, Place], Summary], merge: Merge[Summary]
+        self, title: str, summarise: Callable[[Table], Summary], merge: Merge[Summary]
     ) -> Summary:
         """Summarise every batch, and merge the summaries in the order of the rows."""
-        fold = functools.partial(_fold, self.options, self.like, summarise, merge)
+        return self.reduce_sources(title, functools.partial(_fold, summarise, merge), merge)
+
+    def reduce_sources(
+        self,
+        title: str,
+        summarise: Callable[[Iterator[Table], int], Summary | None],
+        merge: Merge[Summary],
+    ) -> Summary:
+        """As `reduce`, given each source's batches and number. One with no rows may give None."""
+        work = functools.partial(_of_source, self.read, summarise)
         run = self._on_workers if self.is_remote else self._here
-        summary: Summary = run(title, fold, functools.partial(_merge_present, merge))
+        summary: Summary = run(title, work, functools.partial(_merge_present, merge))
         return summary
 
     def _here(self, title: str, work: Callable[..., Any], merge: Merge[Any]) -> Any:
-        sources = self.parts.sources
-        with progress.task(title, self.size.rows) as advance, using_threads(self.options.threads):
-            return reduce_threads(
-                lambda at: work(sources[at], at, advance), range(len(sources)), merge
-            )
+        items = self.sources.items
+        with progress.task(title, self.height) as advance, using_threads(self.options.threads):
+            return reduce_threads(lambda at: work(items[at], at, advance), range(len(items)), merge)
 
     def _on_workers(self, title: str, work: Callable[..., Any], merge: Merge[Any]) -> Any:
         work = functools.partial(_spelt_for, on_command_line.get(), work)
-        summaries = delayed_map(work, self.parts.sources, range(len(self.parts.sources)))
+        summaries = delayed_map(work, self.sources.items, range(len(self.sources.items)))
         total = delayed_merge(merge, summaries)
         with _client(self.options.scheduler) as client:
             if client is None:
@@ -105,36 +111,46 @@ def _spelt_for(is_command: bool, work: Callable[..., Summary], *arguments: Any) 
         on_command_line.reset(token)
 
 
-def _fold(
-    options: Options,
-    like: Decisions | None,
-    summarise: Callable[[Table, Place], Summary],
-    merge: Merge[Summary],
+def _counted(tables: Iterator[Table], advance: progress.Advance) -> Iterator[Table]:
+    for table in tables:
+        yield table
+        advance(table.height)
+
+
+def _of_first(read: Read, work: Callable[[Table], Summary], source: Any) -> list[Summary]:
+    table = next(read(source), None)
+    return [] if table is None else [named(work, table)]
+
+
+def _of_source(
+    read: Read,
+    summarise: Callable[[Iterator[Table], int], Summary],
     source: Any,
-    part: int,
+    number: int,
     advance: progress.Advance | None = None,
+) -> Summary:
+    return summarise(_counted(read(source), advance) if advance else read(source), number)
+
+
+def _fold(
+    summarise: Callable[[Table], Summary], merge: Merge[Summary], tables: Iterator[Table], _: int
 ) -> Summary | None:
     total = None
-    for batch, table in enumerate(batches_of(source, options, like)):
-        with naming(table):
-            total = _merge_present(merge, total, summarise(table, (part, batch)))
-        if advance:
-            advance(table.height)
+    for table in tables:
+        total = _merge_present(merge, total, named(summarise, table))
     return total
 
 
 def _merge_present(merge: Merge[Summary], a: Summary | None, b: Summary | None) -> Summary | None:
-    """A Dask partition with no rows has no summary."""
     return b if a is None else a if b is None else merge(a, b)
 
 
-@contextmanager
-def naming(table: Table) -> Iterator[None]:
+def named(work: Callable[[Table], Summary], table: Table) -> Summary:
     """Among many files, a message must say which."""
     try:
-        yield
+        return work(table)
     except InputError as error:
-        if table.path is None or table.name in str(error):
+        if not table.cells.files or table.name in str(error):
             raise
         raise InputError(f"In {table.name}: {error}") from error
 

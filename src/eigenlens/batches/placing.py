@@ -1,112 +1,167 @@
-"""A model's results for every row of a table in parts, streamed to a file or left on Dask."""
+"""Models' results for every row of a table. One in memory is a single batch."""
 
 import functools
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, Protocol
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from eigenlens.batches.parts import Parts, batches_of
-from eigenlens.batches.passes import Passes, naming
-from eigenlens.batches.survey import plan_passes
+from eigenlens.arrays import Indices
+from eigenlens.batches.passes import Passes, Read, named
 from eigenlens.dataset.frames import Frame, spread
 from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.dataset.rows import choose_rows
 from eigenlens.methods.pca.distributed import delayed_map, on_worker
-from eigenlens.notes import Note
-from eigenlens.options import Options, Reading
-from eigenlens.table.table import Decisions, Table
-from eigenlens.table.write import result_file
+from eigenlens.notes import Note, Weight, counted, listed
+from eigenlens.options import Options
+from eigenlens.table.table import Table
+from eigenlens.table.write import places_among
 
-Columns = Mapping[str, Any]  # name -> one value for each row
-Placer = Callable[[Table], tuple[NewRows, Columns]]
+Columns: TypeAlias = Mapping[str, Any]  # name -> one value for each row
+
+_MOST_LEVELS = 1000  # of the unseen ones, to remember
+_MOST_NOTES = 30
+_COUNTED = {
+    "lost": ("Left out for empty cells", "row", Weight.MATTERS),
+    "gaps": ("Filled from the model", "empty cell", Weight.DETAIL),
+    "unusual": (
+        "Unlike the fitted rows, and marked in the column 'unusual'",
+        "row",
+        Weight.MATTERS,
+    ),
+}
 
 
 class Model(Protocol):
     @property
     def preparation(self) -> Preparation: ...
     def place(self, new: NewRows) -> Columns: ...
+    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]: ...
 
 
-def write_placed(passes: Passes, place: Placer, path: Path) -> list[Note]:
-    """Write each batch beside its results. Nothing is left behind if any batch fails."""
-    with result_file(path, inputs=passes.parts.paths) as output:
-        for table in passes.tables("Writing"):
-            with naming(table):
-                new, columns = place(table)
-            output.add(table, new.rows, columns)
-    return output.notes
+@dataclass(frozen=True)
+class Tally:
+    """What placing the rows met. That of consecutive batches adds up."""
+
+    counts: Counter[str] = field(default_factory=Counter)  # "placed", and the keys of _COUNTED
+    unseen_rows: Counter[str] = field(default_factory=Counter)  # by category column
+    unseen: frozenset[tuple[str, str]] = frozenset()  # column and level
+    read: Sequence[Note] = ()
+
+    def __add__(self, later: "Tally") -> "Tally":
+        return Tally(
+            self.counts + later.counts,
+            self.unseen_rows + later.unseen_rows,
+            self.unseen | later.unseen if len(self.unseen) < _MOST_LEVELS else self.unseen,
+            list(dict.fromkeys([*self.read, *later.read]))[:_MOST_NOTES],
+        )
+
+    @property
+    def notes(self) -> list[Note]:
+        notes = list(self.read)
+        for name, rows in self.unseen_rows.items():
+            levels = listed(sorted(level for column, level in self.unseen if column == name))
+            text = f"{name} has categories that the model has not seen ({levels}), in "
+            notes.append(
+                Note(f"{text}{counted(rows, 'row')}. They count as missing.", Weight.MATTERS)
+            )
+        return notes + [
+            Note(f"{lead}: {counted(self.counts[key], noun)}.", weight)
+            for key, (lead, noun, weight) in _COUNTED.items()
+            if self.counts[key]
+        ]
+
+
+class Placed(NamedTuple):
+    table: Table
+    rows: Indices
+    columns: Columns  # for those rows
+    tally: Tally = Tally()
+
+
+@dataclass(frozen=True)
+class Placer:
+    """Places one batch. The models were fitted to the same columns, so they keep the same rows."""
+
+    models: Sequence[Model]
+    where: str | None = None
+    flags: bool = False
+
+    def __call__(self, table: Table) -> Placed:
+        chosen = choose_rows(table, Options(where=self.where)) if self.where else None
+        columns: dict[str, Any] = {}
+        for model in self.models:
+            new = model.preparation.read(table, chosen)
+            columns |= {**model.place(new), **(model.flag(new)[0] if self.flags else {})}
+        unusual = int(np.sum(columns.get("unusual", 0)))
+        unseen = {each.name: each.unseen(new.table) for each in new.preparation.recipe.categories}
+        levels = {name: each.unique().sort().head(_MOST_LEVELS) for name, each in unseen.items()}
+        tally = Tally(
+            Counter(placed=len(new.rows), lost=new.counts.lost, gaps=new.gaps, unusual=unusual),
+            +Counter({name: len(cells) for name, cells in unseen.items()}),
+            frozenset((name, level) for name, each in levels.items() for level in each),
+            new.table.notes,
+        )
+        return Placed(new.table, new.rows, columns, tally)
+
+
+def batches_of(source: Table | Passes, title: str) -> Iterable[Table]:
+    return [source] if isinstance(source, Table) else source.tables(title)
+
+
+def placed_frame(source: Table | Passes, model: Model, *, warn: bool = False) -> Frame:
+    """A line of results for every row: the caller's kind of frame, or a lazy Dask collection."""
+    place = Placer([model], None if isinstance(source, Table) else source.options.where)
+    if isinstance(source, Passes) and source.is_remote:
+        return _lazily_placed(source, place)
+    frames, tally = [], Tally()
+    for table in batches_of(source, "Placing"):
+        placed = named(place, table)
+        frames.append(spread(placed.table, placed.rows, placed.columns))
+        tally += placed.tally
+    for note in tally.notes if warn else ():
+        note.warn()
+    return frames[0] if len(frames) == 1 else pl.concat(frames)
 
 
 def _lazily_placed(passes: Passes, place: Placer) -> Any:
     """A Dask array for an array, else a Dask dataframe, with NaN for rows that were left out."""
-    collection = passes.parts.collection
-    names = passes.first(functools.partial(_result_names, passes.options, passes.like, place))
-    work = functools.partial(_placed_part, passes.options, passes.like, place, len(names))
+    collection, empty = passes.sources.collection, passes.first(functools.partial(_no_lines, place))
+    lines = functools.partial(_lines_of_source, passes.read, place, empty)
     if hasattr(collection, "map_blocks"):
-        shape = (collection.chunks[0], (len(names),))
-        return collection.map_blocks(functools.partial(on_worker, work), chunks=shape, dtype=float)
-    import pandas as pd
+        shape = (collection.chunks[0], (empty.select(pl.selectors.numeric()).width,))
+        work = functools.partial(on_worker, _as_array, lines)
+        return collection.map_blocks(work, chunks=shape, dtype=float)
     from dask import dataframe
 
-    framed = functools.partial(_framed, work, names)
+    framed, meta = functools.partial(_as_pandas, lines), empty.to_pandas()
     if collection is None:
-        empty = pd.DataFrame(columns=names, dtype=float)
-        return dataframe.from_delayed(delayed_map(framed, passes.parts.sources), meta=empty)
-    empty = pd.DataFrame(columns=names, dtype=float, index=collection._meta.index)
-    return collection.map_partitions(functools.partial(on_worker, framed), meta=empty)
+        return dataframe.from_delayed(delayed_map(framed, passes.sources.items), meta=meta)
+    meta = meta.set_axis(collection._meta.index)
+    return collection.map_partitions(functools.partial(on_worker, framed), meta=meta)
 
 
-def _result_names(
-    options: Options, like: Decisions | None, place: Placer, source: Any
-) -> list[str] | None:
-    table = next(batches_of(source, options, like), None)
-    return None if table is None else list(place(table)[1])
+def _lines(place: Placer, table: Table) -> pl.DataFrame:
+    placed = place(table)
+    frame = pl.DataFrame(dict(placed.columns)).cast({pl.selectors.numeric(): pl.Float64})
+    return frame.select(pl.all().gather(places_among(placed.rows, table.height)))
 
 
-def _placed_part(
-    options: Options, like: Decisions | None, place: Placer, width: int, source: Any
-) -> Any:
-    blocks = [np.empty((0, width))]
-    for table in batches_of(source, options, like):
-        new, columns = place(table)
-        blocks.append(np.full((table.height, width), np.nan))
-        blocks[-1][new.rows] = np.column_stack(list(columns.values()))
-    return np.concatenate(blocks)
+def _no_lines(place: Placer, table: Table) -> pl.DataFrame:
+    return _lines(place, table).clear()
 
 
-def _framed(work: Callable[[Any], Any], names: list[str], source: Any) -> Any:
-    import pandas as pd
-
-    return pd.DataFrame(work(source), columns=names, index=getattr(source, "index", None))
+def _lines_of_source(read: Read, place: Placer, empty: pl.DataFrame, source: Any) -> pl.DataFrame:
+    return pl.concat([empty, *(_lines(place, table) for table in read(source))])
 
 
-def model_passes(model: Model, parts: Parts, reading: Reading) -> Passes:
-    """Passes over new rows, which know the model's marks for missing."""
-    passes, glance = plan_passes(parts, Options(**vars(reading)))
-    codes = {**glance.decisions.codes, **model.preparation.recipe.codes_by_column}
-    return replace(passes, like=replace(glance.decisions, codes=codes), are_new=True)
+def _as_array(lines: Any, source: Any) -> Any:
+    return lines(source).select(pl.selectors.numeric()).to_numpy()
 
 
-def placed_frame(passes: Passes, model: Model) -> Frame:
-    """A line of results for every row: one polars frame, or a lazy Dask collection."""
-    place = functools.partial(place_batch, model, passes.options)
-    if passes.is_remote:
-        return _lazily_placed(passes, place)
-    frames, warn = [], passes.are_new
-    for table in passes.tables("Placing"):
-        with naming(table):
-            new, columns = place(table)
-        frames.append(spread(table, new.rows, columns))
-        for note in [note for note in new.notes if note.weight and warn]:
-            Note(f"In {table.name}, perhaps among other places: {note}", note.weight).warn()
-            warn = False  # every later batch might say the same
-    return pl.concat(frames)
-
-
-def place_batch(model: Model, options: Options, table: Table) -> tuple[NewRows, Columns]:
-    new = model.preparation.read(table, choose_rows(table, Options(where=options.where)))
-    return new, model.place(new)
+def _as_pandas(lines: Any, source: Any) -> Any:
+    frame = lines(source).to_pandas()
+    return frame.set_axis(source.index) if hasattr(source, "index") else frame

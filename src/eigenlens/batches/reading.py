@@ -1,42 +1,109 @@
-"""A file too large to hold, as a series of tables that are all read like the first."""
+"""One file or Dask partition as a series of tables that are all read in the same way."""
 
 import gzip
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, is_sparse
+from eigenlens.batches.joining import converted, dialect_of, with_points
+from eigenlens.errors import InputError
 from eigenlens.limits import LONGEST_CELL
+from eigenlens.notes import listed
 from eigenlens.options import Reading
 from eigenlens.parallel import chunks
-from eigenlens.table.cells import RawCells
+from eigenlens.table.cells import RawCells, quoted
 from eigenlens.table.formats.delimited import plan_text, split
-from eigenlens.table.formats.encoding import as_utf8
-from eigenlens.table.formats.memory import array_cells, frame_cells
+from eigenlens.table.formats.encoding import decode
+from eigenlens.table.formats.memory import array_cells, frame_cells, memory_cells
 from eigenlens.table.interpret import interpret
 from eigenlens.table.read import GZIP, check_options, file_cells, format_of, reading_errors
 from eigenlens.table.table import Decisions, Table
+
+# By column: each cell's category, or None for a gap.
+Spellings: TypeAlias = Mapping[str, Mapping[str, str | None]]
 
 BATCH_BYTES = 32_000_000
 _SCANS: dict[str, Callable[..., pl.LazyFrame]] = {"Parquet": pl.scan_parquet, "Arrow": pl.scan_ipc}
 
 
+@dataclass(frozen=True)
+class Plan:
+    """What is known so far about reading every batch."""
+
+    names: Sequence[str] = ()  # the columns, in the first source's order
+    respell: bool = False  # whether the files write their numbers in different ways
+    like: Decisions | None = None  # until there are decisions, each batch is read on its own
+    texts: frozenset[str] = frozenset()  # columns that a batch alone may take for plain numbers
+    spellings: Spellings = field(default_factory=dict)
+
+
 def read_batches(
-    path: Path, reading: Reading, *, like: Decisions | None = None, size: int = BATCH_BYTES
+    source: Any, reading: Reading, plan: Plan | None = None, *, size: int | None = BATCH_BYTES
 ) -> Iterator[Table]:
     """Tables of about `size` bytes each. A format that cannot be divided comes as one.
 
-    A file with no rows, as Spark and Dask often write, gives none.
+    A source with no rows, as Spark and Dask often write, gives none.
     """
-    for cells in _batches(Path(path), reading, size):
-        if cells.height:
-            table = interpret(replace(cells, path=Path(path), partial=True), reading, like)
-            like = like or table.decisions
-            yield table
+    plan, mark = plan or Plan(), reading.decimal
+    if isinstance(source, Path):
+        every = _batches(source, reading, size) if size else [file_cells(source, reading)]
+        batches = (replace(cells, path=source, files=[(0, source)]) for cells in every)
+    else:
+        batches = (memory_cells(each) for each in [source] if each.shape[0])
+    for cells in filter(lambda cells: cells.height, batches):
+        cells = _aligned(replace(cells, partial=True), plan.names or cells.names)
+        if plan.respell:
+            mark = mark or min(dialect_of(cells)[1], default=None)
+            cells = with_points(cells, replace(reading, decimal=mark))
+        if plan.like:
+            table = interpret(_as_text(cells, plan.texts), reading, plan.like)
+            yield with_spellings(table, plan.spellings)
+        else:  # what these rows alone cannot settle is left open
+            guess = "." if plan.respell else reading.decimal or min(dialect_of(cells)[1] or ".")
+            yield interpret(cells, replace(reading, decimal=guess, keep_codes=True))
+
+
+def _aligned(cells: RawCells, names: Sequence[str]) -> RawCells:
+    """With its columns in the order of the first source's, which they must match."""
+    if cells.block or is_sparse(cells.data):
+        raise InputError(f"{cells.name} must be read on its own, as one table in this process.")
+    own, wanted = set(cells.names), set(names)
+    if own != wanted:
+        lacks = [quoted(name) for name in names if name not in own]
+        adds = [quoted(name) for name in cells.names if name not in wanted]
+        faults = [f"lacks {listed(lacks)}"] * bool(lacks) + [f"adds {listed(adds)}"] * bool(adds)
+        raise InputError(
+            f"The columns of {cells.name} differ from those of the first file: it "
+            f"{' and '.join(faults)}. Files that are read as one table need the same columns."
+        )
+    if list(cells.names) == list(names):
+        return cells
+    data = pl.DataFrame(cells.data, list(cells.names)).select(names)
+    return replace(cells, names=names, data=data, verbatim=lambda: cells.original().select(names))
+
+
+def _as_text(cells: RawCells, names: frozenset[str]) -> RawCells:
+    late = [name for name in names if cells.data[name].dtype != pl.String]
+    if not late:
+        return cells
+    original = cells.original()
+    texts = converted(original.select(late), dict.fromkeys(late, pl.String()))
+    return replace(cells, data=cells.data.with_columns(texts), verbatim=lambda: original)
+
+
+def with_spellings(table: Table, spellings: Spellings) -> Table:
+    """A few rows cannot show whether Aa is another spelling of AA, or NA a gap."""
+    texts = dict(table.texts)
+    for name in spellings.keys() & texts.keys() & set(table.cells.names):
+        if (stored := table.cells.data[name]).dtype == pl.String:
+            known = dict(spellings[name])
+            texts[name] = stored.replace_strict(known, default=texts[name], return_dtype=pl.String)
+    return replace(table, texts=texts) if spellings else table
 
 
 def _batches(path: Path, reading: Reading, size: int) -> Iterator[RawCells]:
@@ -46,12 +113,11 @@ def _batches(path: Path, reading: Reading, size: int) -> Iterator[RawCells]:
         start = stream.peek(1000)[:1000]
         kind = format_of(start, path.name)
         check_options(kind, path.name, reading)
-        whole = reading.transpose or not start
-        if kind == "text" and not whole and b"\0" not in start:  # UTF-16 is not cut at a byte
+        if kind == "text" and start and b"\0" not in start:  # UTF-16 is not cut at a byte
             yield from _text_batches(stream, path.name, reading, size)
-        elif kind == "NPY" and not (whole or packed):
+        elif kind == "NPY" and not packed:
             yield from _array_batches(path, size)
-        elif kind in _SCANS and not (whole or packed):
+        elif kind in _SCANS and not packed:
             yield from _frame_batches(_SCANS[kind](path, glob=False), path.name, size)
         else:
             yield file_cells(path, reading)
@@ -60,12 +126,17 @@ def _batches(path: Path, reading: Reading, size: int) -> Iterator[RawCells]:
 def _text_batches(
     stream: IO[bytes] | gzip.GzipFile, name: str, reading: Reading, size: int
 ) -> Iterator[RawCells]:
-    plan, line = None, 1
-    while block := _whole_rows(stream, size):
-        block = as_utf8(block, name, reading.encoding)
-        plan = plan or plan_text(block, name, reading)
-        yield split(block, plan, line, partial=True)
-        line += block.count(b"\n")
+    plan, line, encoding, following = None, 1, reading.encoding, _whole_rows(stream, size)
+    while block := following:
+        following = _whole_rows(stream, size)
+        if len(following) < size / 2:  # closing rows such as totals are told by those before them
+            block, following = block + following, b""
+        if not (encoding or block.isascii()):  # decided once, on as much as is at hand
+            encoding = decode(block + following, name, None).encoding
+        text = decode(block, name, encoding)
+        plan = plan or plan_text(text.data, name, reading)
+        yield replace(split(text.data, plan, line, partial=True), bom=text.bom)
+        line += text.data.count(b"\n")
         if reading.last_row is not None and line > reading.last_row:
             return
 

@@ -1,23 +1,78 @@
 """The dataset of a table that is too large to hold, which a random sample represents."""
 
-from dataclasses import dataclass, field, replace
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenlens.arrays import Indices
-from eigenlens.batches.parts import stacked
-from eigenlens.batches.passes import Passes
-from eigenlens.batches.population import Population, Tally
-from eigenlens.dataset.dataset import Dataset
+from eigenlens.batches.deciding import Sampled, sample_again, sample_table
+from eigenlens.batches.joining import some_rows, stacked
+from eigenlens.batches.passes import Merge, Passes
+from eigenlens.dataset.columns import assign_parts
+from eigenlens.dataset.dataset import Dataset, Request
+from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.dataset.preparation import Preparation
+from eigenlens.dataset.prepare import constant_columns, refuse_gaps
 from eigenlens.dataset.rows import RowCounts, choose_rows, labelled, row_number
 from eigenlens.errors import InputError
+from eigenlens.methods.pca.blocks import Block
+from eigenlens.methods.pca.fit import EXACT_SIDE
 from eigenlens.methods.pca.moments import Moments
+from eigenlens.methods.pca.sources import BlockSource, InMemory, Summary
 from eigenlens.notes import Note, Weight, counted
+from eigenlens.options import Options
 from eigenlens.table.interpret import interpret
+from eigenlens.table.table import Table
 
 _MOST_NAMESAKES = 8  # enough to show that a label is shared
+
+
+class Totals(NamedTuple):
+    """Of every row."""
+
+    moments: Moments
+    counts: RowCounts
+
+    def merge(self, later: "Totals") -> "Totals":
+        return Totals(self.moments.merge(later.moments), self.counts + later.counts)
+
+
+def streamed_dataset(passes: Passes) -> "StreamedDataset":
+    options, sampled = passes.options, sample_table(passes)
+    found = recognise(sampled.table, options, whole=False)
+    if options.where or options.supplementary_rows or sampled.misread:
+        sampled = sample_again(sampled, assign_parts(found.table, found.options)[0].measures)
+        table = recognise(sampled.table, found.options, whole=False).table
+        found = replace(found, table=replace(table, notes=found.table.notes))
+    sample = sampled.survey.sample
+    dataset = Dataset.of(Request(sampled.table, options, positions=sample.positions), found)
+    # The witnesses have had their say. One stays only if a column would be constant without it.
+    kept, values = np.isfinite(sample.keys[dataset.rows]), dataset.values
+    flat = constant_columns(values[kept])
+    kept |= (values[:, flat] != np.fmax.reduce(values[kept][:, flat], axis=0)).any(axis=1)
+    own: dict[str, Any] = {
+        "rows": dataset.rows[kept],
+        "values": values[kept],
+        "weights": None if dataset.weights is None else dataset.weights[kept],
+        "row_counts": RowCounts(gaps=int(np.isnan(values[kept]).sum())),
+        "passes": sampled.passes,
+    }
+    return StreamedDataset(**(dataset.fields | own), surveyed=_surveyed(sampled, dataset))
+
+
+def _surveyed(sampled: Sampled, dataset: Dataset) -> Totals | None:
+    """The survey's moments, if the rows need no preparing and have no gaps."""
+    recipe, moments = dataset.recipe, sampled.survey.moments
+    places = {name: at for at, name in enumerate(sampled.measures)}
+    if recipe.steps or recipe.categories or recipe.codes or not moments:
+        return None
+    if not places.keys() >= set(recipe.measures):
+        return None
+    moments = moments.of_columns([places[name] for name in recipe.measures])
+    return Totals(moments, sampled.survey.counts) if np.isfinite(moments.offset).all() else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,66 +80,116 @@ class StreamedDataset(Dataset):
     """Its table is the sample. The columns' means and scales are those of every row."""
 
     passes: Passes
-    positions: Indices = field(repr=False)  # of the sample's rows, in the whole table
-    survey_counts: RowCounts
-    surveyed: Moments | None  # of every row, if the first pass could give them
-
-    @property
-    def numbers(self) -> Indices:
-        return self.positions[self.rows] + 1
+    surveyed: Totals | None
 
     @cached_property
-    def every_row(self) -> Population:
-        surveyed = Tally(self.surveyed, self.survey_counts) if self.surveyed else None
-        return Population(self.passes, len(self.columns), self._filling, surveyed)
-
-    def _filling(self) -> Preparation:
-        """Enough to prepare and fill a batch, before the means and scales are known."""
-        imputer = self._imputation[0] if self.options.missing in ("impute", "mean") else None
-        return Preparation(self.recipe, imputer, np.empty(0), np.empty(0))
+    def every_row(self) -> "EveryRow":
+        return EveryRow(self)
 
     @property
     def every_row_counts(self) -> RowCounts:
-        return self.every_row.tally.counts
+        return self.totals.counts
+
+    @cached_property
+    def preparing(self) -> "_Preparing":
+        unscaled = self._preparation(np.empty(0), np.empty(0))  # the scales come from these passes
+        return _Preparing(self.passes.options, unscaled, self.parts.label)
+
+    @cached_property
+    def totals(self) -> Totals:
+        return self.surveyed or self.passes.reduce("Fitting", self.preparing.totals, Totals.merge)
 
     @cached_property
     def all_notes(self) -> tuple[Note, ...]:
-        return (self._sample_note(self.counts[0]), *super().all_notes)
-
-    def _sample_note(self, count: int) -> Note:
+        count = self.totals.counts.fitted
         text = f"The {count:,} rows were read in batches"
-        if len(self.rows) < count:
+        if is_sample := len(self.rows) < count:
             text += (
                 ". Means, scales, ordinary PCA and its list of outliers come from them all. The "
-                "rest, such as other checks, quantiles, the filling of empty cells, clusters and "
-                f"charts, comes from a random sample of {counted(len(self.rows), 'row')}"
+                "rest, such as other checks, quantiles, the filling of empty cells, clusters, "
+                "charts and counts of odd cells, comes from a random sample of "
+                + counted(len(self.rows), "row")
             )
-        return Note(f"{text}.", Weight.MATTERS if len(self.rows) < count else Weight.DETAIL)
+        return (
+            Note(f"{text}.", Weight.MATTERS if is_sample else Weight.DETAIL),
+            *super().all_notes,
+        )
+
+    def again(self, request: Request) -> Dataset:
+        """Rows that were picked from the sample are at hand, and anything else needs every row."""
+        if request.within is not None:
+            return Dataset.of(request)
+        return streamed_dataset(Passes(self.passes.sources, request.options))
 
     def holding(self, name: str | int) -> Dataset:
-        number, start, pieces, positions = row_number(name), 0, [], []
+        number, label, start, pieces, found = row_number(name), self.parts.label, 0, [], []
         for table in self.passes.tables("Searching"):
             rows = choose_rows(table, self.options).fitted
-            rows = rows[
-                labelled(table, self.parts.label, [name])[rows] | (start + rows + 1 == number)
-            ]
+            rows = rows[labelled(table, label, [name])[rows] | (start + rows + 1 == number)]
             if len(rows):
-                pieces.append(table.cells.data[rows])
-                positions.extend(start + rows)
+                pieces.append(some_rows(table.cells, rows))
+                found.extend(start + rows)
             start += table.height
-            is_past = not (self.parts.label and isinstance(name, str)) and start >= (number or 0)
-            if is_past or len(positions) > _MOST_NAMESAKES:
+            is_past = not (label and isinstance(name, str)) and start >= (number or 0)
+            if is_past or len(found) > _MOST_NAMESAKES:
                 break
         if not pieces:
             raise InputError(f"No analysed row of {self.table.name} is called {name!r}.")
-        found = np.array(positions)
-        cells = replace(self.table.cells, data=stacked(pieces), lines=found + 1)
-        new = self.preparation.read(interpret(cells, self.options, self.table.decisions))
-        return replace(
-            self,
-            table=new.table,
-            rows=new.rows,
-            values=new.filled,
-            row_counts=RowCounts(),
-            positions=found,
+        table = interpret(stacked(pieces, self.table.name), self.options, self.passes.plan.like)
+        new, request = (
+            self.preparation.read(table),
+            replace(self.request, positions=np.array(found)),
         )
+        own: dict[str, Any] = {
+            "table": new.table,
+            "rows": new.rows,
+            "values": new.filled,
+            "row_counts": RowCounts(),
+        }
+        return replace(self, request=request, **own)
+
+
+@dataclass(frozen=True)
+class EveryRow(BlockSource):
+    """What PCA is fitted on: each batch in turn, prepared as the sample was."""
+
+    dataset: StreamedDataset
+
+    @property
+    def width(self) -> int:
+        return len(self.dataset.columns)
+
+    def moments(self, *, diagonal: bool) -> Moments:
+        known = self.dataset.totals.moments
+        if diagonal:
+            return replace(known, scatter=known.squares)
+        return known if known.scatter.ndim == 2 else super().moments(diagonal=False)
+
+    def reduce(self, summarise: Callable[[Block], Summary], merge: Merge[Summary]) -> Summary:
+        work = functools.partial(self.dataset.preparing.summary, summarise, merge)
+        return self.dataset.passes.reduce("Refining", work, merge)
+
+
+@dataclass(frozen=True)
+class _Preparing:
+    """What a worker needs to prepare a batch."""
+
+    options: Options
+    preparation: Preparation
+    label: str | None
+
+    def _prepared(self, table: Table) -> tuple[InMemory, RowCounts]:
+        chosen = choose_rows(table, self.options)
+        new = self.preparation.read(table, chosen, self.label)
+        if self.options.missing == "error" and new.counts.lost:
+            refuse_gaps(self.preparation.recipe, new.table, chosen.fitted)
+        return InMemory(Block(new.filled, new.weights)), new.counts
+
+    def totals(self, table: Table) -> Totals:
+        rows, counts = self._prepared(table)
+        return Totals(rows.moments(diagonal=rows.width > EXACT_SIDE), counts)
+
+    def summary(
+        self, summarise: Callable[[Block], Summary], merge: Merge[Summary], table: Table
+    ) -> Summary:
+        return self._prepared(table)[0].reduce(summarise, merge)

@@ -1,178 +1,159 @@
-"""The first pass over a table in parts: a random sample of its rows, and their moments.
+"""A pass that draws a sample of a table's rows, from which it is decided how to read them all.
 
-What to analyse is decided from the sample, which does not exist until the pass ends. So the pass
-takes the moments of the columns that the first batch suggests, and for a complete table of plain
-measures no second pass is needed.
+Until that is decided each batch is read on its own. The pass also takes the moments of the
+columns that will probably be analysed, so a complete table of plain measures needs no other.
 """
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, is_sparse
-from eigenlens.batches.parts import Parts, Size, batches_of, bytes_per_row, size_of, stacked
-from eigenlens.batches.passes import Passes, Place
-from eigenlens.dataset.columns import assign_parts
-from eigenlens.dataset.recipe import Recipe
+from eigenlens.arrays import Array, Indices, random_stream
+from eigenlens.batches.joining import Dialect, dialect_of, some_rows, stacked
+from eigenlens.batches.passes import Passes, named
+from eigenlens.batches.witnesses import ROWS_EACH, Witnesses, find_witnesses, merged
 from eigenlens.dataset.rows import RowCounts, choose_rows
-from eigenlens.dataset.steps import Log
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.blocks import Block
 from eigenlens.methods.pca.fit import EXACT_SIDE
 from eigenlens.methods.pca.moments import Moments
 from eigenlens.methods.pca.sources import InMemory
-from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Options
 from eigenlens.table.cells import RawCells
-from eigenlens.table.parsing.notation import spell
-from eigenlens.table.table import Decisions, Table
+from eigenlens.table.parsing.forms import Form
+from eigenlens.table.table import Table
 
 SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 5_000_000
 _FEWEST_SAMPLED = 500
-
-
-@dataclass(frozen=True)
-class Glance:
-    """What the first batch says of the whole."""
-
-    cells: RawCells  # without its rows
-    decisions: Decisions
-    measures: tuple[str, ...]  # the columns that will probably be analysed
-    height: int
-    bytes_per_row: float
+_FEWEST_WATCHED = 100  # columns that have witnesses
+_MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows with the lowest random keys, a simple random sample however it is merged."""
+    """The rows with the lowest random keys, which are a simple random sample, and the witnesses."""
 
-    pieces: tuple[Any, ...]  # frames or arrays of cells
+    pieces: tuple[RawCells, ...]
     positions: Indices  # in the whole table, ascending
-    keys: Array
+    keys: Array  # infinite for a row that is only a witness
+    witnesses: Witnesses
 
-    def trimmed(self, most: int) -> "Sample":
-        kept = np.sort(np.argsort(self.keys)[:most])
-        return Sample((stacked(self.pieces)[kept],), self.positions[kept], self.keys[kept])
+    def trimmed(self, most: int, name: str) -> "Sample":
+        keys = self.keys.copy()
+        keys[np.argsort(keys)[most:]] = np.inf
+        kept = np.flatnonzero(np.isfinite(keys) | np.isin(self.positions, _rows(self.witnesses)))
+        cells = some_rows(stacked(self.pieces, name), kept)
+        return Sample((cells,), self.positions[kept], keys[kept], self.witnesses)
 
 
 @dataclass(frozen=True)
 class Survey:
-    height: int
-    set_aside: int  # rows of totals
-    chosen: int  # rows that the options let shape the result
     sample: Sample
-    moments: Moments | None  # of `Glance.measures` in the chosen rows, as they were read
-    low: Array  # of each numeric column of the first batch
-    high: Array
     counts: RowCounts
-    codes: frozenset[tuple[str, float]]  # numbers that some batch showed to mean missing
+    totals: tuple[str, ...]  # where the first rows of totals are
+    moments: Moments | None  # of the columns that were asked for, as each batch read them
+    dialects: frozenset[Dialect]
+    readings: frozenset[tuple[str, Form | None]]  # of each column, as `reading_of` gives it
+    varied: frozenset[str]  # the columns that vary within some batch
+    counters: frozenset[str] | None  # and that number the rows of every batch
 
 
-def take_survey(passes: Passes, glance: Glance) -> Survey:
-    most = min(max(_SAMPLE_CELLS // len(glance.cells.names), _FEWEST_SAMPLED), SAMPLE_ROWS)
+def take_survey(passes: Passes, measures: tuple[str, ...]) -> Survey:
+    """Of all rows, or, once it is known how to read them, of those that the conditions choose."""
+    most = min(
+        max(_SAMPLE_CELLS // max(len(passes.plan.names), len(measures)), _FEWEST_SAMPLED),
+        SAMPLE_ROWS,
+    )
+    options = passes.options
+    choice = options if passes.plan.like else Options(weights=options.weights)
 
     def run(rows: float) -> Survey:
-        summarise = functools.partial(_of_batch, passes.options, glance, 1.1 * most / max(rows, 1))
-        survey: Survey = passes.reduce("Reading", summarise, functools.partial(_merge, most))
-        return survey
+        rate, levels = 1.1 * most / max(rows, 1), frozenset({*options.columns, *options.categories})
+        work = _Surveyor(choice, options.seed, measures, levels, most, rate)
+        return passes.reduce_sources("Reading", work.of_source, work.merge)
 
-    survey = run(passes.size.rows)
-    if len(survey.sample.keys) < min(most / 2, survey.chosen):  # far fewer rows than expected
-        survey = run(survey.chosen)
-    return replace(survey, sample=survey.sample.trimmed(most))
-
-
-def plan_passes(parts: Parts, options: Options) -> tuple[Passes, Glance]:
-    """Passes that read every batch as the first is read, and know about how many rows to expect."""
-    passes, collection = Passes(parts, options), parts.collection
-    glance = passes.first(functools.partial(_glance, options))
-    if collection is None:
-        sizes = passes.each(
-            functools.partial(size_of, bytes_per_row=glance.bytes_per_row), parts.sources
-        )
-        size = Size(sum(each.rows for each in sizes), sum(each.bytes for each in sizes))
-    else:
-        stated = collection.shape[0] if hasattr(collection, "chunks") else np.nan
-        rows = glance.height * len(parts.sources) if np.isnan(stated) else stated
-        size = Size(rows, rows * glance.bytes_per_row)
-    return replace(passes, like=glance.decisions, size=size), glance
+    survey = run(passes.height)
+    if np.isfinite(survey.sample.keys).sum() < min(most / 2, survey.counts.fitted):
+        survey = run(survey.counts.fitted)  # there were far fewer rows than expected
+    return replace(survey, sample=survey.sample.trimmed(most, passes.sources.name))
 
 
-def _glance(options: Options, source: Any) -> Glance | None:
-    table = next(batches_of(source, options, None), None)
-    if table is None:
+def reading_of(table: Table, name: str) -> Form | None:
+    """How the column's cells became numbers; None if they did not."""
+    if name not in table.values.positions:
         return None
-    if is_sparse(table.cells.data):
-        raise InputError("A sparse matrix cannot be read in parts. Pass it as one matrix.")
-    for name in (*options.columns, *options.exclude):  # a slip should not cost a whole pass
-        table.find(name)
-    measures: tuple[str, ...] = ()
-    with suppress(InputError):  # so few rows may mislead; the sample has the last word
-        measures = assign_parts(table, options)[0].measures
-    cells = replace(table.cells, data=None, lines=None, verbatim=None, origin=None, path=None)
-    return Glance(cells, table.decisions, measures, table.height, bytes_per_row(table))
+    form = table.decisions.forms.get(name, Form())
+    return Form(form.decimal, form.unit)
 
 
-def _of_batch(options: Options, glance: Glance, rate: float, table: Table, place: Place) -> Survey:
-    chosen = choose_rows(table, options)
-    rows = chosen.fitted
-    # Not the plain seed, from which generated data may have come in the same order.
-    keys = np.random.default_rng([options.seed, 4, *place]).random(len(rows))
-    drawn = keys < rate
-    sample = Sample((table.cells.data[rows[drawn]],), rows[drawn], keys[drawn])
-    # Bad cells are met here, where their file and line are known, and not later in the sample.
-    values, moments = table.numbers(glance.measures), None
-    if options.log and {"all", "auto"}.isdisjoint(options.log):
-        logged = tuple(table.find(name).name for name in options.log)
-        Recipe(logged, steps=(Log(logged),)).apply(table, rows)
-    if glance.measures and not (options.log or options.negate or options.clip or options.mixed):
-        values = values if len(rows) == table.height else values[rows]
-        block = Block(values, chosen.weights)
-        moments = InMemory(block).moments(diagonal=len(glance.measures) > EXACT_SIDE)
-    names = [column.name for column in glance.decisions.columns if column.numeric]
-    summary, at = table.values.summary, [table.values.positions.get(name, -1) for name in names]
-    low, high = (np.append(ends, np.nan)[at] for ends in (summary.low, summary.high))
-    return Survey(
-        table.height,
-        len(table.set_aside),
-        len(rows),
-        sample,
-        moments,
-        low,
-        high,
-        chosen.counts,
-        pairs(table.decisions.codes),
-    )
+def _rows(witnesses: Witnesses) -> Indices:
+    return np.array([row for rows in witnesses.values() for _, row in rows], dtype=int)
 
 
-def pairs(codes: Mapping[str, Sequence[float]]) -> frozenset[tuple[str, float]]:
-    return frozenset((name, code) for name, own in codes.items() for code in own)
+@dataclass(frozen=True)
+class _Surveyor:
+    choice: Options
+    seed: int
+    measures: tuple[str, ...]
+    levels: frozenset[str]  # the columns of which every level matters
+    most: int
+    rate: float
 
+    def of_source(self, tables: Iterator[Table], number: int) -> Survey | None:
+        random, total = random_stream(self.seed, "survey", number), None
+        for table in tables:
+            survey = named(functools.partial(self._of_batch, random), table)
+            total = self.merge(total, survey) if total else survey
+        return total
 
-def codes_note(codes: Iterable[tuple[str, float]]) -> Note:
-    found = listed([f"{spell(code)} in {name}" for name, code in sorted(codes)])
-    return Note(f"Read as marks for missing: {found}.", Weight.FIRST)
+    def _of_batch(self, random: np.random.Generator, table: Table) -> Survey:
+        chosen, moments = choose_rows(table, self.choice), None
+        rows, filled = chosen.fitted, [each for each in table.columns if each.kind != "empty"]
+        with suppress(InputError):  # on its own a batch may be misread, and a later pass will tell
+            values = table.numbers(self.measures)
+            block = Block(values if len(rows) == table.height else values[rows], chosen.weights)
+            diagonal = len(self.measures) > EXACT_SIDE
+            moments = InMemory(block).moments(diagonal=diagonal) if self.measures else None
+        watched = max(self.most // (2 * ROWS_EACH), _FEWEST_WATCHED)
+        witnesses = find_witnesses(table, rows, watched, self.levels)
+        keys = np.full(table.height, np.inf)
+        keys[rows] = random.random(len(rows))
+        keys[keys >= self.rate] = np.inf
+        kept = np.union1d(np.flatnonzero(np.isfinite(keys)), _rows(witnesses))
+        counters = frozenset(each.name for each in filled if each.kind == "row numbers")
+        return Survey(
+            Sample((some_rows(table.cells, kept),), kept, keys[kept], witnesses),
+            chosen.counts,
+            tuple(f"{table.cells.place(row)} of {table.name}" for row in table.set_aside),
+            moments,
+            frozenset([dialect_of(table.cells)]),
+            frozenset((each.name, reading_of(table, each.name)) for each in filled),
+            frozenset(each.name for each in filled if each.kind != "constant"),
+            counters if table.height >= 10 else None,
+        )
 
-
-def _merge(most: int, a: Survey, b: Survey) -> Survey:
-    sample = Sample(
-        a.sample.pieces + b.sample.pieces,
-        np.concatenate([a.sample.positions, b.sample.positions + a.height]),
-        np.concatenate([a.sample.keys, b.sample.keys]),
-    )
-    return Survey(
-        height=a.height + b.height,
-        set_aside=a.set_aside + b.set_aside,
-        chosen=a.chosen + b.chosen,
-        sample=sample.trimmed(most) if len(sample.keys) > 2 * most else sample,
-        moments=a.moments and b.moments and a.moments.merge(b.moments),
-        low=np.fmin(a.low, b.low),
-        high=np.fmax(a.high, b.high),
-        counts=a.counts + b.counts,
-        codes=a.codes | b.codes,
-    )
+    def merge(self, a: Survey, b: Survey) -> Survey:
+        start, (one, two) = a.counts.height, (a.sample, b.sample)
+        sample = Sample(
+            one.pieces + two.pieces,
+            np.concatenate([one.positions, two.positions + start]),
+            np.concatenate([one.keys, two.keys]),
+            merged(one.witnesses, two.witnesses, start, self.levels),
+        )
+        if len(sample.keys) > 3 * self.most:
+            sample = sample.trimmed(self.most, one.pieces[0].name)
+        counters = [each.counters for each in (a, b) if each.counters is not None]
+        return Survey(
+            sample,
+            a.counts + b.counts,
+            (a.totals + b.totals)[:_MOST_NAMED],
+            a.moments.merge(b.moments) if a.moments and b.moments else None,
+            a.dialects | b.dialects,
+            a.readings | b.readings,
+            a.varied | b.varied,
+            frozenset.intersection(*counters) if counters else None,
+        )

@@ -8,6 +8,7 @@ from typing import Any
 
 from eigenlens.analyses.registry import METHODS
 from eigenlens.batches.load import load_table
+from eigenlens.batches.writing import check_rows_output
 from eigenlens.cli import show
 from eigenlens.cli.arguments import OUTPUTS
 from eigenlens.dataset.columns import overridden
@@ -58,7 +59,9 @@ class Job:
         for name, path in self.outputs.items():
             if taken.setdefault(path.resolve(), name) != name:
                 raise InputError(f"Two outputs would both be written to {path}.")
-            if name in ("output", "prepared", "reconstruction"):
+            if name == "output":
+                check_rows_output(path, inputs)
+            elif name in ("prepared", "reconstruction"):
                 check_table_output(path, inputs=inputs)
             elif name == "figures":
                 if path.is_file():

@@ -1,8 +1,7 @@
 """Which columns shape an analysis, and which only describe it."""
 
-import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted, listed
@@ -33,27 +32,9 @@ class ColumnParts:
         return (*named, *self.extra_measures, *self.extra_categories)
 
 
-@dataclass(frozen=True)
-class PrivateNote(Note):
-    """A note that names columns which are not used. A report, which travels, must not."""
-
-    private: bool = field(default=True, repr=False, kw_only=True)
-
-
-def set_aside(lead: str, names: Sequence[str], weight: Weight = Weight.DETAIL) -> PrivateNote:
+def set_aside(lead: str, names: Sequence[str], weight: Weight = Weight.DETAIL) -> Note:
     nameless = f"{lead}: {counted(len(names), 'column')}, which this report does not name."
-    return PrivateNote(f"{lead}: {listed(names)}.", weight, nameless=nameless)
-
-
-def discreet(note: Note, idle: Sequence[str]) -> Note:
-    """A reader's note on several columns, made private if its list of them has `idle` ones."""
-    if note.column is not None:
-        return note
-    text = note.text
-    for name in sorted((name for name in idle if name in text), key=len, reverse=True):
-        in_list = rf"((?:\bof|\bin|\band|[,:]) ){re.escape(name)}(?=[,.:;]| and | \()"
-        text = re.sub(in_list, r"\1an unused column", text)
-    return note if text == note.text else PrivateNote(note.text, note.weight, nameless=text)
+    return Note(f"{lead}: {listed(names)}.", weight, private=True, nameless=nameless)
 
 
 def assign_parts(table: Table, options: Options) -> tuple[ColumnParts, list[Note]]:

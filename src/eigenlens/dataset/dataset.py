@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
 from eigenlens.checks.filled import Scatter
 from eigenlens.checks.serial import Timeline, persists
-from eigenlens.dataset.columns import ColumnParts, PrivateNote, assign_parts, discreet, find_columns
+from eigenlens.dataset.columns import ColumnParts, assign_parts, find_columns
 from eigenlens.dataset.frames import Frame, named_frame, row_frame
 from eigenlens.dataset.kinds.join import sheets
 from eigenlens.dataset.kinds.recognise import Recognised, recognise
@@ -55,7 +55,7 @@ class Request:
     table: Table  # as it was read
     options: Options  # as they were given
     within: Indices | None = None  # the rows of a subset
-    paths: tuple[Path, ...] = ()  # of a table that is in several files
+    positions: Indices | None = None  # of its rows in a larger table, if it is a sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +80,15 @@ class Dataset:
         if request.options.impute_rank and request.options.missing != "impute":
             missing = option("missing", request.options.missing)
             raise InputError(f"{missing} has no use for {option('impute_rank')}.")
-        recognised = recognised or recognise(request.table, request.options)
+        is_whole = request.positions is None
+        recognised = recognised or recognise(request.table, request.options, whole=is_whole)
         table, options = recognised.table, recognised.options
         variables, notes = assign_parts(table, options)
         chosen = choose_rows(table, options, request.within)
         recipe, rows, values = fit_recipe(table, variables, options, chosen, notes)
         if request.within is not None:
-            text = f"This is a subset: {len(request.within):,} of the {table.height:,} rows."
+            among = f"{table.height:,} {'rows' if is_whole else 'sampled rows'}"
+            text = f"This is a subset: {len(request.within):,} of the {among}."
             notes.insert(0, Note(text, Weight.MATTERS))
         return Dataset(
             *(request, table, options, recognised, variables, recipe),
@@ -195,14 +197,15 @@ class Dataset:
     @property
     def numbers(self) -> Indices:
         """The analysed rows' numbers, from 1."""
-        return self.rows + 1
+        positions = self.request.positions
+        return (self.rows if positions is None else positions[self.rows]) + 1
 
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
         files = (each for each in sheets(self.options.join) if isinstance(each, str | Path))
         joined = (Path(each).expanduser() for each in files)
-        return [*(self.request.paths or filter(None, [self.table.path])), *joined]
+        return [*self.request.table.cells.paths, *joined]
 
     @cached_property
     def labels(self) -> list[str] | None:
@@ -346,12 +349,15 @@ class Dataset:
 
     @cached_property
     def preparation(self) -> Preparation:
+        return self._preparation(*self.scaling)
+
+    def _preparation(self, center: Array, scale: Array) -> Preparation:
         fills = self.options.missing in ("impute", "mean") and not self.sparse
         imputer = self._imputation[0] if fills else None
         heights = [each.name for each in find_columns(self.table, self.options.feet_inches)]
-        heights = [name for name in heights if name in self.recipe.measures]
+        heights = [name for name in heights if name in self.recipe.needed]
         na, keep, layout = tuple(self.options.na), self.options.keep_codes, self.recognised.layout
-        return Preparation(self.recipe, imputer, *self.scaling, na, tuple(heights), keep, layout)
+        return Preparation(self.recipe, imputer, center, scale, na, tuple(heights), keep, layout)
 
     @cached_property
     def scatter(self) -> Scatter | None:
@@ -375,15 +381,8 @@ class Dataset:
     def all_notes(self) -> tuple[Note, ...]:
         """What reading, preparing, filling and scaling did."""
         used = {None, *self.parts.beside, *self.recipe.inputs}
-        idle = [column.name for column in self.table.columns if column.name not in used]
-        read = [discreet(note, idle) for note in self.table.notes]
-        read += [
-            PrivateNote(note.text, note.weight, nameless=note.nameless)
-            if set(note.columns) & set(idle)
-            else note
-            for note in row_notes(self.every_row_counts, self.table, self.options)
-        ]
-        notes = [note for note in (*read, *self.notes) if note.column in used]
+        of_rows = row_notes(self.every_row_counts, self.table, self.options)
+        notes = [note for note in (*self.table.notes, *of_rows, *self.notes) if note.column in used]
         scaling = [SCALING_NOTES[self.options.scale]] if self.recipe.measures else []
         return (*notes, *self._filling_notes(), *scaling)
 
@@ -432,10 +431,6 @@ class Dataset:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Sample(Dataset):
     whole: Dataset
-
-    @property
-    def numbers(self) -> Indices:
-        return self.whole.numbers[np.searchsorted(self.whole.rows, self.rows)]
 
     @cached_property
     def scaling(self) -> tuple[Array, Array]:

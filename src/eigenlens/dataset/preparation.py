@@ -4,16 +4,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from eigenlens.arrays import Array, Indices, standardise
 from eigenlens.dataset.kinds.layout import Layout
-from eigenlens.dataset.recipe import Recipe, unseen_note
+from eigenlens.dataset.recipe import Recipe
 from eigenlens.dataset.rows import RowCounts, Rows, choose_rows, without_emptiest
 from eigenlens.errors import InputError, suggest
 from eigenlens.methods.pca.imputation import Imputer
 from eigenlens.methods.sampling import Standardised
-from eigenlens.notes import Note, Weight, counted, listed
+from eigenlens.notes import listed
 from eigenlens.options import Options, Reading
+from eigenlens.table.parsing.codes import NOTORIOUS_CODES
 from eigenlens.table.table import Table
+from eigenlens.table.values import Codes
+
+_FAR = 10  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,23 @@ class Preparation:
     feet_inches: tuple[str, ...] = ()
     keep_codes: bool = False
     layout: Layout = field(default_factory=Layout)
+
+    @cached_property
+    def codes(self) -> Codes:
+        """The numbers that mean missing in new rows, whatever other rows come with them.
+
+        They are those of the fitted rows, and those like -999 if they lie far below the column.
+        """
+        recipe, found = self.recipe, {}
+        if not any(step.mixes_columns for step in recipe.steps):
+            with np.errstate(over="ignore"):
+                lows = recipe.undo(self.center + _FAR * np.outer([-1, 1], self.scale)).min(axis=0)
+            for name, low, scale in zip(recipe.measures, lows, self.scale, strict=False):
+                if scale != 1:  # else the column's spread is not known
+                    found[name] = [code for code in NOTORIOUS_CODES if code < low]
+        for code in recipe.codes:
+            found[code.column] = sorted({*found.get(code.column, ()), code.value})
+        return found
 
     def read(self, table: Table, rows: Rows | None = None, label: str | None = None) -> "NewRows":
         """Prepare each row that can be, on its own and with the columns matched by name."""
@@ -74,18 +97,6 @@ class NewRows:
     @property
     def gaps(self) -> int:
         return self.counts.gaps
-
-    @property
-    def notes(self) -> list[Note]:
-        found = {each.name: each.unseen(self.table) for each in self.preparation.recipe.categories}
-        notes = [
-            unseen_note(name, new.unique(), len(new)) for name, new in found.items() if len(new)
-        ]
-        if lost := self.counts.lost:
-            notes.append(Note(f"Left out for empty cells: {counted(lost, 'row')}.", Weight.MATTERS))
-        if self.gaps:
-            notes.append(Note(f"Filled from the model: {counted(self.gaps, 'empty cell')}."))
-        return [*self.table.notes, *notes]
 
     @cached_property
     def standardised(self) -> Array:

@@ -40,7 +40,7 @@ def fit_recipe(
     recipe, rows = Recipe(variables.measures, categories), chosen
     if (empty := recipe.empty_cells(table, chosen.fitted)) is not None:
         if options.missing == "error":
-            _refuse_gaps(empty, recipe, table, chosen.fitted)
+            refuse_gaps(recipe, table, chosen.fitted)
         recipe, empty = _without_hollow(recipe, empty, options, notes)
         rows = complete(recipe, empty)
         need_rows(rows.counts, table, options)
@@ -68,8 +68,8 @@ def fit_recipe(
     return replace(recipe, codes=tuple(codes)), rows, values
 
 
-def _refuse_gaps(empty: Mask, recipe: Recipe, table: Table, rows: Indices) -> None:
-    if empty.any():
+def refuse_gaps(recipe: Recipe, table: Table, rows: Indices) -> None:
+    if (empty := recipe.empty_cells(table, rows)) is not None and empty.any():
         row, column = divmod(int(empty.argmax()), empty.shape[1])
         count = f" ({counted(int(empty.sum()), 'empty cell')} in all)" * (not table.cells.partial)
         raise InputError(

@@ -1,6 +1,6 @@
 """How a table's columns become numbers: steps for the measures, indicators for the categories."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,7 +9,6 @@ import polars as pl
 
 from eigenlens.arrays import Array, Indices, Mask
 from eigenlens.dataset.steps import Measures, Negate, Step, among
-from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.table.cells import fold
 from eigenlens.table.table import Table
 
@@ -96,13 +95,6 @@ class Recipe:
         return (*described, *self.features[len(self.measures) :])
 
     @property
-    def codes_by_column(self) -> dict[str, list[float]]:
-        found: dict[str, list[float]] = {}
-        for code in self.codes:
-            found.setdefault(code.column, []).append(code.value)
-        return found
-
-    @property
     def sources(self) -> Indices:
         """For each prepared column, the position in `inputs` of the column that it came from."""
         widths = [1] * len(self.measures) + [len(each.levels) for each in self.categories]
@@ -161,8 +153,3 @@ class Recipe:
         for step in reversed(self.steps):
             values[:, :width] = step.undo(values[:, :width], self.measures)
         return values
-
-
-def unseen_note(name: str, levels: Iterable[str], rows: int) -> Note:
-    text = f"{name} has categories that the model has not seen ({listed(sorted(levels))})"
-    return Note(f"{text}, in {counted(rows, 'row')}. They count as missing.", Weight.MATTERS)

@@ -99,7 +99,7 @@ def need_rows(counts: RowCounts, table: Table, options: Options) -> None:
     """Refuse too few rows, naming the choice that left them."""
     filling = f" {option('missing', 'impute')} would fill the empty cells."
     chosen = counts.matching - counts.supplementary
-    is_subset = counts.offered < counts.height - len(table.set_aside)
+    is_subset = counts.offered < table.height - len(table.set_aside)
     for count, cause in (
         (counts.offered, "The subset has" if is_subset else f"{table.name} has"),
         (counts.matching, f"The condition {options.where} leaves"),

@@ -5,14 +5,15 @@ import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from eigenlens.arrays import Indices
-from eigenlens.batches.placing import place_batch, write_placed
+from eigenlens.batches.placing import Placed, Placer
+from eigenlens.batches.writing import Place, write_rows
 from eigenlens.dataset.dataset import Dataset, Selection
 from eigenlens.dataset.frames import Frame, beside_input
 from eigenlens.notes import Note
@@ -22,7 +23,8 @@ from eigenlens.result.model import Columns, Model
 from eigenlens.result.plots import MOST_DOTS
 from eigenlens.result.styles import Styles
 from eigenlens.result.units import unit_findings
-from eigenlens.table.write import atomic, check_output, write_results
+from eigenlens.table.table import Table
+from eigenlens.table.write import atomic
 from eigenlens.terminal import harmless
 
 if TYPE_CHECKING:
@@ -115,13 +117,16 @@ class Result(ABC):
         return beside_input(self.dataset.table, self._placed_rows, self._appended())
 
     def write(self, path: PathLike) -> list[Note]:
-        """Write `to_frame()` as .csv, .tsv, .parquet or .xlsx. Returns any remarks."""
+        """Write `to_frame()` as .csv, .tsv, .parquet or .xlsx. Returns any remarks.
+
+        A name without an ending is a folder, with a Parquet file for each file that was read.
+        """
         dataset = self.dataset
-        check_output(path, inputs=dataset.inputs)
-        if dataset.passes:
-            place = partial(place_batch, self.model, dataset.options)
-            return write_placed(dataset.passes, place, Path(path))
-        return write_results(dataset.table, self._placed_rows, self._appended(), path)
+        place: Place = (
+            Placer(self._models, dataset.options.where) if dataset.passes else self._placed
+        )
+        source = dataset.passes or dataset.table
+        return list(write_rows(source, place, Path(path), dataset.inputs).notes)
 
     def subset(self, rows: Selection) -> Self:
         """The same analysis, made afresh on some of the analysed rows.
@@ -159,6 +164,14 @@ class Result(ABC):
     @cached_property
     def _method_findings(self) -> Sequence[Finding]:
         return self._own_findings()
+
+    @property
+    def _models(self) -> Sequence[Model]:
+        """What places the rows of a table that is read in batches."""
+        return [self.model]
+
+    def _placed(self, table: Table) -> Placed:
+        return Placed(table, self._placed_rows, self._appended())
 
     @property
     def _placed_rows(self) -> Indices:

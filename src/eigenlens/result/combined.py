@@ -82,6 +82,11 @@ class Combined(Result):
     def _placed_rows(self) -> Indices:
         return self._made[0]._placed_rows
 
+    @property
+    def _models(self) -> Sequence[Model]:
+        whole = len(self.dataset.rows)  # a part with fewer rows saw only a sample
+        return [part.model for part in self._made if len(part.dataset.rows) == whole]
+
     def _appended(self) -> Columns:
         columns = dict(self._made[0]._appended())
         for part in self._made[1:]:

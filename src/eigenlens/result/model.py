@@ -8,15 +8,18 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from eigenlens.arrays import Array
-from eigenlens.batches.parts import find_parts
-from eigenlens.batches.placing import model_passes, placed_frame
-from eigenlens.dataset.frames import Frame, spread
+from eigenlens.batches.deciding import planned
+from eigenlens.batches.load import open_table
+from eigenlens.batches.passes import Passes
+from eigenlens.batches.placing import placed_frame
+from eigenlens.batches.reading import with_spellings
+from eigenlens.dataset.frames import Frame
 from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.options import Options, Reading
 from eigenlens.result.fields import Record
-from eigenlens.table.read import read_table
+from eigenlens.table.table import Table
 
 Columns: TypeAlias = Mapping[str, Any]  # name -> one value for each row
 
@@ -45,33 +48,29 @@ class Model(ABC):
         """Further columns that say which new rows are unlike the fitted ones, and a summary."""
         return {}, ()
 
-    def reading(self, **options: Any) -> Reading:
-        """The given options, with those that said what the fitted table's cells meant."""
-        given, kept = Reading.of(options), self.preparation
-        return replace(
-            given,
+    def open(self, data: Any, **reading: Any) -> Table | Passes:
+        """New rows, whose cells mean what they meant in the fitted table."""
+        given, kept = Reading.of(reading), self.preparation
+        options = replace(
+            Options(**vars(given)),
             na=(*kept.na, *given.na),
             feet_inches=given.feet_inches or kept.feet_inches,
             keep_codes=given.keep_codes or kept.keep_codes,
         )
-
-    def read(self, data: Any, **reading: Any) -> NewRows:
-        """Read and prepare new rows as the fitted ones were."""
-        codes = self.preparation.recipe.codes_by_column
-        given = self.reading(**reading)
-        table = read_table(data, given, codes)
+        levels = {
+            c.name: dict(zip(c.levels, c.levels, strict=True)) for c in kept.recipe.categories
+        }
+        source = open_table(data, options, kept.codes)
+        if isinstance(source, Passes):
+            passes = planned(source, kept.codes)
+            return replace(passes, plan=replace(passes.plan, spellings=levels))
         if given.pivot or given.join is not None:
-            table = recognise(table, replace(Options(**vars(given)), plain=True)).table
-        return self.preparation.read(table)
+            source = recognise(source, replace(options, plain=True)).table
+        return with_spellings(source, levels)
 
     def transform(self, data: Any, **reading: Any) -> Frame:
         """Place new rows, matching columns by name. A row that cannot be placed is left empty."""
-        if parts := find_parts(data, given := self.reading(**reading)):
-            return placed_frame(model_passes(self, parts, given), self)
-        new = self.read(data, **reading)
-        for note in new.notes:
-            note.warn()
-        return spread(new.table, new.rows, self.place(new))
+        return placed_frame(self.open(data, **reading), self, warn=True)
 
 
 def reach_of(distances: Array) -> float:

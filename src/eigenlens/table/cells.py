@@ -59,6 +59,7 @@ class RawCells:
     gap_mark: str | None = None  # what the gaps among the numbers of `data` were written as
     decimal: str | None = None  # and their decimal mark
     captions: Sequence[Caption] = ()
+    files: Sequence[tuple[int, Path]] = ()  # of batches and joined files, each with its first row
     block: Block | None = None  # outputs have only `data`
     image_shape: tuple[int, ...] | None = None  # (height, width), or (height, width, channels)
 
@@ -66,11 +67,18 @@ class RawCells:
     def height(self) -> int:
         return int(self.data.shape[0])
 
+    @property
+    def paths(self) -> list[Path]:
+        """The files that the cells came from."""
+        return list(filter(None, dict.fromkeys([self.path, *(path for _, path in self.files)])))
+
     def place(self, row: int) -> str:
-        """'line 21' of a text file, 'row 20' of anything else."""
+        """'line 21' of a text file, 'row 20' of anything else, and of which among several."""
         if self.lines is None:
             return f"row {row + 1}"
-        return f"{'line' if self.kind == 'text' else 'row'} {self.lines[row]}"
+        file = next((path.name for start, path in reversed(self.files) if start <= row), self.name)
+        place = f"{'line' if self.kind == 'text' else 'row'} {self.lines[row]}"
+        return place if file == self.name else f"{place} of {file}"
 
     def original(self) -> pl.DataFrame:
         if self.verbatim:

@@ -13,9 +13,9 @@ from eigenlens.limits import check_columns
 from eigenlens.notes import Note
 from eigenlens.options import Reading
 from eigenlens.table import roles
-from eigenlens.table.cells import Block, RawCells, distinct_names, fold, holds_objects, quoted
+from eigenlens.table.cells import Block, RawCells, distinct_names, holds_objects, quoted
 from eigenlens.table.parsing import strays
-from eigenlens.table.parsing.codes import find_codes
+from eigenlens.table.parsing.codes import codes_met, find_codes
 from eigenlens.table.parsing.columns import (
     ParsedColumns,
     find_slips,
@@ -36,9 +36,17 @@ _LONGEST_SHORT_VECTOR = 4  # a position or a colour, rather than an embedding
 
 
 def interpret(
-    cells: RawCells, reading: Reading, like: Decisions | None = None, codes: Codes | None = None
+    cells: RawCells,
+    reading: Reading,
+    like: Decisions | None = None,
+    codes: Codes | None = None,
+    totals: Sequence[int] | None = None,
 ) -> Table:
-    """`like` keeps the decisions of an earlier part; `codes` only its codes for missing."""
+    """What is given is not worked out from these cells.
+
+    `like` has all that was decided of the whole table, `codes` only its numbers that mean missing,
+    and `totals` the rows here that sum up others.
+    """
     if not cells.height or not cells.names:
         raise InputError(f"{cells.name} has no {'rows of data' if cells.names else 'columns'}.")
     check_columns(len(cells.names), cells.name)
@@ -49,7 +57,7 @@ def interpret(
         frame = cells.data.drop(spread)
         plain = replace(cells, names=frame.columns, data=frame)
     if plain.names:
-        table = replace(_interpret(plain, reading, like, codes), cells=cells)
+        table = replace(_interpret(plain, reading, like, codes, totals), cells=cells)
     else:
         table = Table(
             cells, Decisions([], {}, {}), Values([], None), {}, cells.notes, np.zeros(0, int)
@@ -97,11 +105,15 @@ def _with_blocks(table: Table, blocks: Sequence[Block], like: Decisions | None) 
 
 
 def _interpret(
-    cells: RawCells, reading: Reading, like: Decisions | None, codes: Codes | None
+    cells: RawCells,
+    reading: Reading,
+    like: Decisions | None,
+    codes: Codes | None,
+    totals: Sequence[int] | None,
 ) -> Table:
     found = parse_cells(cells, reading, like)
-    totals, total_notes = _totals(cells, found)
-    known = like.codes if like else codes or {}
+    totals, total_notes = _totals(cells, found) if totals is None else (totals, [])
+    known = like.codes if like else codes
     values, codes, code_notes = _without_codes(found.values.without({}, totals), reading, known)
     slips = find_slips(cells, found, totals)
     texts = tidy_texts(cells, found, reading, totals)
@@ -130,9 +142,9 @@ def _totals(cells: RawCells, found: ParsedColumns) -> tuple[list[int], list[Note
 
 
 def _without_codes(
-    values: Values, reading: Reading, known: Codes
+    values: Values, reading: Reading, known: Codes | None
 ) -> tuple[Values, Codes, list[Note]]:
-    """Take out the user's numeric marks, then those decided earlier, then any that show here."""
+    """Take out the user's numeric marks, and then the `known` codes or else any that show here."""
     written = [each for each in map(split_number, reading.na) if each and not each.unit]
     numbers = (each.value(each.decimal() or reading.decimal or ".") for each in written)
     marks = [number for number in numbers if number is not None]
@@ -143,11 +155,8 @@ def _without_codes(
     values = values.without(dict.fromkeys(values.names, marks) if marks else {})
     if reading.keep_codes:
         return values, {}, []
-    by_folded = {fold(name): name for name in values.names} if known else {}
-    here = {name: name if name in values.positions else by_folded.get(fold(name)) for name in known}
-    values = values.without({ours: known[name] for name, ours in here.items() if ours})
-    codes, notes = find_codes(values)
-    return values.without(codes), codes, notes
+    codes, notes = find_codes(values) if known is None else codes_met(values, known)
+    return values.without(codes), codes if known is None else known, notes
 
 
 def _verdicts(

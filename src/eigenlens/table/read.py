@@ -55,7 +55,7 @@ _BAD_FOR_POLARS = pl.exceptions.PolarsError, pl.exceptions.PanicException
 def read_table(source: Any, reading: Reading | None = None, codes: Codes | None = None) -> Table:
     """`source` is a path, "-" for standard input, a frame, an array or a sparse matrix.
 
-    `codes` are numbers already known to mean missing, which a few new rows could not show.
+    `codes` are the numbers that mean missing, if a model has decided that already.
     """
     if isinstance(source, Table):
         return source

@@ -20,7 +20,7 @@ def with_types(frame: pl.DataFrame, table: Table | None) -> pl.DataFrame:
         return frame
     columns = frame.get_columns()
     texts = {each.name: each for each in columns if each.dtype == pl.String}
-    typed = _numbers(texts, _plain_forms(table), table.cells.partial)
+    typed = _numbers(texts, _plain_forms(table))
     if table.cells.kind == "sheet":
         for name in texts.keys() & table.texts.keys():
             typed |= _dates(texts[name])
@@ -45,20 +45,15 @@ def _plain_forms(table: Table) -> dict[str, Form]:
         column.name: form
         for column in table.columns
         if column.numeric and column.name not in table.complaints
-        if column.role == "measure" or not table.cells.partial
         if (form := table.decisions.forms.get(column.name, Form())).unit in units
     }
 
 
-def _numbers(
-    texts: Mapping[str, pl.Series], forms: Mapping[str, Form], partial: bool
-) -> dict[str, pl.Series]:
+def _numbers(texts: Mapping[str, pl.Series], forms: Mapping[str, Form]) -> dict[str, pl.Series]:
     parsed = parse_columns(texts, forms, ())
     numbers = {
         name: pl.Series(name, each.values, nan_to_null=True) for name, each in parsed.items()
     }
-    if partial:  # later batches must have the same types, whatever they hold
-        return numbers
 
     def containing(pattern: str) -> set[str]:
         return columns_with(

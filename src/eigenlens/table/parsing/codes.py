@@ -9,17 +9,17 @@ import numpy as np
 from eigenlens.arrays import Array, Indices
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
-from eigenlens.table.cells import note_on
+from eigenlens.table.cells import fold, note_on
 from eigenlens.table.parsing.notation import spell
-from eigenlens.table.values import Values
+from eigenlens.table.values import Codes, Values
 
 _NINES = [10.0**digits - 1 for digits in range(3, 10)]
-_NOTORIOUS = [-code for code in (*_NINES, 999.9, 999.99, 9999.9, 999.25, 32768)]
+NOTORIOUS_CODES = [-code for code in (*_NINES, 999.9, 999.99, 9999.9, 999.25, 32768)]
 _SURVEY = [777, 888, 997, 998, 7777, 8888, 9997, 9998]
 _LIKELY = [-99, -99.9, -99.99, -200, 999.9, 9999.9, *_NINES, *_SURVEY, *(-code for code in _SURVEY)]
 _POSSIBLE = [-7, -8, -9, -77, -88, -98, 97, 98, 99]
 _OFTEN_REAL = [-1, -100, -1000]
-_KNOWN = np.array(_NOTORIOUS + _LIKELY + _POSSIBLE + _OFTEN_REAL, float)
+KNOWN_CODES = np.array(NOTORIOUS_CODES + _LIKELY + _POSSIBLE + _OFTEN_REAL, float)
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,13 @@ def find_codes(values: Values) -> tuple[dict[str, list[float]], list[Note]]:
 def _by_chance(values: Values, code: float) -> int:
     """Among thousands of skewed columns some end in 999, as others do in 995 or 1003."""
     ends = values.summary.low if code < 0 else values.summary.high
-    near = (np.abs(ends - code) <= 20) & ~np.isin(ends, _KNOWN.astype(ends.dtype))
+    near = (np.abs(ends - code) <= 20) & ~np.isin(ends, KNOWN_CODES.astype(ends.dtype))
     return int(np.count_nonzero(near)) // 3 if abs(code) > 50 else 0
 
 
 def _suspects(values: Values) -> Iterator[_Suspect]:
     for sign, ends in ((-1, values.summary.low), (1, values.summary.high)):
-        codes = _KNOWN[_KNOWN * sign > 0]
+        codes = KNOWN_CODES[KNOWN_CODES * sign > 0]
         stored = codes.astype(ends.dtype)  # -999.9 is another number in single precision
         for position in _worth_a_look(values, ends, stored).tolist():
             name = values.names[position]
@@ -93,7 +93,7 @@ def _suspect(name: str, code: float, count: int, rest: Array) -> _Suspect | None
     negative_alone = code < 0 and rest.min() >= 0
     if gap <= _least_gap(code) or (span == 0 and abs(code) <= 100):
         return None
-    if gap > span or negative_alone or code in _NOTORIOUS:
+    if gap > span or negative_alone or code in NOTORIOUS_CODES:
         far = span > 0 and gap > (3 if code < 0 else 7) * span
         return _Suspect(name, code, count, bool(far), bool(negative_alone))
     return None
@@ -101,7 +101,7 @@ def _suspect(name: str, code: float, count: int, rest: Array) -> _Suspect | None
 
 def _unmistakable(suspect: _Suspect, columns: int) -> bool:
     """The more ordinary the number, the more evidence it takes."""
-    if suspect.code in _NOTORIOUS:
+    if suspect.code in NOTORIOUS_CODES:
         return suspect.far or suspect.negative_alone
     if suspect.code in _LIKELY:
         repeated = suspect.count >= 3 or (suspect.count >= 2 and columns >= 2) or columns >= 3
@@ -122,3 +122,17 @@ def _note(group: Sequence[_Suspect], sure: bool) -> Note:
         weight, advice = Weight.MATTERS, f"If it means missing, use {option('na', code)}."
     nameless = text.format(counted(len(names), "column"))
     return note_on(names, text.format(listed(names)), weight, advice, nameless)
+
+
+def codes_met(values: Values, known: Codes) -> tuple[dict[str, list[float]], list[Note]]:
+    """Which of the codes that were decided on other rows occur in these."""
+    by_folded = {fold(name): name for name in values.names} if known else {}
+    low, high, met = values.summary.low, values.summary.high, {}
+    for given, codes in known.items():
+        if name := given if given in values.positions else by_folded.get(fold(given)):
+            at, stored = values.positions[name], np.array(codes, low.dtype)
+            if ((low[at] <= stored) & (stored <= high[at])).any():
+                met[name] = np.compress(np.isin(stored, values.column(name)), codes).tolist()
+    found = [f"{spell(code)} in {name}" for name, codes in met.items() for code in codes]
+    text = f"Read as marks for missing: {listed(found)}."
+    return met, [note_on(list(met), text, Weight.FIRST)] if found else []

@@ -1,0 +1,91 @@
+"""The rows that a random sample would miss, though they decide how a column is read.
+
+They hold each column's lowest and highest value, its numbers such as -999, its gaps and stray
+words, and each of its categories. With them a sample gets the roles, codes and levels of the whole.
+"""
+
+from collections import Counter
+from collections.abc import Container, Hashable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.dataset.prepare import MOST_LEVELS
+from eigenlens.table.cells import holds_objects
+from eigenlens.table.parsing.codes import KNOWN_CODES
+from eigenlens.table.table import Table
+
+# By column and by what they show: a rank and a position for each of the best few rows.
+Witnesses: TypeAlias = dict[tuple[str, Hashable], list[tuple[float, int]]]
+
+ROWS_EACH = 3  # a code for missing must repeat to be believed
+_MOST_WORDS = 100  # of a column; with more it is no category, unless the user says so
+
+
+def find_witnesses(table: Table, rows: Indices, width: int, named: Container[str]) -> Witnesses:
+    """Among `rows`, for the first `width` columns. Each level of the `named` ones counts."""
+    found: Witnesses = {}
+    at, frame = slice(None) if len(rows) == table.height else rows, table.cells.data
+    for column in table.columns[: width * bool(len(rows))]:
+        name = column.name
+        stored = frame.get_column(name, default=None) if isinstance(frame, pl.DataFrame) else None
+        values = table.values.column(name)[at] if column.numeric else None
+        shown = [] if values is None else list(_numbers(values))
+        if stored is not None and not holds_objects(stored):
+            most = MOST_LEVELS if name in named else _MOST_WORDS
+            if values is None or column.role == "category":
+                shown += [(word, 0, row) for word, row in _words(stored[at], most)]
+            elif column.missing and stored.dtype == pl.String:
+                unread = np.flatnonzero(np.isnan(values))
+                shown += [
+                    (word, 0, unread[row]) for word, row in _words(stored[rows[unread]], most)
+                ]
+        for what, rank, row in shown:
+            found.setdefault((name, what), []).append((rank, int(rows[row])))
+    return found
+
+
+def _numbers(values: Array) -> Iterator[tuple[Hashable, float, int]]:
+    """What each row shows, its rank, and the row. The ends are those of the ordinary values."""
+    values = np.ascontiguousarray(values)
+    low, high = int(values.argmin()), int(values.argmax())  # the first NaN, if there is one
+    codes, ends = KNOWN_CODES.astype(values.dtype), values[[low, high]]
+    if np.isnan(ends[0]):
+        yield ("gap",), 0, low
+        ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    odd = np.isnan(values) if np.isnan(values[low]) else None
+    if (ends[:, None] == codes).any():
+        is_code = np.isin(values, codes)
+        for code in np.unique(values[is_code]).tolist():
+            yield from ((code, 0, row) for row in np.flatnonzero(values == code)[:ROWS_EACH])
+        odd = is_code | np.isnan(values)
+    if odd is not None:
+        if not len(plain := np.flatnonzero(~odd)):
+            return
+        low, high = plain[values[plain].argmin()], plain[values[plain].argmax()]
+    yield ("low",), float(values[low]), low
+    yield ("high",), -float(values[high]), high
+
+
+def _words(cells: pl.Series, most: int) -> Iterator[tuple[str, int]]:
+    """The first row of each different cell. Names and long texts soon show enough."""
+    rows = cells.head(2 * most).is_first_distinct().arg_true()
+    rows = (rows if len(rows) >= most else cells.is_first_distinct().arg_true()).head(most)
+    return zip(map(str, cells.gather(rows)), rows, strict=True)
+
+
+def merged(first: Witnesses, later: Witnesses, start: int, named: Container[str]) -> Witnesses:
+    """`start` is the position of the later rows."""
+    found, kinds = dict(first), Counter(name for name, _ in first)
+    for (name, what), rows in later.items():
+        if (name, what) not in found:
+            kinds[name] += 1
+            if isinstance(what, str) and kinds[name] > (
+                MOST_LEVELS if name in named else _MOST_WORDS
+            ):
+                continue
+        shifted = [(rank, start + row) for rank, row in rows]
+        found[name, what] = sorted(found.get((name, what), []) + shifted)[:ROWS_EACH]
+    return found
