@@ -25,7 +25,8 @@ from eigenlens.parallel import serial_blas
 _LEVEL = 0.975  # for each of two tests
 _SMOOTH = 0.6  # the autocorrelation of changes
 _ALIGNED = 0.2  # of an axis, that must lie among the real axes of the changes
-_ABRUPT = 0.35  # of the way between two clusters, in one step
+_ABRUPT = 0.6  # of the way between two clusters, in one step
+_SETTLED = 0.25  # the autocorrelation of the rows about their clusters' centres
 _FEWEST_VISITS = 5
 
 
@@ -170,19 +171,22 @@ def _compare(waves: Array, sample: Sample, seed: int) -> ShuffleTest:
 def only_wandering(points: Array, labels: Indices, timeline: Timeline) -> bool:
     """Whether these clusters are no more than the places where a series happened to linger.
 
-    Real states are entered by a jump, or are come back to again and again. So are real groups of
-    units in a panel, where each unit is one visit.
+    In a real state the series stops wandering, or enters it by a jump, or comes back to it again
+    and again. In a panel each unit is one visit.
     """
     count = int(labels.max()) + 1
     centres = np.stack([points[labels == each].mean(axis=0) for each in range(count)])
     before, after = timeline.steps()
+    offsets = points - centres[labels]
+    if np.sum(offsets[before] * offsets[after]) < _SETTLED * np.sum(offsets[before] ** 2):
+        return False
     moves = labels[before] != labels[after]
     ways = centres[labels[after[moves]]] - centres[labels[before[moves]]]
     steps = points[after[moves]] - points[before[moves]]
     if moves.any() and np.median((steps * ways).sum(axis=1) / (ways**2).sum(axis=1)) >= _ABRUPT:
         return False
     # A visit reaches the inner half of a cluster, so that dithering at a border is not counted.
-    distances = np.linalg.norm(points - centres[labels], axis=1)
+    distances = np.linalg.norm(offsets, axis=1)
     radii = np.array([np.median(distances[labels == each]) for each in range(count)])
     inner = timeline.order[(distances <= radii[labels])[timeline.order]]
     new = (np.diff(labels[inner], prepend=-1) != 0) | (
