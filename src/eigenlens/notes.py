@@ -59,11 +59,15 @@ def leading_count(number: int, noun: str, plural: str | None = None) -> str:
     return text.replace(str(number), words[number], 1) if number < len(words) else text
 
 
+def spelled_out(names: Sequence[str], most: int) -> list[str]:
+    """Those that `listed` names. It never ends in 'and 1 more'."""
+    return list(names if len(names) <= most + 1 else names[:most])
+
+
 def listed(names: Sequence[str], most: int = 5) -> str:
     """'a, b and c'; beyond `most` names, 'a, b and 7 more'."""
-    shown = (
-        list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
-    )
+    shown = spelled_out(names, most)
+    shown += [f"{len(names) - most:,} more"] * (len(shown) < len(names))
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 

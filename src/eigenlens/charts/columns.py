@@ -97,7 +97,7 @@ def communalities(shares: Array, names: Sequence[str], most: int) -> Chart:
     chosen = ranked if len(names) <= most else np.r_[ranked[: most // 2], ranked[-most // 2 :]]
     ends = np.column_stack([shares[chosen], np.arange(len(chosen))])
     written = Labels(ends, [percent(each) for each in shares[chosen]], MUTED, toward=(1, 0))
-    x = Axis("Communality", (0, 1.12), percent=True)
+    x = Axis("Communality", (0, 1.09), percent=True)
     panel = Panel([*_signed_bars(shares[chosen]), written], x, _name_axis(names, chosen))
     note = _selection_note(len(chosen), len(names), "with the highest and the lowest")
     return Chart("How much of each column the components account for", [panel], note=note)

@@ -62,9 +62,9 @@ def _shape_views(source: Source[KernelEvidence, KernelPlots], rows: Indices) -> 
                 if is_column
                 else straight.distances
             )
-        places, panels = np.full((len(source.styles.dataset.rows), 2), np.nan), []
-        looks = thinned(source.styles.looks().within(rows))
+        looks, panels = thinned(source.styles.looks().within(rows)), []
         for title, values in across.items():
+            places = np.full((len(source.styles.dataset.rows), 2), np.nan)
             places[rows] = np.column_stack([values, found.scores[:, at]])
             axes = Axis.over(title, values), Axis.over(shown.view, places[:, 1])
             panels.append(Panel([looks.points(places)], *axes, aspect=0.4 * len(across)))

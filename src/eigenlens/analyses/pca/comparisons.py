@@ -26,10 +26,7 @@ class Difference:
     low: str
     gap: float  # between their means, in standard deviations of the scores
     eta2: float
-
-    @property
-    def separates(self) -> bool:
-        return self.eta2 >= 0.25 and self.gap**2 >= _SEPARATED**2 * (1 - self.eta2)
+    separates: bool  # the two hardly overlap
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +67,19 @@ class Comparisons:
         """Those that are beyond chance and large enough to matter, the largest first."""
         found, columns = [], self.categories
         for column in columns:
-            places, levels = self.groups[column], self.dataset.groups[column][0].levels
-            p_values = places.p_values[:MOST_COMPARED]
-            for at in np.flatnonzero(p_values * len(p_values) * len(columns) < LEVEL).tolist():
-                high, low = places.v_tests[:, at].argmax(), places.v_tests[:, at].argmin()
-                gap = (places.centres[high, at] - places.centres[low, at]) / places.spreads[at]
-                if gap >= _LEAST_GAP and (eta2 := places.eta2[at]) >= _LEAST_ETA2:
-                    found.append(Difference(column, at, levels[high], levels[low], gap, eta2))
+            p_values = self.groups[column].p_values[:MOST_COMPARED]
+            clear = np.flatnonzero(p_values * len(p_values) * len(columns) < LEVEL).tolist()
+            found += [self._difference(column, at) for at in clear]
+        found = [each for each in found if each.gap >= _LEAST_GAP and each.eta2 >= _LEAST_ETA2]
         return sorted(found, key=lambda each: -each.eta2)
+
+    def _difference(self, column: str, at: int) -> Difference:
+        (category, codes), places = self.dataset.groups[column], self.groups[column]
+        pair = places.v_tests[:, at].argmax(), places.v_tests[:, at].argmin()
+        high, low = (category.levels[level] for level in pair)
+        spread, eta2 = places.spreads[at], float(places.eta2[at])
+        gap = float((places.centres[pair[0], at] - places.centres[pair[1], at]) / spread)
+        # Their own variance, unless that of all groups is larger: a small group's may be near 0.
+        own = np.mean([self.scores[codes == level, at].var() for level in pair]) / spread**2
+        separates = eta2 >= 0.25 and gap >= _SEPARATED * np.sqrt(max(own, 1 - eta2))
+        return Difference(column, at, high, low, gap, eta2, bool(separates))

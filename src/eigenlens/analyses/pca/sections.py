@@ -9,6 +9,7 @@ from eigenlens.analyses.pca import views as claimed
 from eigenlens.analyses.pca.column_sections import columns, geometry
 from eigenlens.analyses.pca.comparisons import MOST_COMPARED
 from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.analyses.pca.findings.variance import held
 from eigenlens.analyses.pca.plots import MOST_ITEMS
 from eigenlens.analyses.pca.prose import READINGS, THEORY
 from eigenlens.analyses.pca.views import PCASource
@@ -34,6 +35,7 @@ def variance(source: PCASource) -> Blocks:
     real = len(found.real)
     beats = f"{counted(real, 'component')} {'holds' if real == 1 else 'hold'}"
     shows = f"{beats if real else 'No component holds'} more than unrelated columns would give."
+    shows += f" {held(found, found.real)}." if real else ""
     goal, needed = percent(found.threshold), found.rules.threshold
     reach = f"It takes {counted(needed, 'component')}" if needed else "These are too few"
     views = [
@@ -82,6 +84,8 @@ def _rules(found: PCAEvidence) -> Listing:
         **{title: getattr(found.rules, name) for name, title in _RULES.items()},
     }
     lines = [[title, str(count)] for title, count in counts.items() if count is not None]
+    if found.fit.complete:
+        lines.append(["The effective dimension", number(found.dimension.effective, 1)])
     return Listing("What other rules would keep", ["Rule", "Components"], lines)
 
 
@@ -121,8 +125,8 @@ def _biplots(source: PCASource, found: PCAEvidence) -> Exhibit:
         views.insert(1, replace(views[0], chart=whole, label="1 and 2, with far rows"))
     if len(source.evidence.shown) > 2:
         pairs = source.plots.score_pairs().chart
-        held = percent(found.components.shares[: pairs.across + 1].sum())
-        shows = f"These {pairs.across + 1} components hold {held} of the variance."
+        share = percent(found.components.shares[: pairs.across + 1].sum())
+        shows = f"These {pairs.across + 1} components hold {share} of the variance."
         views.append(View(pairs, READINGS["pairs"], shows, "All pairs"))
     views += claimed.arch_views(source)
     if not (found.dataset.recipe.categories or found.outlying.count):  # they have no section then
@@ -162,11 +166,12 @@ def _weights(source: PCASource, found: PCAEvidence) -> Exhibit:
             View(plots.communalities().chart, READINGS["communalities"], "", "Communalities")
         )
     if found.drawn > 1 and not (spoken.rotation and found.rotate == "promax"):  # needs right angles
-        held = (spoken.correlations(np.arange(2)) ** 2).sum(axis=1)
+        shown = (spoken.correlations(np.arange(2)) ** 2).sum(axis=1)
         best, worst = (
-            f"{percent(held[at])} of {quoted(names[at])}" for at in (held.argmax(), held.argmin())
+            f"{percent(shown[at])} of {quoted(names[at])}"
+            for at in (shown.argmax(), shown.argmin())
         )
-        shows = f"This plane holds {best}" + (f", and {worst}." if len(held) > 2 else ".")
+        shows = f"This plane holds {best}" + (f", and {worst}." if len(shown) > 2 else ".")
         views.append(View(plots.circle().chart, READINGS["circle"], shows, "Correlations"))
     return Exhibit("loadings", views, "Show")
 

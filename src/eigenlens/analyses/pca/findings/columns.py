@@ -9,7 +9,7 @@ from eigenlens.charts.columns import vif_text
 from eigenlens.charts.text import number
 from eigenlens.checks.collinearity import HIGH_VIF, Collinearity
 from eigenlens.checks.groups import Group
-from eigenlens.notes import leading_count, listed, names_listed, percent, quoted
+from eigenlens.notes import leading_count, listed, names_listed, percent, quoted, spelled_out
 from eigenlens.result.finding import Finding, Shown
 
 
@@ -38,7 +38,9 @@ def move_together(found: PCAEvidence) -> Iterator[Finding]:
         )
         evidence = {"columns": copies, "share_without": inflated.share_without}
         importance = 0.7 if inflated.component < 2 else 0.47
-        yield Finding("correlations", text, importance, evidence, shown_in=_in_heatmap(copies[:4]))
+        yield Finding(
+            "correlations", text, importance, evidence, shown_in=_in_heatmap(spelled_out(copies, 3))
+        )
 
 
 def _together(group: Group, names: Sequence[str]) -> tuple[str, list[str]]:
@@ -52,7 +54,8 @@ def _together(group: Group, names: Sequence[str]) -> tuple[str, list[str]]:
         return f"{names_listed(more + fewer)} {verb} (correlation {correlation}).", more + fewer
     against = f", and against {names_listed(fewer, 3)}" if fewer else ""
     mean = f"mean correlation {number(group.strength)}"
-    return f"{names_listed(more, 4)} move together{against} ({mean}).", more[:5] + fewer[:4]
+    named = spelled_out(more, 4) + spelled_out(fewer, 3)
+    return f"{names_listed(more, 4)} move together{against} ({mean}).", named
 
 
 def collinear(found: PCAEvidence, check: Collinearity) -> Iterator[Finding]:
@@ -67,7 +70,7 @@ def collinear(found: PCAEvidence, check: Collinearity) -> Iterator[Finding]:
             f"others: {listed(worst, 3)}. A regression on the columns would be unstable."
         )
         evidence = {"vif": {names[column]: check.vif[column] for column in high}}
-        shown = Shown("vif", columns=_named(high[:4], names))
+        shown = Shown("vif", columns=spelled_out(_named(high, names), 3))
         importance = 0.56 if found.dataset.parts.target else 0.43
         yield Finding("collinearity", text, importance, evidence, shown_in=shown)
     # Bartlett's test assumes independent Gaussian rows, so it must not gainsay the shuffle test.
@@ -86,7 +89,9 @@ def _exactly_related(relations: Sequence[Sequence[int]], names: Sequence[str]) -
     else:
         text += f". In all, {len(relations):,} columns add nothing new."
     evidence = {"columns": columns, "relations": [_named(each, names) for each in relations]}
-    return Finding("collinearity", text, 0.6, evidence, shown_in=Shown("vif", columns=columns[:5]))
+    return Finding(
+        "collinearity", text, 0.6, evidence, shown_in=Shown("vif", columns=spelled_out(columns, 4))
+    )
 
 
 def _suitability(kmo: float, p_value: float, width: int) -> Finding:

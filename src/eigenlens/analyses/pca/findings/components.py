@@ -12,7 +12,7 @@ from eigenlens.analyses.pca.findings.variance import held
 from eigenlens.arrays import Indices
 from eigenlens.charts.text import number
 from eigenlens.errors import option
-from eigenlens.notes import counted, names_listed, percent, quoted
+from eigenlens.notes import counted, names_listed, percent, quoted, spelled_out
 from eigenlens.result.finding import Finding, Shown
 
 _MOST_NAMED, _MOST_ITEMS = 3, 7  # on each side of a principal component, and of a rotated one
@@ -41,7 +41,7 @@ def meaning(found: PCAEvidence, at: int) -> tuple[str, list[str]]:
     axis, leading = components.loadings[at], components.leading(at)
     most = _MOST_ITEMS if components.rotation else _MOST_NAMED
     rising, falling = ([names[each] for each in leading if axis[each] * s > 0] for s in (1, -1))
-    named = [*rising[: most + 1], *falling[: most + 1]]
+    named = spelled_out(rising, most) + spelled_out(falling, most)
     if "spectra" in found.dataset.kinds:
         rising, falling = (_bands(leading[axis[leading] * sign > 0], names) for sign in (1, -1))
     elif found.dataset.recipe.categories:
@@ -52,7 +52,7 @@ def meaning(found: PCAEvidence, at: int) -> tuple[str, list[str]]:
     if len(leading) == 1 and not components.rotation:
         return f"is mostly {'low ' * bool(falling)}{quoted(side[0])}", named
     if len(leading) == len(names) > most + 1:
-        return f"{verb} with all {len(names):,} columns together", named
+        return f"{verb} with all {len(names):,} columns together", []
     return f"{verb} with {names_listed(side, most)}", named
 
 

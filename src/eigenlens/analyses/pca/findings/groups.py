@@ -48,7 +48,9 @@ def compared(found: Comparisons, introduce: Callable[[int], str]) -> Iterator[Fi
         if abs(values[at]) >= 0.1 and place.p_values[at] * len(values) < LEVEL:
             weak = bool(abs(values[at]) < 0.3)
             verb = ("rises" if values[at] > 0 else "falls") + " a little" * weak
-            text = f"{name}, which did not shape the components, {verb} with {introduce(at)} "
+            text = (
+                f"{name}, which did not shape the components, {verb} with {found.prefix}{at + 1} "
+            )
             text, importance = text + f"(correlation {number(values[at])}).", 0.3 if weak else 0.55
         else:
             text, importance = f"{name} does not clearly follow any kept component.", 0.2

@@ -17,6 +17,7 @@ from eigenlens.notes import (
     percent,
     quoted,
     readable,
+    spelled_out,
 )
 from eigenlens.result.finding import Finding, Shown
 
@@ -75,7 +76,7 @@ def long_tails(found: PCAEvidence) -> Iterator[Finding]:
     far, recipe = found.outliers.beyond_gaussian, found.dataset.recipe
     if found.dataset.sparse or found.dataset.kinds & _ONE_SCALE:
         return
-    if len(far) < 2 or not (tailed := found.long_tailed.tolist()):
+    if not len(far) or not (tailed := found.long_tailed.tolist()):
         return
     examined = far[sample_rows(len(far), _MOST_EXAMINED, found.dataset.options.seed)]
     blamed = Counter(found.outliers.blame(found.observed, row).columns[0] for row in examined)
@@ -101,8 +102,9 @@ def long_tails(found: PCAEvidence) -> Iterator[Finding]:
         left = f"{counted(count, 'row is', 'rows are')}" if count else "no row is"
         advice = f"Try {option('log', log)}: {held(tried, drawn, then=True)}, and "
         advice += f"{left} unlike the rest."
-    shown = Shown("outliers", "Long tails", columns=names[:4])
-    importance = 0.57 if advice and (len(far) >= 5 or found.steering) else 0.44
+    shown = Shown("outliers", "Long tails", columns=spelled_out(names, 3))
+    telling = len(far) >= 5 or found.steering or top > 20 * median > 0
+    importance = 0.61 if advice and telling else 0.44
     yield Finding("outliers", text, importance, evidence, advice=advice, shown_in=shown)
 
 
