@@ -108,7 +108,7 @@ def long_file(late_row):
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize(
     ("row", "message"),
-    [("x,1\n", "line 152 has 2"), ("x,1,2,3\n", "line 152 has 4"), ("x,1,oops\n", "line 152, 'oo")],
+    [("x,1\n", "line 152 has 2"), ("x,1,2,3\n", "line 152 has 4"), ("x,oops,1\n", "line 152, 'oo")],
 )
 def test_a_fault_far_below_the_head_is_found(tmp_path, row, message):
     with pytest.raises(InputError, match=message):

@@ -51,6 +51,12 @@ def role(name, values):
         ("S.No", SHUFFLED * 7, "identifiers"),
         ("replicate", COUNT % 3, "codes for 3 groups, by its name"),
         ("drug", ["5-FU", "6-FU"] * 15, "text with 2 values"),
+        ("no", SHUFFLED + 1, "row numbers"),
+        ("firm", COUNT // 10 + 1, "identifiers of 3 groups"),
+        ("distid", 1010 + 10 * (COUNT // 2) ** 2, "identifiers of 15 groups"),
+        ("Sample Number", COUNT % 17 + 1, "identifiers"),
+        ("race", SHUFFLED % 3 + 1, "codes for 3 groups, by its name"),
+        ("Mo_Sold", SHUFFLED % 12 + 1, "a part of a date or time"),
         ("same", [4.5] * 30, "constant"),
         ("nothing", [None] * 30, "empty"),
         ("remark", [f"it went well on day {day} of the trial" for day in COUNT], "free text"),
@@ -87,6 +93,16 @@ def test_never_a_measure(name, values, reason):
         ("jobs_created", SHUFFLED * 1000 + 20_000),
         ("sales to date", SHUFFLED * 1000 + 20_000),
         ("target", SHUFFLED * 10),
+        ("rain_mm_year", SHUFFLED * 30 + 1100),
+        ("built_up_sqft", SHUFFLED * 30 + 1100),
+        ("cpu_time", SHUFFLED * 2.1e7 + 2e8),
+        ("school", np.sort(SHUFFLED % 9 + 8)),
+        ("city", RNG.poisson(22, 30)),
+        ("family", RNG.poisson(2, 30) + 1),
+        ("cigs_day", SHUFFLED + 1),
+        ("day", COUNT % 8),
+        ("latitude", SHUFFLED * 1.5),
+        ("chloride", COUNT // 3 + 30),
     ],
 )
 def test_a_sorted_or_whole_numbered_measurement_is_a_measure(name, values):
@@ -190,3 +206,27 @@ def test_names_of_which_a_few_recur_are_labels_and_keep_their_case():
     names = [f"Name{number}" for number in range(22)] + [f"NAME{number}" for number in range(8)]
     table = read_table(pl.DataFrame({"athlete": names}))
     assert (table.find("athlete").role, table.text("athlete").to_list()) == ("label", names)
+
+
+def test_coordinates_and_earlier_results_stand_aside_only_for_other_measures():
+    a, b, c, d = RNG.normal(size=(4, 30))
+    places, scores = {"lat": 50 + c, "lon": d}, {"PC1": c, "PC2": d}
+    assert measures(read_table(pl.DataFrame({"a": a, "b": b, **places, **scores}))) == ["a", "b"]
+    assert measures(read_table(pl.DataFrame(places))) == list(places)
+    assert measures(read_table(pl.DataFrame(scores))) == list(scores)
+
+
+def test_dates_that_lead_the_table_name_its_rows():
+    frame = pl.DataFrame({"Date": [f"{day + 1:02}/01/2026" for day in COUNT], "a": np.sin(COUNT)})
+    assert read_table(frame).find("Date").role == "label"
+
+
+@pytest.mark.parametrize(
+    ("values", "width", "missing"),
+    [([0, 1, 2], 60, True), ([1, 2, 3, 4], 4, True), ([0, 1], 60, False), ([0, 1, 2], 5, False)],
+)
+def test_minus_one_is_missing_among_genotypes_and_ratings(values, width, missing):
+    rng = np.random.default_rng(1)
+    cells = np.where(rng.random((50, width)) < 0.1, -1, rng.choice(values, (50, width)))
+    expected = np.where((cells == -1) & missing, np.nan, cells)
+    assert_array_equal(measured(read_table(cells)), expected)

@@ -15,9 +15,10 @@ from eigenlens.batches.passes import Passes, named
 from eigenlens.batches.placing import Placed, Tally, batches_of
 from eigenlens.errors import InputError
 from eigenlens.notes import Note
+from eigenlens.table.annotated import write_annotated
 from eigenlens.table.table import Table
 from eigenlens.table.typed import with_types
-from eigenlens.table.write import atomic, check_table_output, result_file
+from eigenlens.table.write import ANNDATA, atomic, check_table_output, result_file
 
 Place = Callable[[Table], Placed]
 
@@ -79,6 +80,9 @@ def write_rows(source: Table | Passes, place: Place, path: Path, inputs: Sequenc
 
 
 def _write(source: Table | Passes, place: Place, target: Path, types: Types | None) -> Written:
+    if isinstance(source, Table) and target.suffix.lower() == ANNDATA:
+        table, rows, columns, tally = named(place, source)
+        return Written(tally, write_annotated(table, rows, columns, target), files=1)
     if not target.is_dir():
         return _write_file(place, types, target, batches_of(source, "Writing"))
     work = functools.partial(_write_part, place, types, target)

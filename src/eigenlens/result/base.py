@@ -23,6 +23,7 @@ from eigenlens.result.model import Columns, Model
 from eigenlens.result.plots import MOST_DOTS
 from eigenlens.result.styles import Styles
 from eigenlens.result.units import unit_findings
+from eigenlens.table.annotated import annotated
 from eigenlens.table.table import Table
 from eigenlens.table.write import atomic
 from eigenlens.terminal import harmless
@@ -116,8 +117,16 @@ class Result(ABC):
         self.dataset.need_every_row("to_frame(), unlike write(),")
         return beside_input(self.dataset.table, self._placed_rows, self._appended())
 
+    def to_anndata(self) -> Any:
+        """A copy of the input as AnnData, with coordinates in `obsm` and clusters in `obs`."""
+        self.dataset.need_every_row("to_anndata()")
+        adata, notes = annotated(self.dataset.table, self._placed_rows, self._appended())
+        for note in notes:
+            note.warn()
+        return adata
+
     def write(self, path: PathLike) -> list[Note]:
-        """Write `to_frame()` as .csv, .tsv, .parquet or .xlsx. Returns any remarks.
+        """Write `to_frame()` as .csv, .tsv, .parquet, .xlsx or .h5ad. Returns any remarks.
 
         A name without an ending is a folder, with a Parquet file for each file that was read.
         """

@@ -20,6 +20,7 @@ from eigenlens.parallel import chunks
 ABOVE_HEADER = -1
 _STACK_CELLS = 2_000_000
 
+Role: TypeAlias = Literal["measure", "supplementary", "category", "label", "unused"]
 Matrix: TypeAlias = Any  # a two-dimensional NumPy array of floats, or a SciPy CSR matrix
 
 
@@ -38,6 +39,7 @@ class Block:
     names: Sequence[str]
     data: Matrix
     shape: tuple[int, ...] = ()  # of a row's vector or image; empty if its columns have own names
+    source: Any = None  # the AnnData that it is the X of
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,7 @@ class RawCells:
     decimal: str | None = None  # and their decimal mark
     captions: Sequence[Caption] = ()
     files: Sequence[tuple[int, Path]] = ()  # of batches and joined files, each with its first row
+    declared: Mapping[str, Role] = field(default_factory=dict)  # by the file, for some columns
     block: Block | None = None  # outputs have only `data`
     image_shape: tuple[int, ...] | None = None  # (height, width), or (height, width, channels)
 
@@ -160,7 +163,7 @@ def columns_with(columns: Sequence[pl.Series], test: Callable[[pl.Series], pl.Se
     return names
 
 
-def _free_name(name: str, taken: set[str], number: int) -> str:
+def free_name(name: str, taken: set[str], number: int) -> str:
     """The first name_N, from this number on, that is not taken."""
     while f"{name}_{number}" in taken:
         number += 1
@@ -175,7 +178,7 @@ def distinct_names(written: Sequence[str]) -> tuple[list[str], list[Note]]:
         for position, name in enumerate(names):
             seen[name] += 1
             if seen[name] > 1:
-                names[position] = _free_name(name, taken, seen[name])
+                names[position] = free_name(name, taken, seen[name])
                 taken.add(names[position])
     changed = [name for name, given in zip(names, written, strict=True) if given and name != given]
     if not changed:

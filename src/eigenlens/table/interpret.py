@@ -14,6 +14,7 @@ from eigenlens.notes import Note
 from eigenlens.options import Reading
 from eigenlens.table import roles
 from eigenlens.table.cells import Block, RawCells, distinct_names, holds_objects, quoted
+from eigenlens.table.not_measures import find_roles
 from eigenlens.table.parsing import strays
 from eigenlens.table.parsing.codes import codes_met, find_codes
 from eigenlens.table.parsing.columns import (
@@ -63,7 +64,27 @@ def interpret(
             cells, Decisions([], {}, {}), Values([], None), {}, cells.notes, np.zeros(0, int)
         )
     table = _with_blocks(table, blocks, like) if blocks else table
-    return table.with_categories(reading.categories) if reading.categories else table
+    table = _as_declared(table) if cells.declared else table
+    table = table.with_categories(reading.categories) if reading.categories else table
+    return replace(table, reading=reading)
+
+
+def _as_declared(table: Table) -> Table:
+    """With the roles that the file itself gives its numbers."""
+    declared, reason = table.cells.declared, "as the file declares"
+    coded = [
+        each.name
+        for each in table.columns
+        if each.numeric and declared.get(each.name) == "category"
+    ]
+    table = table.with_categories(coded, reason)
+    columns = [
+        replace(each, role=role, reason=reason)
+        if (role := declared.get(each.name)) == "unused" or (role and each.role == "measure")
+        else each
+        for each in table.columns
+    ]
+    return replace(table, decisions=replace(table.decisions, columns=columns))
 
 
 def _with_blocks(table: Table, blocks: Sequence[Block], like: Decisions | None) -> Table:
@@ -177,7 +198,7 @@ def _verdicts(
         )
     if cells.kind != "array":
         with_unit = {name for name, form in found.forms.items() if form.unit}
-        verdicts |= {n: v for n, v in roles.number_roles(values) if n not in with_unit}
+        verdicts |= {n: v for n, v in find_roles(values).items() if n not in with_unit}
     verdicts |= dict(roles.jottings(values, cells.header))
     verdicts |= dict(roles.constants(values))
     for name in [name for name, form in found.forms.items() if form.code_like and not form.unit]:
@@ -186,6 +207,12 @@ def _verdicts(
 
     for name, column in texts.items():
         verdicts[name] = _other_verdict(found.others[name], column, found.mixtures.get(name))
+    first = cells.names[0]
+    unlabelled = not any(verdict.role == "label" for verdict in verdicts.values())
+    if unlabelled and first in texts and verdicts[first] == roles.DATES:
+        dates = texts[first].drop_nulls()
+        if dates.n_unique() == len(dates):
+            verdicts[first] = roles.DATES._replace(role="label")
     return verdicts
 
 

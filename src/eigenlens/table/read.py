@@ -3,12 +3,14 @@
 import gzip
 import io
 import os
+import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,9 +22,12 @@ from eigenlens.arrays import is_sparse
 from eigenlens.errors import InputError, option, suggest
 from eigenlens.options import Reading
 from eigenlens.table.cells import RawCells
+from eigenlens.table.formats.arff import arff_cells
 from eigenlens.table.formats.delimited import text_cells
 from eigenlens.table.formats.encoding import as_utf8, decode
 from eigenlens.table.formats.memory import array_cells, frame_cells, memory_cells, sparse_cells
+from eigenlens.table.formats.single_cell import h5ad_cells, tenx_cells
+from eigenlens.table.formats.statistical import READERS, statistical_cells
 from eigenlens.table.interpret import interpret
 from eigenlens.table.table import Table
 from eigenlens.table.transpose import transposed
@@ -37,6 +42,11 @@ _SIGNATURES = {
     b"\x93NUMPY": "NPY",
     b"%%MatrixMarket": "Matrix Market",
     b"PK\x03\x04": "a workbook",
+    b"\x89HDF": "AnnData",
+    b"$FL2": "SPSS",
+    b"$FL3": "SPSS",
+    b"<stata_dta>": "Stata",
+    b"HEADER RECORD*******LIB": "SAS transport",
     b"\xd0\xcf\x11\xe0": "a workbook",
 }
 _ENDINGS = {
@@ -45,7 +55,14 @@ _ENDINGS = {
     ".jsonl": "JSON",
     ".ndjson": "JSON",
     ".parquet": "Parquet",
+    ".arff": "ARFF",
+    ".dta": "Stata",
+    ".por": "SPSS portable",
+    ".sas7bdat": "SAS",
 }
+_OF_FILES = "sheet", "header_row", "last_row", "sep", "encoding"
+_OF_CELLS = "decimal", "na", "keep_codes", "categories", "feet_inches"
+_ARFF = re.compile(rb"(?:\s|%.*)*+@relation\s", re.IGNORECASE)
 _MARKUP = b"<!doctype", b"<html", b"<table", b"<?xml"
 _BAD_VALUES = ValueError, TypeError, KeyError, OverflowError, RecursionError, MemoryError
 _BAD_BYTES = OSError, EOFError, zlib.error, zipfile.BadZipFile
@@ -58,14 +75,33 @@ def read_table(source: Any, reading: Reading | None = None, codes: Codes | None 
     `codes` are the numbers that mean missing, if a model has decided that already.
     """
     if isinstance(source, Table):
-        return source
+        return _read_again(source, reading) if reading else source
     reading = reading or Reading()
     is_file = isinstance(source, str | os.PathLike)
     cells = file_cells(source, reading) if is_file else _turned(memory_cells(source), reading)
     return interpret(cells, reading, codes=codes)
 
 
+def _read_again(table: Table, reading: Reading) -> Table:
+    """With the options that it was not read with. Those that split a file come too late."""
+    changed = {
+        each.name: value
+        for each in fields(Reading)
+        if each.name in (*_OF_FILES, *_OF_CELLS, "transpose")
+        if (value := getattr(reading, each.name))
+        not in (each.default, getattr(table.reading, each.name))
+    }
+    for name in changed.keys() & _OF_FILES:
+        raise InputError(f"{option(name)} does not apply to {table.name}, which is already read.")
+    if not changed:
+        return table
+    cells = _turned(table.cells, reading) if "transpose" in changed else table.cells
+    return interpret(cells, replace(table.reading, **changed))
+
+
 def _turned(cells: RawCells, reading: Reading) -> RawCells:
+    if reading.transpose and cells.block:
+        raise InputError(f"{cells.name} says which are its rows: leave out {option('transpose')}.")
     return transposed(cells) if reading.transpose and cells.height else cells
 
 
@@ -76,6 +112,8 @@ def format_of(start: bytes, name: str) -> str:
     for signature, kind in _SIGNATURES.items():
         if start.startswith(signature):
             return kind
+    if _ARFF.match(start):
+        return "ARFF"
     return "JSON" if b"".join(start[:100].split()).startswith((b'{"', b'[{"')) else "text"
 
 
@@ -99,6 +137,10 @@ def reading_errors(path: Path, kind: str = "a table") -> Iterator[None]:
 def file_cells(source: str | os.PathLike[str], reading: Reading) -> RawCells:
     piped = source == "-"
     path = Path("standard input") if piped else Path(source).expanduser()
+    if not piped and path.is_dir():
+        check_options("a folder", path.name, reading)
+        with reading_errors(path, "a 10x folder"):
+            return replace(_turned(tenx_cells(path), reading), path=path)
     with reading_errors(path), _opened(None if piped else path, path.name) as file:
         start = file.read(1000)
         if not start:
@@ -211,4 +253,9 @@ _READERS: dict[str, Callable[[IO[bytes], str, Reading], RawCells]] = {
     "Matrix Market": _matrix_market,
     "JSON": _json,
     "a workbook": _workbook,
+    "ARFF": lambda file, name, reading: arff_cells(
+        as_utf8(file.read(), name, reading.encoding).decode(), name
+    ),
+    "AnnData": lambda file, name, _: h5ad_cells(file, name),
+    **{kind: partial(statistical_cells, kind) for kind in READERS},
 }

@@ -12,11 +12,12 @@ import polars as pl
 from eigenlens.arrays import Array, Indices, Mask, is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note
-from eigenlens.table.cells import RawCells, fold, match_name
+from eigenlens.options import Reading
+from eigenlens.table.cells import RawCells, Role, fold, match_name
 from eigenlens.table.condition import rows_where
 from eigenlens.table.parsing.forms import Form
 from eigenlens.table.parsing.notation import spell
-from eigenlens.table.roles import Column, Role, Verdict, as_supplementary
+from eigenlens.table.roles import Column, Verdict, as_supplementary
 from eigenlens.table.values import Codes, Joined, Values
 
 __all__ = ["Column", "Decisions", "Role", "Table"]
@@ -40,6 +41,7 @@ class Table:
     notes: Sequence[Note]
     set_aside: Indices  # rows that are no observations; they stay in the table and its output
     complaints: Mapping[str, str] = field(default_factory=dict)  # of columns with a stray word
+    reading: Reading = field(default_factory=Reading)  # the options that it was read with
 
     @property
     def name(self) -> str:
@@ -139,10 +141,12 @@ class Table:
             complaints={**self.complaints, **other.complaints},
         )
 
-    def with_categories(self, names: Sequence[str]) -> "Table":
+    def with_categories(self, names: Sequence[str], reason: str = "") -> "Table":
         """With these columns as categories, whatever they hold."""
         texts = {self.find(name).name: self.text(name) for name in names}
-        verdict = Verdict("category", "codes", f"named in {option('categories')}")._asdict()
+        verdict = Verdict(
+            "category", "codes", reason or f"named in {option('categories')}"
+        )._asdict()
         columns = [
             replace(each, **verdict, mean=None, numeric=False) if each.name in texts else each
             for each in self.columns

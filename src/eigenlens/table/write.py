@@ -15,11 +15,14 @@ from numpy.typing import NDArray
 from eigenlens.arrays import Indices
 from eigenlens.errors import InputError
 from eigenlens.notes import Note, Weight, listed
+from eigenlens.table.formats.extras import library
 from eigenlens.table.sinks import SINKS, Sink
 from eigenlens.table.table import Table
 
 Location: TypeAlias = str | os.PathLike[str]
 Results: TypeAlias = Mapping[str, NDArray[Any]]
+
+ANNDATA = ".h5ad"
 
 
 def check_output(path: Location, *, inputs: Sequence[Location | None] = ()) -> None:
@@ -42,8 +45,11 @@ def check_output(path: Location, *, inputs: Sequence[Location | None] = ()) -> N
 
 
 def check_table_output(path: Location, *, inputs: Sequence[Location | None] = ()) -> None:
-    if Path(path).suffix.lower() not in SINKS:
-        raise InputError(f"{path} must end in one of {', '.join(SINKS)}, which sets the format.")
+    if (ending := Path(path).suffix.lower()) == ANNDATA:
+        library("anndata", str(path))
+    elif ending not in SINKS:
+        endings = ", ".join([*SINKS, ANNDATA])
+        raise InputError(f"{path} must end in one of {endings}, which sets the format.")
     check_output(path, inputs=inputs)
 
 
@@ -111,6 +117,10 @@ class ResultFile:
 @contextmanager
 def _sink(path: Location, inputs: Sequence[Location | None]) -> Iterator[Sink]:
     check_table_output(path, inputs=inputs)
+    if Path(path).suffix.lower() not in SINKS:
+        raise InputError(
+            f"{ANNDATA} is only for the rows of a table that fits in memory. Write .parquet."
+        )
     with atomic(path) as temporary, SINKS[temporary.suffix.lower()](temporary) as sink:
         yield sink
 

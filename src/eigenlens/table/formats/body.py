@@ -22,7 +22,7 @@ _PROBES = 12
 _LIKE_NUMBER = r"^\W*[0-9]"
 _FOOTNOTE = re.compile(
     r"[#*†©]|(?:data )?(?:sources?|notes?|quelle|fuente)\b.*[: ]|(?:generated|exported|printed) "
-    r"|\(\d+ rows?\b|end of ",
+    r"|\(\d+ rows?\b|end of |!\w+_end",
     re.IGNORECASE,
 )
 
@@ -57,7 +57,15 @@ def body_cells(
     header = dict(zip(layout.names, layout.written, strict=False))
     notes, lines = [*layout.notes, *notes], body.lines[rows]
     return RawCells(
-        name, layout.names, frame, kind, lines, notes, header=header, captions=layout.captions
+        name,
+        layout.names,
+        frame,
+        kind,
+        lines,
+        notes,
+        header=header,
+        captions=layout.captions,
+        declared=layout.declared,
     )
 
 
@@ -144,6 +152,8 @@ def _is_remark(row: Row, layout: GridLayout, misfit: bool) -> bool:
     """A comment, a ruled line, or the header again where two files were joined."""
     filled = row.filled
     numbers = sum(split_number(cell) is not None for cell in filled)
+    if row.setting:
+        return True
     if row.comment and (misfit or len(filled) == 1):
         return 2 * numbers < len(layout.numeric) or row.cells[0].startswith("# ") or not numbers
     ruled = all(re.fullmatch(r":?[-=_+`]{3,}:?", cell) for cell in filled)

@@ -38,6 +38,7 @@ class TextPlan:
 
 def text_cells(data: bytes, name: str, reading: Reading) -> RawCells:
     """`data` is UTF-8, here and below."""
+    data = data.removesuffix(b"\x1a")  # DOS ends a file so
     return split(data, plan_text(data, name, reading))
 
 
@@ -76,6 +77,8 @@ def _sep_of_one_column(head: str, name: str, reading: Reading) -> str | None:
 def _head_end(data: bytes, skipped: int) -> int:
     """A line end past the first bytes and lines."""
     end = 0
+    while data.startswith(b"!", end) and (after := data.find(b"\n", end) + 1):  # GEO's settings
+        end = after + data.startswith(b"\n", after)
     for _ in range(skipped + _HEAD_LINES):
         if not (end := data.find(b"\n", end) + 1):
             return len(data)

@@ -72,9 +72,7 @@ def _detect(cells: list[bytes], name: str) -> str:
 
     sample = b"\n".join([*cells, b""])
     ranking = detect_all(sample, ignore_threshold=True, include_encodings=_COMMON)
-    best = max(
-        ranking, key=lambda each: each["confidence"] * (1 + (each["encoding"] == _WESTERN) / 4)
-    )
+    best = max(ranking, key=lambda each: each["confidence"] * (1 + (each["encoding"] == _WESTERN)))
     found = best["encoding"] if best["confidence"] >= _LEAST_CONFIDENCE else None
     # Any bytes are text in a code page, so a damaged UTF-8 file would pass as one.
     in_utf8 = sum(cell.decode(errors="ignore").encode() == cell for cell in cells)

@@ -18,6 +18,7 @@ from eigenlens.table.roles import names_rows
 _HEAD_COLUMNS = 60
 _TOP_ROWS = 5
 _BEYOND_LIMIT = re.compile(r"\s*(?:[<>≤≥] ?(?:[0-9.,]+|lo[dq])|n\.?d\.?|bdl)\s*", re.IGNORECASE)
+_SETTING = re.compile(r"![A-Za-z]+_\w|\^[A-Z]+ = ")
 _GAP, _WORD = "<gap>", "<word>"  # a cell's kind is one of these, or else its number's unit
 
 
@@ -34,9 +35,16 @@ class Row(NamedTuple):
         return list(filter(None, map(str.strip, self.cells)))
 
     @property
+    def setting(self) -> bool:
+        """As GEO writes them above and below a table."""
+        return bool(self.cells and _SETTING.match(self.cells[0]))
+
+    @property
     def comment(self) -> bool:
         """A row may also start with #N/A, or with a label such as #12."""
         first = self.cells[0].strip() if self.cells else ""
+        if self.setting:
+            return True
         if not first.startswith(("#", "//")) or is_missing(first):
             return False
         return first.split()[0] in ("#", "##", "//") or not any(map(split_number, self.cells[1:20]))

@@ -1,18 +1,22 @@
 """Where the header and the data begin, among the first rows of a text file or a sheet."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from eigenlens.errors import InputError, option
 from eigenlens.limits import check_columns
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.options import Reading
-from eigenlens.table.cells import ABOVE_HEADER, Caption, distinct_names, quoted
+from eigenlens.table.cells import ABOVE_HEADER, Caption, Role, distinct_names, quoted
 from eigenlens.table.formats.head import Head, Row
 from eigenlens.table.roles import names_rows
 
 HEAD_ROWS = 300
+_GEO_FACTS = "!Sample_title", "!Sample_source_name", "!Sample_characteristics"
+_ORANGE_TYPES = "c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"
+_ORANGE_ROLES = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|\S+=\S*)(?: +|$))+")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class GridLayout:
     numeric: Sequence[int]  # some of the columns that hold numbers
     notes: Sequence[Note]
     captions: Sequence[Caption] = ()
+    declared: Mapping[str, Role] = field(default_factory=dict)
 
 
 def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> GridLayout:
@@ -32,11 +37,13 @@ def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> 
     if not rows:
         raise InputError(f"{name} is empty.")
     below = [row for row in rows if row.line > (reading.header_row or 0)]
+    typed = _orange_rows(rows) if reading.header_row in (None, rows[0].line) else []
+    below = [row for row in below if not row.setting and row not in typed]
     head = Head(below or rows, reading)
     check_columns(head.width, name)
     data, guessed = head.rows[head.first_data()].line, reading.header_row is None
     if guessed:
-        header = head.find_header()
+        header = rows[0] if typed else head.find_header()
     else:
         header = next((row for row in rows if row.line == reading.header_row), None)
         if reading.header_row and not header:
@@ -54,8 +61,10 @@ def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> 
     if guessed and header.line == data and head.units:
         advice = f"If they are data, use {option('header_row', 0)}."
         notes.append(Note(f"The numbers in {noun} {data} were read as names.", advice=advice))
-    written, under = _fit_header(header, head, name), head.more_header(header)
-    for row in under:
+    written, under = _fit_header(header, head, name), typed or head.more_header(header)
+    if typed:
+        notes.append(Note("The types and roles under the header were read as Orange writes them."))
+    for row in [] if typed else under:
         written = [own if own.strip() else new for own, new in zip(written, row.cells, strict=True)]
         place, done = f"{noun.title()} {row.line}", "was read as part of the header."
         text = f"{place} ({quoted(row.filled[-1])}) {done}"
@@ -63,10 +72,63 @@ def find_layout(rows: Sequence[Row], name: str, noun: str, reading: Reading) -> 
     titles = [" ".join(cell.split()) for cell in written]
     names, renamed = distinct_names(titles)
     placed = [(ABOVE_HEADER, row) for row in above[-1:] if _groups_columns(row, header)]
+    placed += [(ABOVE_HEADER, row) for row in _sample_facts(above, len(names))]
     placed += [(0, row) for row in under]
     captions = [Caption(at, dict(zip(names, row.cells, strict=False))) for at, row in placed]
     start = [header, *under][-1].line + 1
-    return GridLayout(written, titles, names, start, list(head.units), notes + renamed, captions)
+    numeric, declared = list(head.units), dict(_declared(names, typed))
+    return GridLayout(written, titles, names, start, numeric, notes + renamed, captions, declared)
+
+
+def _orange_rows(rows: Sequence[Row]) -> list[Row]:
+    """A row of types under the header, and one of roles unless that is blank."""
+    if len(rows) < 4 or not 2 <= len(rows[1].cells) <= len(rows[0].cells):
+        return []
+    types = rows[1].filled
+    named = [cell for cell in types if cell in _ORANGE_TYPES]
+    # A type may also be a list of the column's values.
+    if not {"c", "continuous"} & set(named) or any(
+        " " not in cell for cell in set(types) - set(named)
+    ):
+        return []
+    has_roles = all(map(_ORANGE_ROLES.fullmatch, rows[2].filled))
+    return list(rows[1 : 2 + has_roles]) if has_roles or rows[2].line == rows[1].line + 2 else []
+
+
+def _declared(names: Sequence[str], typed: Sequence[Row]) -> Iterator[tuple[str, Role]]:
+    for name, kind, role in zip_longest(
+        names, *[*(row.cells for row in typed), [], []][:2], fillvalue=""
+    ):
+        if set(role.split()) & {"i", "ignore"}:
+            yield name, "unused"
+        elif kind in ("d", "discrete") or " " in kind.strip():
+            yield name, "category"
+        elif kind in ("s", "string", "text") or set(role.split()) & {
+            "c",
+            "class",
+            "m",
+            "meta",
+            "w",
+            "weight",
+        }:
+            yield name, "supplementary"
+
+
+def _sample_facts(rows: Sequence[Row], width: int) -> Iterator[Row]:
+    """GEO's lines such as 'tissue: liver' for each sample, as a row named tissue."""
+    for row in rows:
+        if len(row.cells) != width or not row.cells[0].startswith(_GEO_FACTS):
+            continue
+        pairs = [cell.partition(": ") for cell in row.cells[1:]]
+        if keys := dict.fromkeys(
+            key for key, colon, _ in pairs if colon and "characteristics" in row.cells[0]
+        ):
+            for key in keys:
+                yield Row(
+                    row.line, [key, *(value if own == key else "" for own, _, value in pairs)]
+                )
+        elif len(set(row.cells[1:])) > 1:
+            yield Row(row.line, [row.cells[0].removeprefix("!Sample_"), *row.cells[1:]])
 
 
 def _groups_columns(row: Row, header: Row) -> bool:

@@ -13,7 +13,7 @@ from eigenlens.arrays import canonical_csr, is_sparse
 from eigenlens.errors import InputError
 from eigenlens.limits import check_columns
 from eigenlens.notes import Note
-from eigenlens.table.cells import RawCells, as_text, distinct_names
+from eigenlens.table.cells import Block, RawCells, as_text, distinct_names
 
 NAME = "the table"
 _MOST_CHANNELS = 4
@@ -22,6 +22,8 @@ _ARRAY_LIKE = "__array__", "__array_interface__", "__array_struct__"
 
 def memory_cells(source: Any) -> RawCells:
     pandas = sys.modules.get("pandas")  # if it is not imported, it did not make the source
+    if (anndata := sys.modules.get("anndata")) and isinstance(source, anndata.AnnData):
+        return anndata_cells(source, NAME)
     if is_sparse(source):
         return sparse_cells(source, NAME)
     if pandas and isinstance(source, pandas.DataFrame):
@@ -44,6 +46,18 @@ def memory_cells(source: Any) -> RawCells:
     except (IndexError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise InputError(f"This {type(source).__name__} is not a table: {error}") from error
     return array_cells(array, NAME)
+
+
+def anndata_cells(adata: Any, name: str) -> RawCells:
+    """X is the measures, and obs the columns beside them."""
+    adata = adata.to_memory() if adata.isbacked else adata
+    if (matrix := adata.X) is None:
+        raise InputError(f"{name} has no X. Put the layer to analyse there.")
+    numbers = (
+        sparse_cells(matrix, name) if is_sparse(matrix) else array_cells(np.asarray(matrix), name)
+    )
+    block = Block("X", list(map(str, adata.var_names)), numbers.data, source=adata)
+    return replace(_pandas_cells(adata.obs), name=name, block=block, origin=adata.obs)
 
 
 def frame_cells(frame: pl.DataFrame, name: str) -> RawCells:

@@ -17,8 +17,9 @@ _NINES = [10.0**digits - 1 for digits in range(3, 10)]
 NOTORIOUS_CODES = [-code for code in (*_NINES, 999.9, 999.99, 9999.9, 999.25, 32768)]
 _SURVEY = [777, 888, 997, 998, 7777, 8888, 9997, 9998]
 _LIKELY = [-99, -99.9, -99.99, -200, 999.9, 9999.9, *_NINES, *_SURVEY, *(-code for code in _SURVEY)]
-_POSSIBLE = [-7, -8, -9, -77, -88, -98, 97, 98, 99]
-_OFTEN_REAL = [-1, -100, -1000]
+_POSSIBLE = [-7, -8, -9, -77, -88, -98, 97, 98, 99, -1]
+_OFTEN_REAL = [-100, -1000]
+_FEWEST_MARKERS = 30
 KNOWN_CODES = np.array(NOTORIOUS_CODES + _LIKELY + _POSSIBLE + _OFTEN_REAL, float)
 
 
@@ -35,6 +36,10 @@ class _Suspect:
 
 def find_codes(values: Values) -> tuple[dict[str, list[float]], list[Note]]:
     """Each column's unmistakable codes, with notes on those and on the doubtful ones."""
+    if genotypes := _uncalled_genotypes(values):
+        return {each.column: [-1.0] for each in genotypes}, [
+            _note([each for each in genotypes if each.count], True)
+        ]
     suspects = list(_suspects(values))
     tally = Counter(each.code for each in suspects if each.far or each.negative_alone)
     chance = {code: _by_chance(values, code) for code in {each.code for each in suspects}}
@@ -51,9 +56,31 @@ def find_codes(values: Values) -> tuple[dict[str, list[float]], list[Note]]:
     return dict(codes), [_note(group, sure) for (_, sure), group in groups.items()]
 
 
+def _uncalled_genotypes(values: Values) -> list[_Suspect]:
+    """Among many columns that count 0, 1 or 2 alleles, -1 is a call that failed."""
+    low, high = values.summary.low, values.summary.high
+    small = (low >= -1) & (high <= 2)
+    telling = np.count_nonzero(small & (low == -1) & (high == 2))
+    if small.sum() < max(_FEWEST_MARKERS, 0.9 * len(low)) or 4 * telling < max(
+        np.sum(low == -1), 4
+    ):
+        return []
+    names = [values.names[position] for position in np.flatnonzero(small).tolist()]
+    calls = values.take(names)
+    failed = np.count_nonzero(calls == -1, axis=0)
+    if np.any(calls[:100] % 1 > 0) or failed.sum() > 0.2 * calls.size:  # a scale from -1 to 2
+        return []
+    return [
+        _Suspect(name, -1, count, False, True)
+        for name, count in zip(names, failed.tolist(), strict=True)
+    ]
+
+
 def _by_chance(values: Values, code: float) -> int:
     """Among thousands of skewed columns some end in 999, as others do in 995 or 1003."""
     ends = values.summary.low if code < 0 else values.summary.high
+    if code == -1:
+        return 3 * int(np.count_nonzero((ends < -1) & (ends >= -3)))
     near = (np.abs(ends - code) <= 20) & ~np.isin(ends, KNOWN_CODES.astype(ends.dtype))
     return int(np.count_nonzero(near)) // 3 if abs(code) > 50 else 0
 
@@ -83,7 +110,7 @@ def _worth_a_look(values: Values, ends: Array, codes: Array) -> Indices:
 
 
 def _least_gap(code: Array | float) -> Array:
-    return np.asarray(np.maximum(np.abs(code) / 2, 2))
+    return np.asarray(np.maximum(np.abs(code) / 2, np.where(code == -1, 1.5, 2)))
 
 
 def _suspect(name: str, code: float, count: int, rest: Array) -> _Suspect | None:

@@ -1,0 +1,52 @@
+"""The files of SPSS, Stata and SAS."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import IO, Any
+
+import polars as pl
+
+from eigenlens.notes import counted, listed
+from eigenlens.options import Reading
+from eigenlens.table.cells import RawCells, note_on
+from eigenlens.table.formats.extras import library
+from eigenlens.table.formats.memory import as_category, frame_cells
+
+READERS = {
+    "SPSS": "read_sav",
+    "SPSS portable": "read_por",
+    "Stata": "read_dta",
+    "SAS": "read_sas7bdat",
+    "SAS transport": "read_xport",
+}
+
+
+def statistical_cells(kind: str, file: IO[bytes], name: str, reading: Reading) -> RawCells:
+    """Declared missing values are missing, and a column whose values all have labels is those."""
+    pyreadstat = library("pyreadstat", name)
+    encoding = {"encoding": reading.encoding} if reading.encoding else {}
+    try:
+        frame, facts = getattr(pyreadstat, READERS[kind])(file, output_format="polars", **encoding)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise ValueError(error) from error
+    labels = facts.variable_value_labels
+    labelled = [
+        column for each in labels if (column := _labelled(frame[each], labels[each])) is not None
+    ]
+    cells = frame_cells(frame.with_columns(labelled), name)
+    if not (names := [column.name for column in labelled]):
+        return cells
+    text = "Read by their value labels, as categories: {}."
+    note = note_on(
+        names, text.format(listed(names)), nameless=text.format(counted(len(names), "column"))
+    )
+    return replace(cells, notes=[*cells.notes, note])
+
+
+def _labelled(column: pl.Series, labels: Mapping[Any, str]) -> pl.Series | None:
+    """None where only some have labels, as the ends of a scale do, or where two share one."""
+    present = column.drop_nulls().unique().to_list()
+    spelt = {value: labels.get(value) for value in present}
+    if not spelt or not all(spelt.values()) or len(set(spelt.values())) < len(spelt):
+        return None
+    return as_category(column.replace_strict(spelt, default=None, return_dtype=pl.String))
