@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from eigenlens.analyses.kernel_pca.run import kernel_pca as kernel_pca
     from eigenlens.analyses.load import load as load
     from eigenlens.analyses.maps.result import TSNEResult as TSNEResult
+    from eigenlens.analyses.maps.result import UMAPResult as UMAPResult
     from eigenlens.analyses.maps.run import tsne as tsne
+    from eigenlens.analyses.maps.run import umap as umap
     from eigenlens.analyses.pca.result import PCAResult as PCAResult
     from eigenlens.analyses.pca.run import pca as pca
     from eigenlens.charts.plot import Plot as Plot

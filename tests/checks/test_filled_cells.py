@@ -27,7 +27,7 @@ def said(result):
 def test_a_map_is_judged_as_the_true_rows_would_judge_it(design):
     whole, gappy = with_gaps(design)
     result = el.tsne(gappy)
-    whole, places = whole[result.dataset.rows], result._evidence.maps[0].coordinates
+    whole, places = whole[result.dataset.rows], result._evidence.maps[0].embedding.coordinates
     kept = kneighbors_graph(whole, 10).multiply(kneighbors_graph(places, 10)).sum() / 10
     quality = result._evidence.qualities[0]
     assert quality.neighbours_kept == pytest.approx(kept / len(whole), abs=0.05)

@@ -13,7 +13,8 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics import silhouette_score
 
 import eigenlens as el
-from eigenlens.analyses.maps.findings import map_findings
+from eigenlens.analyses.maps import findings
+from eigenlens.analyses.maps.evidence import TSNE_KIND
 from eigenlens.checks.map_quality import MapQuality
 from eigenlens.errors import InputError
 from eigenlens.table.read import read_table
@@ -40,7 +41,7 @@ def test_a_map_is_judged_in_the_standardised_columns_beside_pca(wine):
     result, rows = el.tsne(wine), standardised(wine.to_numpy())
     assert list(result.coordinates) == ["TSNE1", "TSNE2"]
     assert result.coordinates.index.equals(wine.index)
-    ours, pca = result.quality.iloc[0], result._evidence.pca_quality
+    ours, pca = result.quality.iloc[0], result.pca_quality
     assert_allclose(
         ours["trustworthiness"], trustworthiness(rows, result.coordinates, n_neighbors=10)
     )
@@ -82,7 +83,7 @@ def test_precomputed_distances_are_used_as_they_are(distances):
     expected = trustworthiness(distances, result.coordinates, n_neighbors=10, metric="precomputed")
     assert_allclose(result._evidence.qualities[0].trustworthiness, expected)
     assert expected > 0.95
-    assert result._evidence.pca_quality is None
+    assert result.pca_quality is None
     assert_allclose(result.transform(distances.iloc[:5, ::-1]), result.coordinates[:5])
 
 
@@ -174,4 +175,10 @@ def quality(kept, correlation, trust=0.99):
     ],
 )
 def test_the_advice_follows_the_figures(maps, pca, expected):
-    assert expected in " ".join(map(str, map_findings(maps, pca, 2, name_rows=list)))
+    first = next(iter(maps.values()))
+    found = [
+        findings.neighbours_finding("The map", first, pca, 2),
+        findings.distances_finding("t-SNE", first, pca, None),
+        findings.sizes_finding(TSNE_KIND, {str(size): each for size, each in maps.items()}),
+    ]
+    assert expected in " ".join(map(str, found))

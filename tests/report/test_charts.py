@@ -266,7 +266,7 @@ def test_groups_are_named_on_the_chart_only_where_they_lie_apart():
 
 def test_help_shows_every_option_of_a_chart(wine):
     options = inspect.signature(wine.plot.map).parameters
-    assert list(options) == ["perplexity", "color", "shape", "highlight", "ax"]
+    assert list(options) == ["perplexity", "n_neighbors", "color", "shape", "highlight", "ax"]
 
 
 def test_ratings_are_spread_in_a_scatter_matrix_and_measurements_are_not(wine):

@@ -7,7 +7,7 @@ from eigenlens.result.combined import Combined
 if TYPE_CHECKING:
     from eigenlens.analyses.clusters.result import ClusterResult
     from eigenlens.analyses.kernel_pca.result import KernelPCAResult
-    from eigenlens.analyses.maps.result import TSNEResult
+    from eigenlens.analyses.maps.result import TSNEResult, UMAPResult
     from eigenlens.analyses.pca.result import PCAResult
 
 
@@ -21,4 +21,5 @@ class Analysis(Combined):
     pca: "PCAResult"
     cluster: "ClusterResult | None"
     tsne: "TSNEResult | None"
+    umap: "UMAPResult | None"
     kernel_pca: "KernelPCAResult | None"

@@ -1,15 +1,16 @@
-"""How much of a table a map keeps. Any map will do: t-SNE's, PCA's or another program's.
+"""How much of a table a map keeps. Any map will do: t-SNE's, UMAP's, PCA's or another program's.
 
 Identical rows count once, since a map gains nothing by keeping them together. Rows at the same
 distance count as equally near, so the figures do not depend on how ties were broken.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.checks.wide_rows import WideRows
 from eigenlens.errors import InputError
 from eigenlens.methods.kmeans import squared_distances
 from eigenlens.methods.neighbours import nearest_neighbours
@@ -23,6 +24,10 @@ SAMPLED_ROWS = 1_000
 _PAIRS = 30_000
 _BLOCK_CELLS = 200_000
 _TIE = 1e-9
+_MOST_TREE_DIMENSIONS = 5
+# Multiplications to find true neighbours in every column of a wide table. The fewest rows that
+# are judged so fix the share of neighbours kept to about 0.01.
+_WIDE_WORK, _FEWEST_WIDE_ROWS = 4e9, 400
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,11 @@ class MapQuality:
     trustworthiness: float  # 1 if the map's neighbours are the true ones, 0.5 if they are random
     distance_correlation: float  # Spearman's, over pairs of rows
     neighbours: int  # how many of each row's were looked at
+    # The rows behind `neighbours_kept`, if it is not all of them. The others' `kept_by_row` is
+    # then measured in the components that were mapped, and runs high.
+    judged_rows: Indices | None = field(default=None, repr=False)
+    # (sample, 1 + neighbours): some rows, each followed by its neighbours on the map
+    sampled_neighbours: Indices = field(default_factory=lambda: np.empty((0, 1), int), repr=False)
 
 
 @dataclass(frozen=True)
@@ -46,21 +56,38 @@ class Neighbourhoods:
     sample: Indices
     among: Array  # (sample, sample) distances, infinite on the diagonal
     pairs: tuple[Indices, Indices]  # within the sample
+    wide: WideRows | None  # all the columns, if `points` holds only their leading components
+    judged: Indices  # the rows whose true neighbours in those columns are known
+    radii: Array  # how far off the last of them is
 
     @classmethod
     def of(
-        cls, data: Array, copies: Copies, nearest: Indices | None, metric: str, seed: int
+        cls,
+        data: Array,
+        copies: Copies,
+        nearest: Indices | None,
+        metric: str,
+        seed: int,
+        wide: WideRows | None = None,
     ) -> Self:
         """`nearest` holds each distinct row's neighbours among those rows, if they are known."""
         points = distinct_rows(data, copies.distinct, metric)
         k, sample = _neighbour_count(len(points)), sample_rows(len(points), SAMPLED_ROWS, seed)
-        if nearest is None:
+        if nearest is None or nearest.shape[1] < k:
             nearest = nearest_neighbours(points, k, metric=metric, seed=seed).indices
         # Rows are gathered block by block, and `take` copies any other layout whole, each time.
         points = np.ascontiguousarray(directions(points) if metric == "cosine" else points)
-        among = _all_distances(points, sample, metric)
+        judged: Indices = np.arange(0)
+        radii: Array = np.empty(0)
+        if wide:
+            most = max(int(_WIDE_WORK / (len(points) * wide.width)), _FEWEST_WIDE_ROWS)
+            judged = sample_rows(len(points), most, seed)
+            radii = wide.radii(judged, k)
+        with serial_blas:
+            among = wide.among(sample) if wide else _all_distances(points, sample, metric)
         np.fill_diagonal(among, np.inf)
-        return cls(points, metric, copies, k, nearest, sample, among, _pairs(len(sample), seed))
+        pairs = _pairs(len(sample), seed)
+        return cls(points, metric, copies, k, nearest, sample, among, pairs, wide, judged, radii)
 
     def judge(self, coordinates: Array) -> MapQuality:
         """The quality of a map that has a place for every row of the table."""
@@ -69,16 +96,18 @@ class Neighbourhoods:
             raise InputError(f"A map needs a line of finite coordinates for each of {rows:,} rows.")
         places = places[self.copies.distinct]
         shown = _nearest_on_map(places, self.k)
-        blocks = chunks(len(places), self._block_rows)
-        kept = np.concatenate(map_threads(lambda rows: self._kept(rows, shown[rows]), blocks))
+        kept = self._kept(shown)
+        is_sampled = 0 < len(self.judged) < len(places)
         first, second = self.pairs
         drawn = np.square(places[self.sample[first]] - places[self.sample[second]]).sum(axis=1)
         return MapQuality(
-            neighbours_kept=float(kept.mean()),
+            neighbours_kept=float((kept[self.judged] if is_sampled else kept).mean()),
             kept_by_row=kept[self.copies.inverse],
             trustworthiness=self._trustworthiness(shown),
             distance_correlation=_rank_correlation(self.among[first, second], drawn),
             neighbours=self.k,
+            judged_rows=self.copies.distinct[self.judged] if is_sampled else None,
+            sampled_neighbours=self.copies.distinct[np.c_[self.sample, shown[self.sample]]],
         )
 
     @property
@@ -86,10 +115,30 @@ class Neighbourhoods:
         width = 1 if self.metric == "precomputed" else self.points.shape[1]
         return max(1, _BLOCK_CELLS // ((self.k + 1) * width))
 
-    def _kept(self, rows: slice, shown: Indices) -> Array:
-        others = np.column_stack([shown, self.nearest[rows, self.k - 1]])
-        distances = _distances(self.points, np.arange(rows.start, rows.stop), others, self.metric)
-        return np.asarray((distances[:, :-1] <= distances[:, -1:] * (1 + _TIE)).mean(axis=1))
+    def _kept(self, shown: Indices) -> Array:
+        """The share of each row's neighbours on the map that are no further than its true ones."""
+        kept, wide = np.empty(len(shown)), self.wide
+
+        def among_points(part: slice) -> None:
+            others = np.column_stack([shown[part], self.nearest[part, self.k - 1]])
+            apart = _distances(self.points, np.arange(part.start, part.stop), others, self.metric)
+            kept[part] = (apart[:, :-1] <= apart[:, -1:] * (1 + _TIE)).mean(axis=1)
+
+        def in_every_column(part: slice) -> None:
+            rows = self.judged[part]
+            apart = self._true_distances(rows, shown[rows])
+            kept[rows] = (apart <= self.radii[part, None] * (1 + _TIE)).mean(axis=1)
+
+        if len(self.judged) < len(shown):
+            map_threads(among_points, chunks(len(shown), self._block_rows))
+        if wide:
+            map_threads(in_every_column, chunks(len(self.judged), -(-_BLOCK_CELLS // wide.width)))
+        return kept
+
+    def _true_distances(self, rows: Indices, others: Indices) -> Array:
+        if self.wide:
+            return self.wide.paired(rows, others)
+        return _distances(self.points, rows, others, self.metric)
 
     def _trustworthiness(self, shown: Indices) -> float:
         """1 less the scaled sum of how far beyond k the map's neighbours rank in the table.
@@ -103,7 +152,7 @@ class Neighbourhoods:
 
         def excess(rows: slice) -> float:
             sampled = self.sample[rows]
-            distances = _distances(self.points, sampled, shown[sampled], self.metric)
+            distances = self._true_distances(sampled, shown[sampled])
             nearer = np.count_nonzero(self.among[rows, None] < distances[..., None] * (1 - _TIE), 2)
             ranks = 1 + nearer * (n - 1) / (len(self.sample) - 1)
             return float(np.maximum(ranks - k, 0).sum())
@@ -156,7 +205,8 @@ def _pairs(count: int, seed: int) -> tuple[Indices, Indices]:
 
 
 def _nearest_on_map(places: Array, k: int) -> Indices:
-    if len(places) <= FEW_ROWS:  # done before SciPy could be imported
+    # A few rows are done before SciPy could be imported, and a tree fails in many dimensions.
+    if len(places) <= FEW_ROWS or places.shape[1] > _MOST_TREE_DIMENSIONS:
         return nearest_neighbours(places, k).indices
     from scipy.spatial import KDTree
 

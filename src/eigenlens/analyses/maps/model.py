@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from eigenlens.arrays import Array
 from eigenlens.dataset.frames import numbered
 from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.dataset.space import Basis
+from eigenlens.methods.embedding import Embedding
 from eigenlens.methods.neighbours import nearest_neighbours
 from eigenlens.methods.tsne.fit import Map
 from eigenlens.methods.tsne.place import place
+from eigenlens.methods.umap.fit import MOST_DIMENSIONS, UMAPMap
 from eigenlens.notes import Note
 from eigenlens.result.fields import (
     Count,
@@ -28,40 +31,35 @@ from eigenlens.result.model import Columns, Model, flag_beyond
 from eigenlens.result.schema import BASIS, PREPARATION
 
 _NO_POSITIONS = np.empty(0, dtype=int)
-_MAP = Record(
-    Map,
-    {
-        "coordinates": Floats("rows dimensions"),
-        "perplexity": Number(),
-        "kl_divergence": Number(),
-        "metric": Text(("euclidean", "cosine", "manhattan", "precomputed")),
-        "seed": Count(),
-        "distinct": Positions("originals", among="rows"),
-    },
-    unsaved={"notes": (), "steps": 0, "inverse": _NO_POSITIONS, "neighbours": _NO_POSITIONS},
-)
+_SAVED = {
+    "coordinates": Floats("rows dimensions"),
+    "metric": Text(("euclidean", "cosine", "manhattan", "precomputed")),
+    "seed": Count(),
+    "distinct": Positions("originals", among="rows"),
+}
+_UNSAVED = {"notes": (), "inverse": _NO_POSITIONS, "neighbours": _NO_POSITIONS}
 
 
-def coordinate_columns(maps: Sequence[Array], suffixes: Sequence[str]) -> Columns:
+def coordinate_columns(prefix: str, maps: Sequence[Array], suffixes: Sequence[str]) -> Columns:
     return {
         name + suffix: column
         for coordinates, suffix in zip(maps, suffixes, strict=True)
-        for name, column in numbered("TSNE", coordinates).items()
+        for name, column in numbered(prefix, coordinates).items()
     }
 
 
 @dataclass(frozen=True)
-class TSNEModel(Model):
+class MapModel(Model):
     """A map has no formula, so this holds the fitted rows, and places new ones among them."""
 
     preparation: Preparation
     space: Basis
     points: Array
-    maps: tuple[Map, ...]
+    maps: tuple[Embedding, ...]
     suffixes: tuple[str, ...]
     reach: float  # a row further than this from every fitted row is unusual
 
-    kind = "tsne"
+    _record: ClassVar[Record]  # of one map
 
     @classmethod
     def schema(cls) -> Record:
@@ -71,11 +69,11 @@ class TSNEModel(Model):
                 "preparation": PREPARATION,
                 "space": BASIS,
                 "points": Floats("rows directions"),
-                "maps": Many(_MAP, "maps"),
+                "maps": Many(cls._record, "maps"),
                 "suffixes": Many(Text(), "maps"),
                 "reach": Number(),
             },
-            check=_check_tsne_model,
+            check=_check_model,
         )
 
     @property
@@ -85,7 +83,7 @@ class TSNEModel(Model):
     def place(self, new: NewRows) -> Columns:
         rows = self.space.enter(new.filled)
         places = [place(rows, self.points, each) for each in self.maps]
-        return coordinate_columns(places, self.suffixes)
+        return coordinate_columns(self.kind.upper(), places, self.suffixes)
 
     def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
         """A map has a place for any row, however unlike the fitted ones it is."""
@@ -100,10 +98,35 @@ class TSNEModel(Model):
         return flag_beyond(distances, self.reach, "every row of the map")
 
 
-def _check_tsne_model(model: TSNEModel, loading: Loading) -> None:
-    need(model.maps and 1 <= loading.sizes["dimensions"] <= 3, "the model", "of at least one map")
+class TSNEModel(MapModel):
+    kind = "tsne"
+    _record = Record(
+        Map,
+        _SAVED | {"perplexity": Number(), "kl_divergence": Number()},
+        unsaved=_UNSAVED | {"steps": 0},
+    )
+
+
+def _check_umap(fitted: UMAPMap, loading: Loading) -> None:
+    is_sound = fitted.n_neighbors >= 2 and 0 <= fitted.min_dist <= fitted.spread > 0
+    need(is_sound, "the map", "one with possible settings")
+
+
+class UMAPModel(MapModel):
+    kind = "umap"
+    _record = Record(
+        UMAPMap,
+        _SAVED | {"n_neighbors": Count(), "min_dist": Number(), "spread": Number()},
+        unsaved=_UNSAVED,
+        check=_check_umap,
+    )
+
+
+def _check_model(model: MapModel, loading: Loading) -> None:
+    is_map = model.maps and 1 <= loading.sizes["dimensions"] <= MOST_DIMENSIONS
+    need(is_map, "the model", "of at least one map")
     if any(each.metric == "precomputed" for each in model.maps):
         loading.agree("rows", loading.sizes["directions"], "the distances")
 
 
-MODELS = (TSNEModel,)
+MODELS = (TSNEModel, UMAPModel)

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from eigenlens.analyses.maps.evidence import MapEvidence
+from eigenlens.analyses.maps.evidence import TSNE_KIND, UMAP_KIND, MapEvidence
 from eigenlens.charts import scores
 from eigenlens.charts.chart import Chart
 from eigenlens.charts.looks import Looks
@@ -19,43 +19,66 @@ from eigenlens.result.styles import Style
 
 class MapPlots(Plots[MapEvidence]):
     def _main(self) -> Plot:
-        return self.perplexities() if len(self._evidence.maps) > 1 else self.map()
+        return self.side_by_side() if len(self._evidence.maps) > 1 else self.map()
 
     @chart
-    def map(self, perplexity: float | None = None, **style: Unpack[Style]) -> Chart:
-        """One t-SNE map. By default, the one that keeps most neighbours."""
-        which = self._which_map(perplexity)
-        title = f"The t-SNE map at perplexity {self._evidence.maps[which].perplexity:.3g}"
-        return scores.scatter(title, self._map_plane(which), self._map_looks(which, style))
+    def map(
+        self,
+        perplexity: float | None = None,
+        *,
+        n_neighbors: int | None = None,
+        **style: Unpack[Style],
+    ) -> Chart:
+        """One map. By default, the one that keeps most neighbours."""
+        return self._one(self._which_map(perplexity, n_neighbors), style)
 
     @chart
-    def perplexities(self, **style: Unpack[Style]) -> Chart:
-        """Every map side by side, each with the share of neighbours that it keeps."""
-        planes = [self._map_plane(which, "Perplexity") for which in range(len(self._evidence.maps))]
-        looks = self._styles.looks(**style)
-        return scores.side_by_side("t-SNE at each perplexity", planes, looks)
+    def side_by_side(self, **style: Unpack[Style]) -> Chart:
+        """Every map, each with the share of neighbours that it keeps."""
+        first, *others = self._evidence.kinds
+        title = f"beside {others[0].title}" if others else f"at each {first.word}"
+        planes = [self._map_plane(which) for which in self._evidence.positions()]
+        return scores.side_by_side(f"{first.title} {title}", planes, self._styles.looks(**style))
+
+    perplexities = side_by_side
 
     @chart
-    def beside_pca(self, perplexity: float | None = None, **style: Unpack[Style]) -> Chart:
-        """The rows on as many principal components, beside the t-SNE map."""
+    def beside_pca(
+        self,
+        perplexity: float | None = None,
+        *,
+        n_neighbors: int | None = None,
+        **style: Unpack[Style],
+    ) -> Chart:
+        """The rows on as many principal components, beside the map."""
         quality = self._evidence.pca_quality
         if quality is None:
             raise InputError("A table of distances has no principal components to compare with.")
-        pca = self._pca_plane(self._evidence.dimensions)
-        pca = replace(pca, name=f"PCA: {percent(quality.neighbours_kept)} of neighbours kept")
-        which = self._which_map(perplexity)
-        planes, looks = [pca, self._map_plane(which)], self._map_looks(which, style)
-        return scores.side_by_side("PCA beside t-SNE", planes, looks)
+        which = self._which_map(perplexity, n_neighbors)
+        title, ours = self._evidence.maps[which].kind.title, self._map_plane(which)
+        name = f"PCA: {percent(quality.neighbours_kept)} of neighbours kept"
+        planes = [replace(self._pca_plane(len(ours.titles)), name=name), ours]
+        return scores.side_by_side(f"PCA beside {title}", planes, self._map_looks(which, style))
 
-    def _which_map(self, perplexity: float | None) -> int:
+    def _one(self, which: int, style: Style) -> Chart:
+        drawn, plane = self._evidence.maps[which], self._map_plane(which)
+        title = f"The {drawn.kind.title} map at {drawn.kind.word} {drawn.label}"
+        if self._evidence.dimensions > len(plane.titles):
+            title += f": two of its {self._evidence.dimensions} dimensions"
+        return scores.scatter(title, plane, self._map_looks(which, style))
+
+    def _which_map(self, perplexity: float | None, n_neighbors: int | None) -> int:
         """The position of a map among the result's."""
-        if perplexity is None:
-            return self._evidence.best
-        used = [each.perplexity for each in self._evidence.maps]
-        if not np.isclose(used, perplexity, rtol=5e-3).any():
-            known = listed([f"{each:.3g}" for each in used], len(used))
-            raise InputError(f"There is no map at perplexity {perplexity}, only at {known}.")
-        return int(np.abs(np.subtract(used, perplexity)).argmin())
+        found = self._evidence
+        kind, size = (TSNE_KIND, perplexity) if n_neighbors is None else (UMAP_KIND, n_neighbors)
+        if size is None:
+            return found.best()
+        gaps = {at: abs(found.maps[at].size - size) for at in found.positions(kind)}
+        if not any(gap <= 5e-3 * size for gap in gaps.values()):
+            known = listed([found.maps[at].label for at in gaps], len(gaps))
+            others = f", only at {known}" * bool(gaps)
+            raise InputError(f"There is no {kind.title} map at {kind.word} {size}{others}.")
+        return min(gaps, key=gaps.__getitem__)
 
     def _map_looks(self, which: int, style: Style) -> Looks:
         looks = self._styles.looks(**style)
@@ -63,14 +86,21 @@ class MapPlots(Plots[MapEvidence]):
             return replace(looks, colouring=self._styles.paint(self._evidence.reliability(which)))
         return looks
 
-    def _map_plane(self, which: int, lead: str = "") -> Plane:
-        found, kept = self._evidence.maps[which], self._evidence.qualities[which].neighbours_kept
-        lead = f"{lead} {found.perplexity:.3g}" if lead else "t-SNE"
-        name = f"{lead}: {percent(kept)} of neighbours kept"
-        titles = [f"t-SNE {at + 1}" for at in range(self._evidence.dimensions)]
-        return Plane(found.coordinates, titles, name, measured=False)
+    def _map_plane(self, which: int) -> Plane:
+        found, drawn = self._evidence, self._evidence.maps[which]
+        kept = percent(found.qualities[which].neighbours_kept)
+        places = drawn.embedding.coordinates[:, : 3 if found.dimensions == 3 else 2]
+        titles = [f"{drawn.kind.title} {at + 1}" for at in range(places.shape[1])]
+        if found.dimensions == 1:
+            places, titles = np.pad(places, ((0, 0), (0, 1))), [*titles, ""]
+        name = f"{found.name(which)}: {kept} of neighbours kept"
+        return Plane(places, titles, name, measured=False)
 
     def _catalogue(self) -> Catalogue:
+        found = self._evidence
         own: Catalogue = {"map": self.map}
-        own |= {"perplexities": self.perplexities} if len(self._evidence.maps) > 1 else {}
-        return own | ({"beside_pca": self.beside_pca} if self._evidence.pca_quality else {})
+        if len(found.maps) > 1:
+            own["perplexities" if found.kinds == [TSNE_KIND] else "side_by_side"] = (
+                self.side_by_side
+            )
+        return own | ({"beside_pca": self.beside_pca} if found.pca_quality else {})

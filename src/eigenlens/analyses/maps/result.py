@@ -1,14 +1,14 @@
-"""t-SNE maps of a table, each with how far it can be trusted."""
+"""Maps of a table, each with how far it can be trusted."""
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from eigenlens.analyses.maps.evidence import MapEvidence
 from eigenlens.analyses.maps.findings import map_findings
-from eigenlens.analyses.maps.model import TSNEModel, coordinate_columns
+from eigenlens.analyses.maps.model import MapModel, TSNEModel, UMAPModel, coordinate_columns
 from eigenlens.analyses.maps.plots import MapPlots
-from eigenlens.analyses.maps.sections import CHAPTERS
+from eigenlens.analyses.maps.sections import chapter
 from eigenlens.checks.map_quality import SAMPLED_ROWS, MapQuality, spacing
 from eigenlens.dataset.frames import Frame, plain_frame
 from eigenlens.notes import Note
@@ -18,23 +18,33 @@ from eigenlens.result.finding import Finding
 from eigenlens.result.model import Columns, reach_of
 
 
-class TSNEResult(Result):
-    """What `tsne` gives: a map for each perplexity. Quality is measured when it is read."""
+class MapResult(Result):
+    """Maps by one method. Quality is measured when it is read."""
 
-    plot: MapPlots
+    _model: ClassVar[type[MapModel]]
+    _recorded: ClassVar[Sequence[str]]  # of each map, after its quality
 
-    def __init__(
-        self, evidence: MapEvidence, asked: Sequence[float], notes: Sequence[Note]
-    ) -> None:
-        super().__init__(evidence.dataset, notes)
-        self._evidence, self.n_components, maps = evidence, evidence.dimensions, evidence.maps
-        # By the perplexity asked for: on a small table, two may be lowered to the same one.
-        self._suffixes = tuple(f"_p{each:.12g}" for each in asked) if len(maps) > 1 else ("",)
+    def __init__(self, evidence: MapEvidence, asked: Sequence[float]) -> None:
+        maps, kind = evidence.maps, evidence.maps[0].kind
+        own = dict.fromkeys(note for each in maps for note in each.embedding.notes)
+        super().__init__(evidence.dataset, [*evidence.space.notes, *own])
+        self._evidence, self.n_components = evidence, evidence.dimensions
+        self._told = evidence  # what the findings and the report are about
+        # By the size asked for: on a small table, two may be lowered to the same one.
+        self._suffixes = tuple(f"{kind.suffix}{x:.12g}" for x in asked) if len(maps) > 1 else ("",)
 
     @property
     def notes(self) -> list[Note]:
         notes = super().notes
-        if len(self._evidence.maps[0].distinct) > SAMPLED_ROWS:
+        if self._evidence.space.basis.axes is not None and (
+            (rows := self._evidence.qualities[0].judged_rows) is not None
+        ):
+            text = (
+                f"Neighbours kept were counted exactly, in every column, for {len(rows):,} random "
+                "rows. The figure of any other single row is from the components, and runs high."
+            )
+            notes.append(Note(text))
+        if len(self._evidence.space.graph.copies.distinct) > SAMPLED_ROWS:
             text = f"Trustworthiness and distances were judged on a random {SAMPLED_ROWS:,} rows."
             notes.append(Note(text))
         if self.dataset.scatter:
@@ -43,12 +53,12 @@ class TSNEResult(Result):
 
     @property
     def coordinates(self) -> Frame:
-        """TSNE1, TSNE2...; or with several perplexities, TSNE1_p5 and so on."""
+        """TSNE1, TSNE2... or UMAP1...; with several maps, TSNE1_p5 or UMAP1_n5 and so on."""
         return self.dataset.row_frame(self._appended())
 
     @property
     def quality(self) -> Frame:
-        """A line for each map: neighbours kept, trustworthiness, distances kept and KL."""
+        """A line for each map: its settings, neighbours kept, trustworthiness and distances."""
         lines = self._lines()
         return plain_frame(
             self.dataset.table, {key: [each[key] for each in lines] for key in lines[0]}
@@ -62,45 +72,56 @@ class TSNEResult(Result):
             {f"neighbours_kept{end}": each.kept_by_row for end, each in pairs}
         )
 
+    @property
+    def pca_quality(self) -> MapQuality | None:
+        """The same figures for as many principal components. A table of distances has none."""
+        return self._evidence.pca_quality
+
     def judge(self, coordinates: Any) -> MapQuality:
-        """The quality of any other map of the analysed rows, such as UMAP's."""
+        """The quality of any other map of the analysed rows."""
         return self._evidence.judge(coordinates)
 
     @cached_property
-    def model(self) -> TSNEModel:
+    def plot(self) -> MapPlots:
+        """The charts, such as `plot.map()`."""
+        return MapPlots(self._evidence, self._styles)
+
+    @cached_property
+    def model(self) -> MapModel:
         """What is needed to place new rows."""
-        space, maps, graph = self._evidence.space, self._evidence.maps, self._evidence.space.graph
+        space, graph = self._evidence.space, self._evidence.space.graph
+        maps = tuple(each.embedding for each in self._evidence.maps)
         reach = reach_of(spacing(graph.points, maps[0].neighbours, graph.metric, graph.seed))
         preparation = self.dataset.preparation
-        return TSNEModel(preparation, space.basis, space.points, maps, self._suffixes, reach)
+        return self._model(preparation, space.basis, space.points, maps, self._suffixes, reach)
+
+    def _compare_with(self, other: "MapResult") -> None:
+        """Speak for both results, in one section of the report."""
+        maps = other._evidence.maps + self._evidence.maps
+        self._told = MapEvidence(self.dataset, self._evidence.space, maps)
 
     def _appended(self) -> Columns:
-        return coordinate_columns(
-            [each.coordinates for each in self._evidence.maps], self._suffixes
-        )
+        places = [each.embedding.coordinates for each in self._evidence.maps]
+        return coordinate_columns(self._model.kind.upper(), places, self._suffixes)
 
     def _own_findings(self) -> Sequence[Finding]:
-        maps = {
-            each.perplexity: q
-            for each, q in zip(self._evidence.maps, self._evidence.qualities, strict=True)
-        }
-        return map_findings(maps, self._evidence.pca_quality, self.n_components, self.dataset.names)
+        return map_findings(self._told)
 
     @property
     def _parts(self) -> Sequence[Part]:
-        return [Part(self._evidence, MapPlots, CHAPTERS)]
+        return [Part(self._told, MapPlots, [chapter(self._told)])]
 
     def _printed(self) -> dict[str, Frame]:
         return {"Quality": self.quality}
 
     def _unit_findings(self) -> Sequence[Finding]:
-        return [] if self._evidence.maps[0].metric == "precomputed" else super()._unit_findings()
+        return [] if self._evidence.metric == "precomputed" else super()._unit_findings()
 
     def _summary(self) -> dict[str, Any]:
         return {
             "rows": len(self.dataset.rows),
             "n_components": self.n_components,
-            "metric": self._evidence.maps[0].metric,
+            "metric": self._evidence.metric,
             "maps": self._lines(),
             "pca": _figures(self._evidence.pca_quality) if self._evidence.pca_quality else None,
         }
@@ -108,12 +129,24 @@ class TSNEResult(Result):
     def _lines(self) -> list[dict[str, float]]:
         return [
             {
-                "perplexity": each.perplexity,
+                each.kind.setting: getattr(each.embedding, each.kind.setting),
                 **_figures(quality),
-                "kl_divergence": each.kl_divergence,
+                **{name: getattr(each.embedding, name) for name in self._recorded},
             }
             for each, quality in zip(self._evidence.maps, self._evidence.qualities, strict=True)
         ]
+
+
+class TSNEResult(MapResult):
+    """What `tsne` gives: a map for each perplexity."""
+
+    _model, _recorded = TSNEModel, ("kl_divergence",)
+
+
+class UMAPResult(MapResult):
+    """What `umap` gives: a map for each number of neighbours."""
+
+    _model, _recorded = UMAPModel, ("min_dist",)
 
 
 def _figures(quality: MapQuality) -> dict[str, float]:

@@ -1,30 +1,28 @@
-"""`eigenlens.tsne`."""
+"""`eigenlens.tsne` and `eigenlens.umap`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Unpack, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Unpack
 
 import numpy as np
 
-from eigenlens.analyses.maps.evidence import MapEvidence
-from eigenlens.analyses.maps.method import TSNE
-from eigenlens.analyses.maps.result import TSNEResult
+from eigenlens.analyses.maps.distances import load_distances
+from eigenlens.analyses.maps.evidence import TSNE_KIND, UMAP_KIND, DrawnMap, MapEvidence, MapKind
+from eigenlens.analyses.maps.method import MAPS, TSNE, UMAP
+from eigenlens.analyses.maps.result import TSNEResult, UMAPResult
 from eigenlens.arrays import dense
 from eigenlens.batches.load import load_dataset
 from eigenlens.dataset.dataset import Dataset
-from eigenlens.dataset.kinds.recognise import recognise
+from eigenlens.dataset.space import Space
 from eigenlens.errors import InputError, option
 from eigenlens.keywords import SharedKeywords
+from eigenlens.methods.embedding import Embedding
+from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.methods.neighbours.space import check_metric
 from eigenlens.methods.tsne.fit import fit_maps
-from eigenlens.methods.tsne.start import Start
-from eigenlens.notes import Note, counted
-from eigenlens.options import Options
+from eigenlens.methods.umap.fit import fit_umap
+from eigenlens.notes import listed
 from eigenlens.result.base import Result
 from eigenlens.result.call import public, without_pca_options
-from eigenlens.table.read import read_table
-from eigenlens.table.table import Table
 
 
 @public(TSNE.settings)
@@ -46,93 +44,118 @@ def tsne(
     >>> result = tsne("wine.csv", perplexity=[5, 30])
     >>> result.coordinates, result.quality
     """
-    if metric:
-        check_metric(metric)
-    load = _load_distances if metric == "precomputed" else load_dataset
-    dataset = load(data, without_pca_options(options, "t-SNE"))
-    asked, space = _perplexities(perplexity), dataset.space(metric)
-    maps = fit_maps(
-        space.graph,
-        asked,
-        n_components=n_components,
-        multiscale=multiscale,
-        exaggeration=exaggeration,
-        start=cast(Start, start) if isinstance(start, str) else dense(start),
-    )
-    notes = [*space.notes, *dict.fromkeys(note for each in maps for note in each.notes)]
-    return TSNEResult(MapEvidence(dataset, space, maps), asked, notes)
+    dataset, asked = _load(data, metric, options, "t-SNE"), _sizes("perplexity", perplexity)
+    space = dataset.space(metric)
+    settings: dict[str, Any] = {
+        "n_components": n_components,
+        "multiscale": multiscale,
+        "exaggeration": exaggeration,
+        "start": start if isinstance(start, str) else dense(start),
+    }
+    maps = _drawn(space, TSNE_KIND, asked, settings, fit_maps)
+    return TSNEResult(MapEvidence(dataset, space, maps), asked)
+
+
+@public(UMAP.settings)
+def umap(
+    data: Any,
+    n_components: int = 2,
+    n_neighbors: int | Sequence[int] = 15,
+    *,
+    min_dist: float = 0.1,
+    spread: float = 1.0,
+    metric: str | None = None,
+    start: Any = "pca",
+    **options: Unpack[SharedKeywords],
+) -> UMAPResult:
+    """Map the rows of a table by UMAP, which draws tighter groups than t-SNE does.
+
+    `start` may also hold a place for each analysed row.
+
+    >>> result = umap("wine.csv", min_dist=0.3)
+    >>> result.coordinates, result.quality
+    """
+    dataset, asked = _load(data, metric, options, "UMAP"), _sizes("n_neighbors", n_neighbors)
+    space = dataset.space(metric)
+    settings: dict[str, Any] = {
+        "n_components": n_components,
+        "min_dist": min_dist,
+        "spread": spread,
+        "start": start if isinstance(start, str) else dense(start),
+    }
+    maps = _drawn(space, UMAP_KIND, asked, settings, _fit_umaps)
+    return UMAPResult(MapEvidence(dataset, space, maps), asked)
 
 
 def explore_tsne(
     dataset: Dataset,
     earlier: Mapping[str, Result],
+    map: str = "tsne",
     dims: int = 2,
+    metric: str | None = None,
     perplexity: float | Sequence[float] = 30,
-) -> TSNEResult:
-    return tsne(dataset, dims, perplexity)
+) -> TSNEResult | None:
+    if map not in MAPS:
+        raise InputError(f"{option('map', map)} is not possible: choose from {listed(MAPS)}.")
+    if metric == "precomputed":
+        raise InputError(f"{option('metric', metric)} is for tsne and umap.")
+    return None if map == "umap" else tsne(dataset, dims, perplexity, metric=metric)
 
 
-def _perplexities(given: Any) -> list[float]:
+def explore_umap(
+    dataset: Dataset,
+    earlier: Mapping[str, Result],
+    map: str = "tsne",
+    dims: int = 2,
+    metric: str | None = None,
+    perplexity: float | Sequence[float] = 30,
+    n_neighbors: int | Sequence[int] = 15,
+    min_dist: float = 0.1,
+) -> UMAPResult | None:
+    idle = {
+        "perplexity": map == "umap" and _sizes("perplexity", perplexity) != [30],
+        "n_neighbors": map == "tsne" and _sizes("n_neighbors", n_neighbors) != [15],
+        "min_dist": map == "tsne" and min_dist != 0.1,
+    }
+    if name := next(filter(idle.get, idle), None):
+        other = option("map", "tsne" if map == "umap" else "umap")
+        raise InputError(f"{option(name)} needs {other} or {option('map', 'both')}.")
+    if map == "tsne":
+        return None
+    result = umap(dataset, dims, n_neighbors, min_dist=min_dist, metric=metric)
+    if isinstance(rival := earlier.get("tsne"), TSNEResult):
+        result._compare_with(rival)
+    return result
+
+
+def _load(data: Any, metric: str | None, options: Mapping[str, Any], title: str) -> Dataset:
+    if metric:
+        check_metric(metric)
+    load = load_distances if metric == "precomputed" else load_dataset
+    return load(data, without_pca_options(options, title))
+
+
+def _sizes(name: str, given: Any) -> list[Any]:
     values = np.ravel(given)
     if not (values.size and values.dtype.kind in "iuf"):
-        raise InputError(f"{option('perplexity', given)} must be a number, or several.")
-    return list(dict.fromkeys(map(float, values)))
+        raise InputError(f"{option(name, given)} must be a number, or several.")
+    return list(dict.fromkeys(values.tolist()))
 
 
-@dataclass(frozen=True)
-class _Distances(Dataset):
-    """A square table, with a column for each of its rows."""
+def _drawn(
+    space: Space,
+    kind: MapKind,
+    sizes: Sequence[float],
+    settings: Mapping[str, Any],
+    fit: Callable[..., Sequence[Embedding]],
+) -> list[DrawnMap]:
+    def draw() -> list[DrawnMap]:
+        return [DrawnMap(kind, each) for each in fit(space.graph, sizes, **settings)]
 
-    @cached_property
-    def all_notes(self) -> tuple[Note, ...]:
-        read_as = Note("The table was read as the distances between its rows, and not scaled.")
-        return (*self.table.notes, *self.notes, read_as)
-
-
-def _load_distances(data: Any, options: Options) -> Dataset:
-    for name in ("negate", "log", "clip", "mixed", "changes"):
-        if getattr(options, name):
-            raise InputError(f"{option(name)} cannot be applied to precomputed distances.")
-    table = read_table(data, options)
-    options = replace(options, plain=True, normalize="none")
-    joined = recognise(table, options)
-    names = _distance_columns(joined.table, joined.options)
-    options = replace(options, columns=names, scale=False, missing="error")
-    dataset = load_dataset(table, options)
-    if len(dataset.rows) < len(names):  # a row that is left out takes its column with it
-        everyone = np.setdiff1d(np.arange(table.height), table.set_aside)
-        kept = [names[each] for each in np.searchsorted(everyone, dataset.rows)]
-        dataset = load_dataset(table, replace(options, columns=kept))
-    _check_distances(dataset)
-    return _Distances(**dataset.fields)
+    if not isinstance(settings["start"], str):
+        return draw()
+    return space.remember(kind.title, repr((sizes, settings)), draw)
 
 
-def _distance_columns(table: Table, options: Options) -> list[str]:
-    others = [*options.exclude, *options.supplementary, options.label, options.color]
-    taken = {table.find(name).name for name in others if name is not None}
-    columns = [table.find(name) for name in options.columns] or table.columns
-    numeric = [each for each in columns if each.numeric and each.name not in taken]
-    height = table.height - len(table.set_aside)
-    if len(numeric) > height:  # such as row numbers beside the distances
-        numeric = [each for each in numeric if each.role == "measure"]
-    if len(numeric) != height:
-        raise InputError(
-            f"{option('metric', 'precomputed')} needs a column of distances for each row, but "
-            f"{table.name} has {counted(height, 'row')} and {counted(len(numeric), 'column')} "
-            "of numbers."
-        )
-    return [each.name for each in numeric]
-
-
-def _check_distances(dataset: Dataset) -> None:
-    if dataset.sparse:
-        raise InputError(
-            "Precomputed distances cannot be sparse: an absent entry would be a distance of zero."
-        )
-    distances = dataset.values
-    own = np.abs(distances.diagonal())
-    if distances.shape[0] != distances.shape[1] or own.max() > 1e-3 * distances.max():
-        raise InputError(
-            f"The diagonal of {dataset.table.name} is not 0, as each row's distance to itself must "
-            "be. Put the columns in the order of the rows, and turn similarities into distances."
-        )
+def _fit_umaps(graph: NeighbourGraph, sizes: Sequence[int], **settings: Any) -> list[Embedding]:
+    return [fit_umap(graph, each, **settings) for each in sizes]

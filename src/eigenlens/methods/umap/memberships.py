@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.methods.neighbours import Neighbours
@@ -69,6 +68,8 @@ def _runs(firsts: Indices, sizes: Indices) -> Indices:
 
 def fuzzy_union(neighbours: Neighbours) -> Any:
     """The symmetric matrix of u + v − uv, where u and v are a pair's memberships of each other."""
+    from scipy.sparse import csr_array
+
     count, k = neighbours.indices.shape
     parts = map_threads(lambda at: memberships(neighbours.lengths[at]), chunks(count, _BLOCK_ROWS))
     # 1 − (u + v − uv) = (1 − u)(1 − v), whose logarithm takes one sum of sparse matrices.
