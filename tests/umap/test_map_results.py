@@ -89,7 +89,8 @@ def test_two_maps_share_one_section_and_are_compared(both):
     assert compared.evidence["neighbours_kept"] == kept
     assert compared in both.findings
     assert all(each.shown_in for each in about_maps(both))
-    assert list(faults(both, FRAME)) == []
+    frame = FRAME.to_pandas()
+    assert list(faults(el.explore(frame, map="both"), frame)) == []
 
 
 @pytest.mark.parametrize(
