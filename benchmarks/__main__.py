@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-TOPICS = ("tsne", "workflow", "pca", "pca_files", "checks", "reading", "report", "features")
+TOPICS = ("tsne", "umap", "workflow", "pca", "pca_files", "checks", "reading", "report", "features")
 
 failed = [
     topic for topic in TOPICS if subprocess.call([sys.executable, "-m", f"benchmarks.{topic}"])

@@ -8,8 +8,9 @@ import numpy as np
 from eigenlens.analyses.maps.evidence import MapEvidence, MapKind
 from eigenlens.analyses.maps.sections import (
     BESIDE,
+    DISTANCES_MARGIN,
     MAP,
-    NOTICEABLE,
+    NEIGHBOURS_MARGIN,
     SIDE_BY_SIDE,
     shown_trust,
     view_label,
@@ -135,7 +136,7 @@ def sizes_finding(kind: MapKind, maps: Mapping[str, MapQuality]) -> Finding | No
     if len(maps) < 2:
         return None
     names, kept, distances = _figures(maps)
-    local, overall = _leaders(kept), _leaders(distances)
+    local, overall = _leaders(kept, NEIGHBOURS_MARGIN), _leaders(distances, DISTANCES_MARGIN)
     both = [each for each in local if each in overall]
     if len(both) == len(maps):
         verdict = "The choice makes little difference."
@@ -165,8 +166,8 @@ def methods_finding(maps: Mapping[str, MapQuality]) -> Finding | None:
         return None
     names, kept, distances = _figures(maps)
 
-    def verdict(what: str, scores: list[float], spell: Callable[[float], str], unit: str) -> str:
-        first, *tied = _leaders(scores)
+    def verdict(what: str, scores: list[float], margin: float, unit: str = "") -> str:
+        (first, *tied), spell = _leaders(scores, margin), number if unit else percent
         if tied:
             both = listed([f"{spell(x)} for {name}" for name, x in zip(names, scores, strict=True)])
             return f"The two maps keep {what} about equally well ({unit}{both})."
@@ -175,8 +176,8 @@ def methods_finding(maps: Mapping[str, MapQuality]) -> Finding | None:
         return f"{better} ({unit}{ours} against {theirs})."
 
     text = sentences(
-        verdict("neighbours", kept, percent, ""),
-        verdict("distances", distances, number, "rank correlation "),
+        verdict("neighbours", kept, NEIGHBOURS_MARGIN),
+        verdict("distances", distances, DISTANCES_MARGIN, "rank correlation "),
     )
     numbers = {"method": names, "neighbours_kept": kept, "distance_correlation": distances}
     return Finding("map", text, 0.66, numbers, shown_in=Shown(MAP, SIDE_BY_SIDE))
@@ -187,11 +188,11 @@ def _figures(maps: Mapping[str, MapQuality]) -> tuple[list[str], list[float], li
     return list(maps), kept, [each.distance_correlation for each in maps.values()]
 
 
-def _leaders(scores: Sequence[float]) -> list[int]:
+def _leaders(scores: Sequence[float], margin: float) -> list[int]:
     """The best, then those that are not noticeably behind it."""
     filled = np.nan_to_num(scores)
     order = np.argsort(-filled, kind="stable")
-    return [int(each) for each in order if filled[each] > filled.max() - NOTICEABLE]
+    return [int(each) for each in order if filled[each] > filled.max() - margin]
 
 
 def _misplaced(

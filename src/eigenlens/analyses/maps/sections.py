@@ -9,7 +9,8 @@ from eigenlens.report.page import Exhibit, Listing, View
 from eigenlens.result.chapter import Blocks, Chapter, Source
 
 MAP, BESIDE, SIDE_BY_SIDE = "map", "beside", "Side by side"
-NOTICEABLE = 0.02  # a smaller difference between two maps can come from the seed alone
+# A smaller difference between two maps can come from the seed alone.
+NEIGHBOURS_MARGIN, DISTANCES_MARGIN = 0.02, 0.05
 
 _MOST_LISTED = 15
 _READING = (
@@ -79,11 +80,11 @@ def _blocks(source: Source[MapEvidence, MapPlots]) -> Blocks:
 
 
 def _comparison(title: str, ours: MapQuality, pca: MapQuality) -> str:
-    def better(gap: float) -> str:
-        return title if gap >= NOTICEABLE else "PCA" if gap <= -NOTICEABLE else "Neither"
+    def better(gap: float, margin: float) -> str:
+        return title if gap >= margin else "PCA" if gap <= -margin else "Neither"
 
-    near = better(ours.neighbours_kept - pca.neighbours_kept)
-    far = better(ours.distance_correlation - pca.distance_correlation)
+    near = better(ours.neighbours_kept - pca.neighbours_kept, NEIGHBOURS_MARGIN)
+    far = better(ours.distance_correlation - pca.distance_correlation, DISTANCES_MARGIN)
     if near == far:
         both = "neighbours or distances" if near == "Neither" else "both neighbours and distances"
         return f"{near} is better at keeping {both}."
