@@ -2,14 +2,16 @@
 
 import csv
 import io
+import warnings
 
 import numpy as np
 import polars as pl
 import pytest
 from numpy import nan
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from table_files import read_text, said
 
+import eigenlens as el
 from eigenlens.errors import InputError
 from eigenlens.notes import Weight
 from eigenlens.options import Reading
@@ -269,3 +271,23 @@ def test_a_lettered_number_does_not_stop_the_table(tmp_path):
     table = column_of(tmp_path, [*range(100, 140), "136A"])
     assert table.find("x").role != "measure"
     assert "numbers with letters" in said(table)
+
+
+@pytest.mark.parametrize("row", [0, 1, 2, 3])
+def test_a_model_reads_one_new_row_as_it_read_the_table(tmp_path, row):
+    lines = ["1.2M;<0,5;rotary;1.234,5\n", "950K;1,5 p;4;2.000,0\n", "2B;0,7;6;900,5\n"]
+    lines += [f"{at}M;{at % 5},25;{4 + at % 3};{at * 70},5\n" for at in range(1, 20)]
+    (tmp_path / "all.csv").write_text("".join(["a;b;c;d\n", *lines]))
+    (tmp_path / "one.csv").write_text("a;b;c;d\n" + lines[row])
+    el.pca(tmp_path / "all.csv", plain=True).save(tmp_path / "model.zip")
+    model = el.load(tmp_path / "model.zip")
+    with warnings.catch_warnings(action="ignore"):
+        assert_allclose(
+            model.transform(tmp_path / "one.csv"), model.transform(tmp_path / "all.csv")[row]
+        )
+
+
+def test_a_model_refuses_another_unit():
+    frame = pl.DataFrame({"a": [f"{each} kg" for each in ORDINARY], "b": np.sin(ORDINARY)})
+    with pytest.raises(InputError, match="'500 g' in column 'a'"):
+        el.pca(frame).transform(pl.DataFrame({"a": ["500 g"], "b": [0.5]}))

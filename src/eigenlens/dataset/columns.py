@@ -62,12 +62,13 @@ def assign_parts(table: Table, options: Options) -> tuple[ColumnParts, list[Note
     active_names = {column.name for column in active}
     extras = [column for column in beside if column.name not in active_names]
     extras += [each for each in free if each.role in _BESIDE and each.name not in active_names]
-    categories = tuple(column.name for column in active if _is_category(column))
+    # Codes that are named in `columns` are wanted as numbers.
+    categories = tuple(c.name for c in active if c.role == "category" and not (named and c.numeric))
     extra_categories = tuple(column.name for column in extras if not column.numeric)
     extra_categories += tuple(c.name for c in extras if c.numeric and c.role == "category")
     labels = [c.name for c in free if c.role == "label" and c.name not in active_names]
     parts = ColumnParts(
-        measures=tuple(column.name for column in active if not _is_category(column)),
+        measures=tuple(column.name for column in active if column.name not in categories),
         categories=categories,
         extra_measures=tuple(each.name for each in extras if each.name not in extra_categories),
         extra_categories=extra_categories,
@@ -112,10 +113,6 @@ def find_columns(table: Table, names: Iterable[str]) -> list[Column]:
             columns = [table.find(part) for part in name.split(",") if part.strip()]
         found |= {column.name: column for column in columns}
     return list(found.values())
-
-
-def _is_category(column: Column) -> bool:
-    return column.role == "category" and not column.numeric
 
 
 def _by_role(free: Sequence[Column]) -> list[Column]:

@@ -15,6 +15,7 @@ from eigenlens.methods.pca.imputation import Imputer
 from eigenlens.methods.sampling import Standardised
 from eigenlens.notes import listed
 from eigenlens.options import Options, Reading
+from eigenlens.table.interpret import with_forms
 from eigenlens.table.parsing.codes import NOTORIOUS_CODES
 from eigenlens.table.table import Table
 from eigenlens.table.values import Codes
@@ -57,6 +58,7 @@ class Preparation:
         reading = Reading(na=self.na, keep_codes=self.keep_codes)
         table = self.layout.repeated(table, self.recipe.needed[0], reading)
         self._need_columns(table)
+        table = with_forms(table, {each.column: each.form for each in self.recipe.notations})
         rows = rows or choose_rows(table, Options())
         empty = self.recipe.empty_cells(table, rows.fitted)
         kept = without_emptiest(rows, empty, table, self.imputer is not None, label)

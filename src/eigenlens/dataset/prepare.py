@@ -7,13 +7,14 @@ import numpy as np
 from eigenlens.arrays import Array, Indices, Mask, is_sparse
 from eigenlens.dataset.columns import ColumnParts, set_aside
 from eigenlens.dataset.normalize import Normalize, most_variable
-from eigenlens.dataset.recipe import Category, Code, Recipe
+from eigenlens.dataset.recipe import Category, Code, Notation, Recipe
 from eigenlens.dataset.rows import Rows, need_rows, without_emptiest
 from eigenlens.dataset.steps import Clip, Fitter, Log, Negate, among
 from eigenlens.dataset.time import Changes
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
+from eigenlens.table.parsing.forms import Form
 from eigenlens.table.table import Table
 
 # In the order that they are taken.
@@ -65,7 +66,15 @@ def fit_recipe(
         values = recipe.apply(table, rows.fitted)
     found = table.decisions.codes
     codes = (Code(name, value) for name in recipe.needed for value in found.get(name, ()))
-    return replace(recipe, codes=tuple(codes)), rows, values
+    forms = (
+        (name, table.decisions.forms.get(name, Form())) for name in recipe.read or recipe.measures
+    )
+    notations = (
+        Notation(name, form.decimal, form.unit, form.scaled, form.gaps)
+        for name, form in forms
+        if form.decimal == "," or form.unit or form.scaled or form.gaps
+    )
+    return replace(recipe, codes=tuple(codes), notations=tuple(notations)), rows, values
 
 
 def refuse_gaps(recipe: Recipe, table: Table, rows: Indices) -> None:

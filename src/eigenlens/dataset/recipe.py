@@ -9,7 +9,8 @@ import polars as pl
 
 from eigenlens.arrays import Array, Indices, Mask
 from eigenlens.dataset.steps import Measures, Negate, Step, among
-from eigenlens.table.cells import fold
+from eigenlens.table.parsing.forms import Form
+from eigenlens.table.parsing.words import level_positions
 from eigenlens.table.table import Table
 
 
@@ -27,13 +28,7 @@ class Category:
     def codes(self, table: Table, rows: Indices) -> Indices:
         """Each row's position among the levels; -1 where it is missing or none of them."""
         text = table.text(self.name).gather(rows)
-        exact = {level: position for position, level in enumerate(self.levels)}
-        folded = {fold(level): position for level, position in exact.items()}
-        if len(folded) < len(exact):  # letter case carries the meaning, as in Aa and AA
-            folded = {}
-        known = {
-            each: exact.get(each, folded.get(fold(each), -1)) for each in text.drop_nulls().unique()
-        }
+        known = level_positions(text.drop_nulls().unique(), self.levels)
         if not known:
             return np.full(len(rows), -1)
         return text.replace_strict(known, default=-1).to_numpy()
@@ -55,6 +50,21 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Notation:
+    """How a measure was written, if not as bare numbers with points. The fields are `Form`'s."""
+
+    column: str
+    decimal: str
+    unit: str
+    scaled: bool
+    gaps: tuple[str, ...]
+
+    @property
+    def form(self) -> Form:
+        return Form(self.decimal, self.unit, scaled=self.scaled, gaps=self.gaps)
+
+
+@dataclass(frozen=True)
 class Recipe:
     """It is fixed when a table is fitted, so that a new row is treated as the fitted rows were."""
 
@@ -65,6 +75,7 @@ class Recipe:
     read: tuple[str, ...] = ()
     # Numbers such as -999 that the reader found to mean missing, which one new row cannot show.
     codes: tuple[Code, ...] = ()
+    notations: tuple[Notation, ...] = ()
 
     @property
     def negated(self) -> tuple[str, ...]:

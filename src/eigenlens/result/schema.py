@@ -11,7 +11,7 @@ from eigenlens.dataset.kinds.square import Coordinates
 from eigenlens.dataset.kinds.survey import Answers
 from eigenlens.dataset.normalize import METHODS, Normalize
 from eigenlens.dataset.preparation import Preparation
-from eigenlens.dataset.recipe import Category, Code, Recipe
+from eigenlens.dataset.recipe import Category, Code, Notation, Recipe
 from eigenlens.dataset.space import Basis
 from eigenlens.dataset.steps import Clip, Log, Negate, Step
 from eigenlens.dataset.time import Calendar, Changes
@@ -44,6 +44,7 @@ def _check_recipe(recipe: Recipe, loading: Loading) -> None:
     need(all(each.levels for each in recipe.categories), "the recipe", "of categories with levels")
     read = set(recipe.read or recipe.measures)
     used = {*recipe.measures, *(code.column for code in recipe.codes)}
+    used |= {each.column for each in recipe.notations}
     need(used <= read, "the recipe", "of its own measures only")
     for step in recipe.steps:
         need(not isinstance(step, Clip) or read <= set(step.columns), "the clipping", "of them all")
@@ -79,10 +80,26 @@ _COLUMNS = {
     "categories": Many(Record(Category, {"name": Text(), "levels": _NAMES})),
     "codes": Many(Record(Code, {"column": Text(), "value": Number()})),
 }
+_NOTATION = {
+    "column": Text(),
+    "decimal": Text((".", ",")),
+    "unit": Text(),
+    "scaled": Flag(),
+    "gaps": _NAMES,
+}
 _FORMAT_1_STEPS = {"logged": _NAMES, "negated": _NAMES, "bounds": Optional(Floats("ends measures"))}
 _RECIPE = Replaced(
     2,
-    Record(Recipe, {**_COLUMNS, "steps": Many(OneOf(_STEPS)), "read": _NAMES}, check=_check_recipe),
+    Record(
+        Recipe,
+        {
+            **_COLUMNS,
+            "steps": Many(OneOf(_STEPS)),
+            "read": _NAMES,
+            "notations": Many(Record(Notation, _NOTATION)),
+        },
+        check=_check_recipe,
+    ),
     Record(_from_format_1, {**_COLUMNS, **_FORMAT_1_STEPS}, check=_check_recipe),  # type: ignore[arg-type]
 )
 _COORDINATES = {

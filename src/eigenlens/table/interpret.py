@@ -69,6 +69,29 @@ def interpret(
     return replace(table, reading=reading)
 
 
+def with_forms(table: Table, fitted: Mapping[str, Form]) -> Table:
+    """Read as a model's own rows were, where a few new ones cannot show that 1.2M is a million."""
+    changed = {}
+    for name, form in fitted.items():
+        name = table.find(name).name
+        own = table.decisions.forms.get(name)
+        if own and not own.assumed:
+            form = replace(form, decimal=own.decimal)
+        if own and not (own.unit or own.scaled):  # bare numbers are in the fitted unit
+            form = replace(form, unit="")
+        is_text = name in table.cells.names and (own or name in table.texts)
+        if is_text and (own is None or replace(own, code_like=False, assumed=None) != form):
+            changed[name] = form
+    if not changed:
+        return table
+    known = table.decisions
+    columns = [
+        replace(each, numeric=each.numeric or each.name in changed) for each in known.columns
+    ]
+    like = Decisions(columns, {**known.forms, **changed}, known.codes)
+    return interpret(table.cells, table.reading, like, totals=table.set_aside.tolist())
+
+
 def _as_declared(table: Table) -> Table:
     """With the roles that the file itself gives its numbers."""
     declared, reason = table.cells.declared, "as the file declares"
@@ -247,7 +270,7 @@ def _columns(
 ) -> list[Column]:
     columns = {column.name: column for column in _numeric_columns(values, verdicts, totals)}
     for name, text in texts.items():
-        verdict = verdicts.get(name, roles.NO_VALUES)
+        verdict = verdicts.get(name, roles.EMPTY)
         columns[name] = Column(name, *verdict, text.null_count() - totals, None, False)
     return [columns[name] for name in cells.names]
 

@@ -34,7 +34,7 @@ _THINGS = (
     "|participant|sample|specimen|roll|member|user|part|item|pers(?:on)?|individual|animal|mouse"
     "|family|household|litter|firm|company|school|hospital|clinic|cent(?:er|re)|store|station|team"
     "|state|county|district|prov(?:ince)?|country|city|town|vill(?:age)?|ward|tract|dept|department"
-    "|industry|parcel|wave|period|visit|session|trial"
+    "|commune|industry|parcel|wave|period|visit|session|trial"
 )
 _KEY = re.compile(
     rf"(?:{_THINGS})(?: ?(?:no|nr|num|number))?|(?:.* )?(?:key|serial|phone)|nr"
@@ -45,17 +45,18 @@ _ENDS_IN_ID = re.compile(  # chemists' and everyday words
     r".*(?:lip|ac|[aeo]|flu|qu|sol|hum|val|rap|cov|gr|res|aph|orch|chlor|sulf|ox|brom|cer|pept)id"
 )
 _GROUP = re.compile(
-    r"class|label|target|cluster(?: \d+)?|category|species|cultivar|batch|replicate|rep|plot|plate"
+    r"class|label|target|cluster(?: \d+)?|category|species|cultivar|batch|replicate|plot|plate"
     r"|site|treatment|gp|gender|sex|(?:\w+ )?(?:type|group|grp)"
 )
 _NOMINAL = re.compile(  # as 0 and 1, these are indicators like any other
     r"(?:race|ethnic\w*|religion|marital)(?: \w+)?|(?:\w+ )?(?:stratum|race|region)|occupation"
-    r"|nationality|birthplace|origin|zone|block|pair|psu|arm|cond|brand|chain|\w+type"
+    r"|nationality|birthplace|origin|zone|block|pair|psu|rep|arm|cond|brand|chain|\w+type"
 )
 _YEAR_WORDS = r"yr|fy|yob|born|built(?! up)|founded|season|vintage|cohort|date|jahr|ann[ée]e|a[ñn]o"
 _YEAR = re.compile(rf"year|\b(?:{_YEAR_WORDS})\b")
 _EVENT = r"of|the|\w+ed|sold|born|built|birth|death|start|end|arrival|departure|sale|date|num|no"
 _ONLY_YEAR = re.compile(rf"(?:(?:year|{_YEAR_WORDS}|{_EVENT})\b ?)+")
+_SHORT_YEAR = re.compile(r"(?:model |birth ?)?(?:year|yr)(?: ?born)?")
 _CLOCK = {  # with the range of each
     "month|mo|mon|mnth|monat|mois|mes": (1, 12),
     "quarter|qtr": (1, 4),
@@ -170,7 +171,8 @@ def _key(column: _Numbers) -> Verdict | None:
     if column.low != 1 and column.high < 25 and not column.words.endswith(("id", "code")):
         return None  # indicators, small counts and years of school
     if _KEY.fullmatch(column.words) and not _ENDS_IN_ID.fullmatch(column.words):
-        return column.as_identifier() if column.whole and _is_assigned(column) else None
+        coded = column.words.endswith("code") or _is_assigned(column)
+        return column.as_identifier() if column.whole and coded else None
     if column.position > 2 or column.low != 1 or not 20 < column.high <= column.count / 2:
         return None
     numbered = not column.named_as_amount and np.isin(column.steps, (0, 1)).all()
@@ -205,7 +207,7 @@ def _date(column: _Numbers, lone: bool) -> Verdict | None:
         (column.within(1000, 2200) and _ONLY_YEAR.fullmatch(column.words))
         or column.within(1500, 2100)
     ) and _YEAR.search(column.words)
-    short = column.within(50, 99) and column.words in ("year", "yr", "model year")
+    short = column.within(50, 99) and _SHORT_YEAR.fullmatch(column.words)
     if (named or short or (lone and column.within(1940, 2035))) and not column.named_as_amount:
         return Verdict("unused", "years", "calendar years") if column.whole else None
     if column.within(190001, 210012) and column.whole and column.levels >= 4:
@@ -213,6 +215,8 @@ def _date(column: _Numbers, lone: bool) -> Verdict | None:
     if column.within(19000101, 21001231) and column.whole:
         month, day = column.values // 100 % 100, column.values % 100
         return DATES if np.all((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)) else None
+    if column.within(101, 991231) and column.words == "date" and column.whole:  # 800102, 10398
+        return DATES
     excel_days = column.within(10_000, 60_000) and _DAY_COUNT.search(column.words)
     # From 1995 to 2039, in seconds or their thousandths
     since_1970 = any(column.within(8e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9))

@@ -39,11 +39,10 @@ class Verdict(NamedTuple):
     reason: str
 
 
-NO_VALUES = Verdict("unused", "empty", "empty")
-ONE_VALUE = Verdict("unused", "constant", "constant")
+EMPTY = Verdict("unused", "empty", "empty")
+CONSTANT = Verdict("unused", "constant", "constant")
 DATES = Verdict("unused", "dates", "dates or times")
 ROW_NUMBERS = Verdict("unused", "row numbers", "row numbers")
-CONSTANT, EMPTY = ("unused", "constant"), ("unused", "empty")
 MOST_LEVELS = 50
 
 
@@ -99,7 +98,7 @@ def repeats(levels: int, filled: int) -> bool:
 def constants(values: Values) -> Iterator[tuple[str, Verdict]]:
     summary = values.summary
     for position in np.flatnonzero(~(summary.low < summary.high)).tolist():
-        yield values.names[position], ONE_VALUE if summary.count[position] else NO_VALUES
+        yield values.names[position], CONSTANT if summary.count[position] else EMPTY
 
 
 def jottings(values: Values, header: Mapping[str, str]) -> Iterator[tuple[str, Verdict]]:
@@ -111,7 +110,7 @@ def jottings(values: Values, header: Mapping[str, str]) -> Iterator[tuple[str, V
 
 def identifier_role(levels: int, filled: int, height: int) -> Verdict:
     if levels == 1:
-        return ONE_VALUE
+        return CONSTANT
     if levels == filled >= 0.95 * height:
         return Verdict("label", "identifiers", "identifiers")
     if levels <= min(MOST_LEVELS, filled / 2):
@@ -123,7 +122,7 @@ def text_role(column: pl.Series) -> Verdict:
     present = column.drop_nulls()
     filled, levels = len(present), present.n_unique()
     if levels < 2:
-        return ONE_VALUE if levels else NO_VALUES
+        return CONSTANT if levels else EMPTY
     sample = present.gather_every(max(filled // 1000, 1))
     if sample.str.contains(_DATE_OR_TIME).sum() >= 0.9 * len(sample):
         return DATES

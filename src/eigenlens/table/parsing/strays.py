@@ -66,7 +66,7 @@ def _few_values(column: pl.Series) -> bool:
 
 
 def _is_subnumber(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9]+[A-Fa-f]", text))
+    return bool(re.fullmatch(r"[0-9]+[A-Fa-f]|[A-Fa-f][0-9]+", text))
 
 
 def _mixed_units(units: list[str]) -> Mixture:
