@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -41,50 +42,90 @@ def shuttle():
     read(page)
 
 
-def million():
-    """A report under 30 MB that opens and responds."""
-
+def groups(rows, columns):
     def write(path):
         random = np.random.default_rng(0)
-        groups = random.integers(8, size=1_000_000)
-        values = 2 * random.normal(size=(8, 30))[groups] + random.normal(size=(len(groups), 30))
+        groups = random.integers(8, size=rows)
+        values = 2 * random.normal(size=(8, columns))[groups] + random.normal(size=(rows, columns))
         pl.DataFrame(values).with_columns(
             group=np.array(list("abcdefgh"))[groups], name=pl.format("item {}", pl.row_index())
         ).write_parquet(path)
 
-    ours, page = explore(cached("groups-1000000x30.parquet", write), "--label", "name", repeats=1)
-    show("explore 1,000,000 x 30", "eigenlens", ours)
+    table = cached(f"groups-{rows}x{columns}.parquet", write)
+    ours, page = explore(table, "--label", "name", repeats=1)
+    show(f"explore {rows:,} x {columns}", "eigenlens", ours)
     read(page)
 
 
-def read(report):
-    """Open a report in Chromium, with no graphics card, and time what a reader would do."""
+def hundred_thousand():
+    """Hover, lasso and recolouring within 100 ms."""
+    groups(100_000, 50)
+
+
+def million():
+    """Within 500 ms, from a file of under 40 MB."""
+    groups(1_000_000, 30)
+
+
+# From the last input event until the browser has painted the frame that answers it.
+STOPWATCH = """kind => {
+    window.elapsed = new Promise(resolve => addEventListener(kind, event =>
+        requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - event.timeStamp))),
+        {once: true, capture: true}));
+}"""
+
+
+def read(report, chart="map"):
+    """Open a report in Chromium, with no graphics card, and time real keys and a real pointer."""
     from playwright.sync_api import sync_playwright
 
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         (path := Path(folder) / "report.html").write_bytes(report)
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
-        ).new_page()
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
+        page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.set_default_timeout(120_000)
-        biplot, drawn = page.locator("#chart-biplot"), "#chart-biplot[aria-busy=false]"
+        figure, drawn = page.locator(f"#chart-{chart}"), f"#chart-{chart}[aria-busy=false]"
+        start = time.perf_counter()
+        page.goto(path.as_uri())
+        page.wait_for_selector(".scripted")
+        figure.evaluate("figure => figure.scrollIntoView()")
+        page.wait_for_selector(drawn)
+        print(
+            f"  The report is {len(report) / 1e6:.1f} MB, and its {chart} is drawn after "
+            f"{time.perf_counter() - start:.1f} s. In milliseconds, five times each:"
+        )
+        box, times = figure.locator("canvas").first.bounding_box(), defaultdict(list)
 
-        def timed(action, sign):
-            start = time.perf_counter()
-            action()
-            page.wait_for_selector(sign)
-            return f"{time.perf_counter() - start:.1f} s"
+        def move(across, down):
+            page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
 
-        opening = timed(lambda: page.goto(path.as_uri()), drawn)
-        page.wait_for_selector("#chart-geometry[aria-busy=false]")
-        biplot.scroll_into_view_if_needed()
-        selecting = timed(lambda: biplot.locator("button.key").last.dispatch_event("click"), drawn)
-        colouring = timed(lambda: page.select_option("#colour", label="Neighbours kept"), drawn)
-    print(
-        f"  The report is {len(report) / 1e6:.1f} MB. Its biplot is drawn after {opening}, "
-        f"shows a selection in {selecting} and changes colour in {colouring}."
-    )
+        def timed(name, event, action, *arguments):
+            page.wait_for_timeout(200)
+            page.evaluate(STOPWATCH, event)
+            action(*arguments)
+            times[name].append(page.evaluate("elapsed"))
+            assert page.query_selector(drawn)
+
+        page.click(".colour input")
+        names = page.locator(".colour li[aria-disabled=false]").all_inner_texts()[-5:]
+        page.keyboard.press("Escape")
+        for turn, name in enumerate(names):
+            timed("hover", "pointermove", move, 0.3 + 0.1 * turn, 0.5)
+            move(0.01, 0.01)
+            page.mouse.down()
+            for corner in [(0.6 - 0.03 * turn, 0.01), (0.5, 0.99), (0.01, 0.99)]:
+                move(*corner)
+            timed("lasso round half the rows", "pointerup", page.mouse.up)
+            assert page.is_visible(".selection")
+            page.keyboard.press("Escape")
+            page.click(".colour input", click_count=3)
+            page.keyboard.type(name)
+            timed("colour by another column", "keydown", page.keyboard.press, "Enter")
+    for name, taken in times.items():
+        print(f"    {name}: median {np.median(taken):.0f}, slowest {max(taken):.0f}")
 
 
 if __name__ == "__main__":
-    run({"wine": wine, "shuttle": shuttle, "million": million})
+    run({each.__name__: each for each in (wine, shuttle, hundred_thousand, million)})

@@ -79,6 +79,8 @@ class Panel:
             return self.y.span / self.x.span, 0
         if self.y.of_names:
             count = self.y.span
+            if any(isinstance(mark, Points) and mark.rows is not None for mark in self.marks):
+                return 0, max(count * NAME_HEIGHT, min(count * 70, 340))  # strips of dots
             return 0, max(count * NAME_HEIGHT, min(count * 1.7 * NAME_HEIGHT, 13 * NAME_HEIGHT))
         return self.aspect, 0 if self.aspect > 0.8 else 190
 

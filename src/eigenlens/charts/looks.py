@@ -17,6 +17,7 @@ _MOST_COLOURS = 200
 _MOST_IN_EVERY_PANEL = 120_000  # of a page; each panel of more rows would add megabytes
 _FEWEST_OF_A_GROUP = 30
 _FAR_SHARE = 0.002  # at each end of an axis
+_WORTH_A_CLOSE_UP = 0.55  # of the whole frame, at most
 
 
 @dataclass(frozen=True)
@@ -129,11 +130,17 @@ class Looks:
         if len(self.shown) * _FAR_SHARE < 1:
             return self
         own = places.T.take(self.shown, axis=1)  # (axes, rows), which NumPy reduces far quicker
-        low, high = np.quantile(own, [_FAR_SHARE, 1 - _FAR_SHARE], axis=1, keepdims=True)
+        some = own[:, :: 1 + len(self.shown) // 100_000]
+        low, high = np.quantile(some, [_FAR_SHARE, 1 - _FAR_SHARE], axis=1, keepdims=True)
         room = 0.2 * (high - low).max()
+        if np.ptp(own, axis=1).max() <= (high - low).max() / _WORTH_A_CLOSE_UP:
+            return self
         near = ((low - room <= own) & (own <= high + room)).all(axis=0)
         near |= np.isin(self.shown, self.highlighted)
-        if np.ptp(own.compress(near, axis=1), axis=1).max() > 0.55 * np.ptp(own, axis=1).max():
+        if (
+            np.ptp(own.compress(near, axis=1), axis=1).max()
+            > _WORTH_A_CLOSE_UP * np.ptp(own, axis=1).max()
+        ):
             return self
         with_far = self.shown if self.interactive else None
         return replace(self, shown=self.shown[near], far=int((~near).sum()), with_far=with_far)

@@ -11,7 +11,7 @@ from eigenlens.charts.text import short_names, text_width
 
 _HEIGHT = 14
 _ANGLES = np.arange(12) * np.pi / 6
-_GAPS = np.array([5.0, 15.0, 28.0, 44.0])  # pixels from a place to the edge of its label
+_GAPS = np.array([5.0, 15.0, 28.0, 44.0, 64.0])  # pixels from a place to the edge of its label
 _DIRECTIONS = np.tile(np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), (len(_GAPS), 1))
 _DISTANCES = np.repeat(_GAPS, len(_ANGLES))
 _BREATHING_ROOM = np.array([10, 3])  # pixels; labels that are closer read as one
@@ -36,7 +36,8 @@ def place_labels(panel: Panel, width: float, height: float) -> list[Placed]:
     frame = np.array([width, height])
     start, end = np.array([panel.x.limits, panel.y.limits]).T
     scale = frame / (end - start)
-    board, placed = _Board(frame, (_obstacles(panel) - start) * scale), []
+    named = (np.concatenate([mark.at for mark in wanted]) - start) * scale
+    board, placed = _Board(frame, (_obstacles(panel) - start) * scale, named), []
     for mark in wanted:
         for at, text in zip(mark.at, short_names(mark.texts), strict=True):
             outward = np.array(mark.toward) if mark.toward else at * scale
@@ -48,8 +49,8 @@ def place_labels(panel: Panel, width: float, height: float) -> list[Placed]:
 class _Board:
     """A plotting area in pixels, filling up with labels."""
 
-    def __init__(self, frame: Array, obstacles: Array) -> None:
-        self._frame, self._obstacles = frame, obstacles
+    def __init__(self, frame: Array, obstacles: Array, named: Array) -> None:
+        self._frame, self._obstacles, self._named = frame, obstacles, named
         self._middles, self._halves = np.empty((0, 2)), np.empty((0, 2))
 
     def claim(
@@ -68,7 +69,14 @@ class _Board:
         if not (free.any() and ((anchor >= 0) & (anchor <= self._frame)).all()):
             return None
         tethers = anchor + np.multiply.outer([0.4, 0.8], _DIRECTIONS * _DISTANCES[:, None])
+        tethered = (_GAPS[0] < _DISTANCES) & (not mark.centred)
         if not (mark.centred or mark.toward):
+            # A name that is as near to another named place would be read as that one's.
+            others = self._named[(self._named != anchor).any(axis=1)]
+            reach = np.minimum(_distances(middles, half, anchor[None]), 8) + 2
+            doubtful = (_distances(middles, half, others) < reach).any(axis=1)
+            costs += doubtful * np.where(tethered, 35, 70)
+            tethered |= doubtful
             costs += 7 * np.sqrt(_overlaps(middles, self._obstacles, half + 2).sum(axis=1))
             near = self._halves + half + _BREATHING_ROOM
             costs += 9 * _overlaps(middles, self._middles, near).any(axis=1)
@@ -79,7 +87,7 @@ class _Board:
         self._halves = np.vstack([self._halves, half])
         self._obstacles = np.vstack([self._obstacles, tethers[:, best].repeat(3, axis=0)])
         right, up = offsets[best].round(1).tolist()
-        return (right, up), bool(_DISTANCES[best] > _GAPS[0]) and not mark.centred
+        return (right, up), bool(tethered[best])
 
 
 def _candidates(half: Array, outward: Array, centred: bool) -> tuple[Array, Array]:
@@ -90,6 +98,13 @@ def _candidates(half: Array, outward: Array, centred: bool) -> tuple[Array, Arra
     return offsets, 0.6 * _DISTANCES - 9 * _DIRECTIONS @ outward / (np.hypot(*outward) or 1.0)
 
 
+def _distances(middles: Array, half: Array, places: Array) -> Array:
+    """(middles, places), from the edges of labels."""
+    outside = (np.abs(middles[:, None] - places) - half).clip(0)
+    distances: Array = np.hypot(outside[..., 0], outside[..., 1])
+    return distances
+
+
 def _overlaps(middles: Array, others: Array, reach: Array) -> Mask:
     across = np.abs(middles[:, :1] - others[:, 0]) < reach[..., 0]
     overlapping: Mask = across & (np.abs(middles[:, 1:] - others[:, 1]) < reach[..., 1])
@@ -97,13 +112,11 @@ def _overlaps(middles: Array, others: Array, reach: Array) -> Mask:
 
 
 def _obstacles(panel: Panel) -> Array:
-    """Places that a label should not cover: dots, arrows, and above all what others name."""
+    """Places that a label should not cover: dots and arrows."""
     places: list[Array] = [np.empty((0, 2))]
     for mark in panel.marks:
         if isinstance(mark, Points):
             places.append(mark.at[sample_rows(len(mark.at), _MOST_OBSTACLES, seed=0)])
         elif isinstance(mark, Arrows):
             places.append((np.linspace(0.1, 1, 24)[:, None, None] * mark.at).reshape(-1, 2))
-        elif isinstance(mark, Labels):
-            places.append(np.repeat(mark.at, 6, axis=0))
     return np.concatenate(places)

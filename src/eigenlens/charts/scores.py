@@ -47,7 +47,7 @@ class Plane:
             )
         if len(self.titles) == 2:
             groups = group_names(looks, self.places, len(GROUP_COLOURS) if side else MOST_GROUPS)
-            rows = row_names(looks, self.places, extremes=not side)
+            rows = row_names(looks, self.places, extremes=self.measured and not side, small=side)
             drawn = [*highlight_names(looks, self.places), *drawn, *groups, *rows]
         framed = Points | Arrows if looks.far else Points | Arrows | Area
         others = (mark.at for mark in drawn if isinstance(mark, framed) and mark is not dots)
@@ -100,7 +100,7 @@ def biplot(
         raise InputError(f"{option('arrows', arrows)} is not possible: give a count from 0.")
     lengths = np.linalg.norm(directions, axis=1)
     longest = strongest(lengths, arrows)
-    reach = np.linalg.norm(plane.places[looks.shown], axis=1)
+    reach = np.hypot(*plane.places.T.take(looks.shown, axis=1))
     # The arrows should rival the cloud, yet stay legible in a frame that outliers stretch.
     stretch = float(f"{max(np.quantile(reach, 0.97), 0.45 * reach.max()) / lengths.max():.2g}")
     tips = stretch * directions[longest]

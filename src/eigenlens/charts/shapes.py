@@ -40,7 +40,7 @@ def group_ellipses(looks: Looks, places: Array, wanted: bool | None) -> list[Are
     if wanted is None and len(groups) > _MOST_ELLIPSES:
         return []
     return [
-        Area(ellipse(places[rows]), level.colour, opacity=0.09, of_group=True)
+        Area(ellipse(places.take(rows, axis=0)), level.colour, opacity=0.09, of_group=True)
         for level, rows in groups
     ]
 
@@ -72,14 +72,17 @@ def highlight_names(looks: Looks, places: Array) -> list[Mark]:
     return [Labels(places[rows], looks.names(rows), INK, bold=True)]
 
 
-def row_names(looks: Looks, places: Array, extremes: bool) -> list[Mark]:
+def row_names(looks: Looks, places: Array, extremes: bool, small: bool) -> list[Mark]:
     """Names for all of a few rows, or for the farthest of many unless some are highlighted."""
-    few = len(looks.shown) <= (_NAME_ALL_UP_TO if extremes else _NAME_ALL_UP_TO // 3)
+    few = len(looks.shown) <= _NAME_ALL_UP_TO // (3 if small else 1)
     if not looks.named or not (few or (extremes and not len(looks.highlighted))):
         return []
     rows = np.setdiff1d(looks.shown, looks.highlighted, assume_unique=True)
-    distances = np.linalg.norm(places[rows] - np.nanmean(places[looks.shown], axis=0), axis=1)
-    rows = rows[np.argsort(-distances)][: None if few else _EXTREMES_NAMED]
+    own = places.T.take(rows, axis=1)
+    distances = ((own - places.T.take(looks.shown, axis=1).mean(axis=1)[:, None]) ** 2).sum(axis=0)
+    count = len(rows) if few else _EXTREMES_NAMED
+    far = np.argpartition(-distances, count - 1)[:count]
+    rows = rows[far[np.argsort(-distances[far])]]
     return [Labels(places[rows], looks.names(rows), MUTED, optional=not few)]
 
 

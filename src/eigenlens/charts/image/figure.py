@@ -26,6 +26,7 @@ _FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Noto Sans CJK JP", "Arial 
 _PANEL_WIDTHS = {1: 560, 2: 330, 3: 240}  # pixels, by the number across
 _MARGIN = 62
 _LINE = 16
+_MOST_KEYS_DOWN = 40
 _SAVING: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 3}},  # a quarter quicker than 6, and an eighth larger
     "svg": {"metadata": {"Date": None}},  # undated, so that one chart always gives one file
@@ -74,8 +75,10 @@ def new_figure(chart: Chart, dpi: int | None = None) -> Figure:
     width, height = _grid_size(chart)
     legend_width = max((text_width(label) + 40 for _, label in entries), default=0)
     per_line = max(1, int(width // (legend_width or 1)))
+    columns = math.ceil(len(entries) / _MOST_KEYS_DOWN)
     if beside:
-        width, height = width + legend_width, max(height, (_LINE + 2) * len(entries))
+        width += columns * legend_width
+        height = max(height, (_LINE + 2) * math.ceil(len(entries) / columns))
     else:
         height += _LINE * math.ceil(len(entries) / per_line)
     title = textwrap.wrap(chart.title, int(width / 8.5))
@@ -92,7 +95,7 @@ def new_figure(chart: Chart, dpi: int | None = None) -> Figure:
         figure.text(y=below, s="\n".join(note), size=8.5, color=palette.MUTED, **corner)
         axes = _add_axes(figure, chart)
         if beside:
-            add_legend(figure, entries, loc="outside right center")
+            add_legend(figure, entries, loc="outside right center", ncols=columns)
         elif entries:
             add_legend(figure, entries, loc="outside lower center", ncols=per_line)
         _paint_panels(chart, axes)
@@ -102,7 +105,8 @@ def new_figure(chart: Chart, dpi: int | None = None) -> Figure:
 def paint_on(chart: Chart, axes: Sequence[Any]) -> None:
     """Paint on the caller's axes, one for each panel, in the caller's fonts."""
     if entries := legend_entries(chart):
-        add_legend(axes[-1], entries, loc="upper left", bbox_to_anchor=(1, 1))
+        columns = math.ceil(len(entries) / _MOST_KEYS_DOWN)
+        add_legend(axes[-1], entries, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns)
     if len(axes) == 1:
         axes[0].set_title(chart.title, loc="left", **LITERAL)
     if chart.note:

@@ -44,7 +44,7 @@ export function flatAxes(scene) {
         fill: axis.grid ? palette.MUTED : palette.INK,
         "font-size": axis.grid ? FONT_SIZE - 1 : upright ? FONT_SIZE : tickSize,
         ...(upright || slant ? { "text-anchor": "end" } : {}),
-        ...marking(scene, x.title === "Component" && !upright ? `PC${name}` : name),
+        ...(!axis.grid && marking(scene, name)),
       };
       const half = slant ? 0 : textWidth(name) / 2;
       const middle = Math.min(at, width - left - half);
@@ -111,7 +111,7 @@ export function solidAxes({ panel: { axes }, frame, palette }) {
     }
     const angle = at === 2 ? 90 : (Math.atan((y0 - y1) / (x1 - x0)) * 180) / Math.PI || 0;
     const middle = outside(frame.centre[at], axis.ticks ? 16 : 36);
-    names.push(text(axis.title, middle, { class: "title" }, angle, Math.max(length, 130)));
+    names.push(text(axis.title, middle, { class: "title" }, angle, Math.max(length, 100)));
   });
   return [...walls, ...lines, ...names];
 }

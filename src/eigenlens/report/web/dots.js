@@ -56,16 +56,18 @@ export function paintCloud(context, scene, cloud) {
   const { store, palette, colouring } = scene;
   const { rows, seen, mark } = cloud;
   const [size, opacity] = sizeIn(scene, cloud);
-  const extra = rows[0] >= store.rows.analysed; // supplementary rows keep their own colour
+  const extra = mark.supplementary; // these keep their own colour
   const paint = colouring && !extra ? paintOf(colouring, palette) : null;
   const shaping = extra ? null : store.atLevel(store.state.shaping);
   const shapes = shaping?.codes.integers;
   const colours = paint?.colours ?? [extra ? mark.colour : palette.BLUE];
-  const symbols = (paint?.symbols ?? ["circle"]).map((name) => palette.SYMBOLS.indexOf(name));
+  const symbols = (paint?.symbols ?? [extra ? "diamond" : "circle"]).map((name) =>
+    palette.SYMBOLS.indexOf(name),
+  );
   const lit = (store.state.matches ?? store.state.selected)?.mask;
   const rare = Array.from(
     colouring?.levels && paint ? paint.sizes : [],
-    (count) => count < Math.min(SMALL_SHARE * rows.length, 100),
+    (count) => count < Math.min(SMALL_SHARE * rows.length, 300),
   );
   // A look is a colour's code and a symbol's, in one number.
   const looks = new Uint16Array(rows.length);
@@ -80,13 +82,17 @@ export function paintCloud(context, scene, cloud) {
   }
   const layer = { context, cloud, looks, colours, palette };
   /** @param {Int32Array} which @param {number} width @param {number} alpha */
-  const draw = (which, width, alpha, fade = 1, edged = false) => {
+  const draw = (which, width, alpha, fade = 1, edge = "") => {
     if (which.length > MOST_ONE_BY_ONE) sumDots(layer, which, width, alpha, fade);
-    else drawDots(layer, which, width, alpha * fade, edged);
+    else drawDots(layer, which, width, alpha * fade, edge);
   };
   draw(back.subarray(0, behind), size, opacity, lit ? FADED / opacity : 1);
-  const larger = Math.max(size, Math.min(dotStyle(palette, 10 * ahead)[0], 2 * size + 1));
-  draw(front.subarray(0, ahead), larger, ahead > MOST_ONE_BY_ONE ? opacity : 1, 1, ahead < 600);
+  const larger = Math.max(
+    size,
+    Math.min(dotStyle(palette, 10 * ahead)[0], 2 * size + (lit ? 2 : 0)),
+  );
+  const edge = ahead > 600 ? "" : lit && ahead < 0.05 * behind ? palette.INK : "#fff";
+  draw(front.subarray(0, ahead), larger, ahead > MOST_ONE_BY_ONE ? opacity : 1, 1, edge);
   Object.assign(context, { globalAlpha: 0.7, strokeStyle: palette.MUTED, lineWidth: 0.8 });
   for (const at of cloud.pinned.slice(0, MOST_ONE_BY_ONE))
     context.strokeRect(cloud.xs[at] - 3.5, cloud.ys[at] - 3.5, 7, 7);
@@ -102,16 +108,16 @@ function outline({ SYMBOLS, SYMBOL_GROWTH }, symbol, size) {
 
 /**
  * The commonest look goes first, so that no group is buried.
- * @param {Layer} layer @param {Int32Array} which @param {number} size @param {number} opacity @param {boolean} edged
+ * @param {Layer} layer @param {Int32Array} which @param {number} size @param {number} opacity @param {string} edge
  */
 function drawDots(
   { context, cloud: { xs, ys }, looks, colours, palette },
   which,
   size,
   opacity,
-  edged,
+  edge,
 ) {
-  Object.assign(context, { globalAlpha: opacity, strokeStyle: "#fff", lineWidth: 1.5 });
+  Object.assign(context, { globalAlpha: opacity, strokeStyle: edge, lineWidth: 1.5 });
   /** @type {Record<number, number[]>} */
   const batches = {};
   for (const at of which) (batches[looks[at]] ??= []).push(at);
@@ -124,7 +130,7 @@ function drawDots(
       if (look & 7) for (const [x, y] of corners) context.lineTo(xs[at] + x, ys[at] + y);
       else context.arc(xs[at], ys[at], size / 2, 0, 2 * Math.PI);
       context.closePath();
-      if (edged) context.stroke();
+      if (edge) context.stroke();
       context.fill();
     }
   }

@@ -3,7 +3,7 @@
 import { element, part, parts } from "./dom.js";
 import { homeCamera, widest } from "./frame.js";
 import { listen } from "./gestures.js";
-import { entriesOf, legendKey } from "./legend.js";
+import { entriesOf, fadedEntry, legendKey } from "./legend.js";
 import { Plot } from "./plot.js";
 import { savePng } from "./png.js";
 
@@ -118,6 +118,9 @@ export class Exhibit {
     legend.replaceChildren(...entriesOf(store, view).map((entry) => legendKey(store, entry)));
     parts(legend, ":scope > *")[focused]?.focus({ preventScroll: true });
     if (scrollTop) legend.scrollTop = scrollTop;
+    // It stands apart, since a longer legend would move the chart from under the hand.
+    const faded = fadedEntry(store, view).map((entry) => legendKey(store, entry));
+    part(this.figure, ".faded").replaceChildren(...faded);
   }
 
   /** Gives each panel its final size, so that the page does not jump as charts are drawn. */

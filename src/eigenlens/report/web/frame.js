@@ -65,7 +65,8 @@ export function measure(panel, width, named = true) {
   const tickSize = slant ? Math.min(FONT_SIZE, Math.floor(pitch)) : FONT_SIZE;
   const names = (widest(x.ticks) * Math.sin((slant * Math.PI) / 180) * tickSize) / FONT_SIZE;
   const below = (x.ticks?.length === 0 ? 4 : 20) + Math.max(names - 4, 0);
-  const tall = Math.max(ratio * inner, least);
+  // On a phone, a wide chart of equal units gets more height than it needs, for its labels.
+  const tall = Math.max(ratio * inner, least, panel.equal ? Math.min(inner, 310) : 0);
   const height = 6 + tall + (z ? 0 : below + wrap(x.title, width - 8).length * LINE + 6);
   return { width, height, left, top: 6, inner, tall, below, slant, tickSize, named };
 }
@@ -75,13 +76,15 @@ export function measure(panel, width, named = true) {
 /** An affine map from a panel's data to pixels of its plotting area, in 2-D or in 3-D. */
 export class Frame {
   /** @param {Panel} panel @param {Size} size @param {Camera} camera @param {number} turn From 0 to 1. */
-  constructor({ axes, turned }, size, camera, turn = 1) {
+  constructor({ axes, turned, equal }, size, camera, turn = 1) {
     const { inner, tall } = size;
     const { zoom, middle, azimuth, elevation } = camera;
     this.size = size;
     this.camera = camera;
     this.centre = axes.map(({ limits: [low, high] }) => (low + high) / 2);
     this.spans = axes.map(({ limits: [low, high] }) => high - low || 1);
+    if (equal && axes.length === 2)
+      this.spans[1] = (Math.sign(this.spans[1]) * Math.abs(this.spans[0]) * tall) / inner;
     this.origin = [
       inner * (0.5 + zoom * (0.5 - middle[0])),
       tall * (0.5 + zoom * (0.5 - middle[1])),
@@ -93,7 +96,7 @@ export class Frame {
     ];
     if (axes.length === 3) {
       const [cos, sin, lift] = [Math.cos(azimuth), Math.sin(azimuth), Math.sin(elevation)];
-      const edge = Math.min(inner - 70, tall - 30) / 1.45;
+      const edge = Math.min(inner - 90, tall - 70) / 1.42;
       right = [-sin, cos, 0].map((each) => each * edge);
       down = [lift * cos, lift * sin, -Math.cos(elevation)].map((each) => each * edge);
     }

@@ -1,25 +1,24 @@
-// Chooses a panel's labels and finds them room. It follows charts/placing.py, which does this for
-// image files, but knows the true width of text and works again at every zoom.
+// A panel's labels: those that Python gave, the names of rows, and the names of groups.
 
 import { marking, text } from "./axes.js";
 import { darker } from "./colours.js";
 import { indexIn, rowName } from "./data.js";
 import { svg, textWidth } from "./dom.js";
+import { Board, HALF_HEIGHT } from "./placing.js";
 
 /** @import { Cloud } from "./dots.js" */
 /** @import { Scene } from "./plot.js" */
 /** @import { Groups, Manner } from "./types.js" */
-/** @typedef {Manner & {text: string, x: number, y: number, colour: string, kind?: string}} Label */
+/** @import { Label } from "./placing.js" */
 
-const HALF_HEIGHT = 7;
-const GAPS = [5, 15, 28, 44, 64]; // pixels from a place to the edge of its label
-const DIRECTIONS = Array.from({ length: 12 }, (_, at) => [
-  Math.cos((at * Math.PI) / 6),
-  Math.sin((at * Math.PI) / 6),
-]);
-const CROWDED = 0.12; // the share of the plotting area that labels cover
-const MOST_NAMED_ROWS = 40;
+const MOST_NAMED_ROWS = 60;
 const FEWEST_NAMED_GROUPS = 5;
+const HALO = {
+  stroke: "#ffffffd9",
+  "stroke-width": 3,
+  "stroke-linejoin": "round",
+  "paint-order": "stroke",
+};
 const CELL = 18; // pixels
 
 /** At most so many of a cloud's positions, evenly through it. @param {Cloud} cloud @param {number} most */
@@ -66,7 +65,7 @@ function groupNames({ clouds: [cloud], frame, colouring, palette }, groups) {
     const [x, y] = [around(sumX, best) / most, around(sumY, best) / most];
     const ink = groups === colouring ? darker(colour) : palette.INK;
     const centred = counts[best] < 0.6 * sizes[code]; // else its name would hide it
-    return [{ text: short, x, y, colour: ink, bold: true, centred, optional: true, kind: "group" }];
+    return [{ text: short, x, y, colour: ink, bold: true, centred, optional: true, group: true }];
   });
 }
 
@@ -84,9 +83,9 @@ function groupsToName({ store, colouring, panel, frame, clouds: [cloud] }) {
 }
 
 /** @param {Scene} scene @param {number[]} rows @param {string} colour @param {Manner} manner @returns {Label[]} */
-function rowNames({ clouds, store }, rows, colour, manner) {
-  return clouds.flatMap(({ xs, ys, rows: own, mark }) =>
-    (mark.small ? [] : rows).flatMap((row) => {
+function rowNames({ clouds, store, view }, rows, colour, manner) {
+  return clouds.flatMap(({ xs, ys, rows: own }) =>
+    (view.across > 2 ? [] : rows).flatMap((row) => {
       const [at, name] = [indexIn(own, row), rowName(store.rows, row)];
       const text = name.length > 30 ? `${name.slice(0, 21)}…${name.slice(-8)}` : name;
       return at < 0 ? [] : [{ text, x: xs[at], y: ys[at], colour, ...manner }];
@@ -100,10 +99,11 @@ function wantedLabels(scene) {
   const given = marks.flatMap((mark) => {
     if (mark.kind !== "Labels") return [];
     const [xs, ys] = frame.pixels(mark.at.map((each) => each.all));
-    return mark.texts.map((text, at) => ({ ...mark, text, x: xs[at], y: ys[at], kind: "" }));
+    return mark.texts.map((text, at) => ({ ...mark, text, x: xs[at], y: ys[at] }));
   });
   const few = clouds.reduce((sum, each) => sum + each.seen.length, 0) <= MOST_NAMED_ROWS;
-  const close = few && frame.camera.zoom > 1 && store.rows.label ? clouds : [];
+  const unnamed = clouds.filter(({ mark }) => mark.supplementary || frame.camera.zoom > 1);
+  const close = few && store.rows.label ? unnamed : [];
   const seen = close.flatMap(({ seen, rows }) => Array.from(seen, (at) => rows[at]));
   const { focus } = store.state;
   const groups = groupsToName(scene);
@@ -135,117 +135,31 @@ function obstaclesIn({ clouds, marks, frame }) {
   return [...dots, ...shafts];
 }
 
-/** Gives each label in turn the cheapest free spot. One that finds none is left out. @param {Scene} scene */
+/** A label that finds no room is left out. @param {Scene} scene */
 export function labelShapes(scene) {
+  const { frame, palette, panel } = scene;
   const wanted = scene.turning ? [] : wantedLabels(scene);
-  if (!wanted.length) return [];
-  const { inner, tall } = scene.frame.size;
-  const [obstacles, origin] = [
-    obstaclesIn(scene),
-    scene.frame.pixel([0, 0, 0].slice(-scene.panel.axes.length)),
-  ];
-  /** @type {number[][]} */
-  const taken = []; // each label's middle and half its width
-  /** @param {number} x @param {number} y @param {number} half @param {number} high */
-  const meets = (x, y, half, high) =>
-    taken.some(
-      (box) => Math.abs(box[0] - x) < box[2] + half && Math.abs(box[1] - y) < HALF_HEIGHT + high,
-    );
+  const board = new Board(frame.size, wanted.length ? obstaclesIn(scene) : [], wanted);
+  const origin = frame.pixel(panel.axes.map(() => 0));
   return wanted.flatMap((label) => {
-    const covered = taken.reduce((sum, box) => sum + 4 * box[2] * HALF_HEIGHT, 0);
-    if (label.optional && covered > (label.kind ? 1.6 : 1) * CROWDED * inner * tall) return [];
-    const marked = marking(scene, label.text);
-    const half = textWidth(label.text, label.bold || "fill" in marked) / 2 + 2;
-    const away = label.toward
-      ? [label.toward[0], -label.toward[1]]
-      : [label.x - origin[0], label.y - origin[1]];
-    const free = !label.centred && !label.toward;
-    let best = { cost: Infinity, x: 0, y: 0, tethered: false };
-    for (const gap of label.kind || label.toward ? GAPS.slice(0, 3) : GAPS)
-      for (const [dx, dy] of DIRECTIONS) {
-        const reach = label.centred ? gap - GAPS[0] : gap + 3 * Number(label.bold ?? 0);
-        /** @param {number} part @param {number} extent */
-        const step = (part, extent) =>
-          part * reach + (label.centred ? 0 : Math.min(Math.max(1.5 * part, -1), 1) * extent);
-        const [x, y] = [label.x + step(dx, half), label.y + step(dy, HALF_HEIGHT)];
-        let cost =
-          0.6 * gap -
-          (label.centred ? 0 : (9 * (dx * away[0] + dy * away[1])) / (Math.hypot(...away) || 1));
-        if (
-          cost >= best.cost ||
-          x < half ||
-          x > inner - half ||
-          y < HALF_HEIGHT ||
-          y > tall - HALF_HEIGHT
-        )
-          continue;
-        if (meets(x, y, half, HALF_HEIGHT)) continue;
-        /** @param {number} px @param {number} py */
-        const distance = (px, py) =>
-          Math.hypot(
-            Math.max(Math.abs(px - x) - half, 0),
-            Math.max(Math.abs(py - y) - HALF_HEIGHT, 0),
-          );
-        // A name that is about as near to another named place would be read as that one's.
-        const own = distance(label.x, label.y);
-        const rivals = free
-          ? wanted.filter(
-              (other) =>
-                other !== label &&
-                !other.centred &&
-                distance(other.x, other.y) < Math.min(own, 12) + 3,
-            )
-          : [];
-        if (free) {
-          const hidden = obstacles.filter(
-            (at) => Math.abs(at[0] - x) < half + 2 && Math.abs(at[1] - y) < HALF_HEIGHT + 2,
-          );
-          const crossed = [0.4, 0.8].filter((part) =>
-            meets(label.x + dx * gap * part, label.y + dy * gap * part, 0, 0),
-          );
-          cost +=
-            7 * Math.sqrt(hidden.length) +
-            15 * crossed.length +
-            9 * Number(meets(x, y, half + 10, HALF_HEIGHT + 3));
-          cost += rivals.length ? (gap > GAPS[0] ? 14 : 45) : 0;
-        }
-        if (cost < best.cost)
-          best = { cost, x, y, tethered: !label.centred && (gap > GAPS[0] || rivals.length > 0) };
-      }
-    if (best.cost === Infinity) return [];
-    taken.push([best.x, best.y, half]);
-    if (best.tethered) obstacles.push([(label.x + best.x) / 2, (label.y + best.y) / 2]);
-    return drawn(
-      label,
-      best,
-      half,
-      { ...(label.bold && { "font-weight": "bold" }), ...marked },
-      scene.palette.MUTED,
-    );
+    const style = { ...(label.bold && { "font-weight": "bold" }), ...marking(scene, label.text) };
+    const half = textWidth(label.text, "font-weight" in style) / 2 + (label.group ? 4 : 2);
+    const [right, up] = label.toward ?? [label.x - origin[0], origin[1] - label.y];
+    const spot = board.claim(label, half, Math.atan2(-up, right));
+    if (!spot) return [];
+    const { x, y } = spot;
+    const end = [
+      Math.min(Math.max(label.x, x - half), x + half),
+      Math.min(Math.max(label.y, y - HALF_HEIGHT + 1), y + HALF_HEIGHT - 1),
+    ];
+    const d = `M${label.x} ${label.y}L${end}`;
+    const tether = { class: "tether", d, stroke: palette.MUTED, "stroke-width": 0.8 };
+    const plate = { x: x - half, y: y - HALF_HEIGHT, width: 2 * half, height: 2 * HALF_HEIGHT };
+    const look = { class: label.group ? "label group" : "label", fill: label.colour, ...HALO };
+    return [
+      ...(spot.tethered ? [svg("path", tether)] : []),
+      ...(label.group ? [svg("rect", { ...plate, rx: 4, fill: "#fff", opacity: 0.85 })] : []),
+      text(label.text, [x, y], { ...look, ...style }),
+    ];
   });
-}
-
-/**
- * @param {Label} label @param {{x: number, y: number, tethered: boolean}} spot @param {number} half
- * @param {Record<string, string>} style @param {string} stroke The tether's colour.
- */
-function drawn(label, { x, y, tethered }, half, style, stroke) {
-  const end = [
-    Math.min(Math.max(label.x, x - half), x + half),
-    Math.min(Math.max(label.y, y - HALF_HEIGHT + 1), y + HALF_HEIGHT - 1),
-  ];
-  const tether = svg("path", {
-    class: "tether",
-    d: `M${label.x} ${label.y}L${end}`,
-    stroke,
-    "stroke-width": 0.7,
-  });
-  const halo = { stroke: "#fff", "stroke-width": label.centred ? 4 : 3, "stroke-opacity": 0.88 };
-  const look = {
-    class: `label ${label.kind ?? ""}`,
-    fill: label.colour,
-    "paint-order": "stroke",
-    "stroke-linejoin": "round",
-  };
-  return [...(tethered ? [tether] : []), text(label.text, [x, y], { ...look, ...halo, ...style })];
 }

@@ -73,10 +73,13 @@ function rowEntries(store, colouring) {
     entries.push(
       ...groupEntries(store, shaping, (at) => marker(palette.SYMBOLS[at % 8], palette.MUTED)),
     );
-  const faded = state.matches ? "Faded: no match" : state.selected && "Faded: not selected";
-  return faded
-    ? [...entries, { text: faded, swatch: marker("circle", palette.MUTED, 0.25) }]
-    : entries;
+  return entries;
+}
+
+/** @param {Store} store @param {View} view @returns {Entry[]} */
+export function fadedEntry({ state, palette }, view) {
+  const text = state.matches ? "Pale: no match" : state.selected && "Pale: not selected";
+  return text && view.hasRows ? [{ text, swatch: marker("circle", palette.MUTED, 0.25) }] : [];
 }
 
 /** @param {Store} store @param {Mark} mark @returns {Entry[]} */
@@ -94,7 +97,11 @@ function markEntries({ palette }, mark) {
     {
       text,
       members,
-      swatch: marker(mark.kind === "Points" ? "circle" : "square", colour, opacity),
+      swatch: marker(
+        rows ? "diamond" : mark.kind === "Points" ? "circle" : "square",
+        colour,
+        opacity,
+      ),
     },
   ];
 }

@@ -35,12 +35,14 @@ export function startLinks(store, exhibits, claims, ownsPage) {
       store.change({ claim: null, ...(store.state.colouring === wanted && { colouring }) });
       if (link.closest("main")) goTo(link, "center");
     };
-    if (!exhibit) return goTo(targetOf(link));
-    store.change({ claim, colouring: wanted, level: store.rows.level });
-    exhibit.show(exhibit.views[claim.view]);
-    part(banner, "p").textContent = claim.text;
-    exhibit.figure.prepend(banner);
-    goTo(exhibit.figure);
+    const target = targetOf(link);
+    if (claim) {
+      store.change({ claim, colouring: wanted, level: store.rows.level });
+      exhibit?.show(exhibit.views[claim.view]);
+      part(banner, "p").textContent = claim.text;
+      target.prepend(banner);
+    }
+    goTo(target);
   };
   store.watch(["claim"], () => {
     banner.hidden = !store.state.claim;

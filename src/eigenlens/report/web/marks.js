@@ -105,17 +105,16 @@ function cells({ values, shape: [down, across], reach }, scene) {
   return [...shades, ...numbers];
 }
 
-/** Frames round the lines of a chart of names that the open finding mentions. @param {Scene} scene */
+/** The outlines of the named lines or cells that the open finding mentions. @param {Scene} scene */
 export function markedLines(scene) {
   const [x, y] = scene.panel.axes;
   const [xs, ys] = [x, y].map(({ ticks, grid }) =>
     grid ? [] : (ticks ?? []).filter(([, name]) => scene.isMarked(name)).map(([place]) => place),
   );
   const spans = xs.length ? xs.map((at) => [at - 0.5, at + 0.5]) : [x.limits];
-  const d = ys.flatMap((at) => spans.map(([a, b]) => box(scene, [a, at - 0.5], [b, at + 0.5], 1)));
-  return d.length
-    ? [svg("path", { d: d.join(""), fill: "none", stroke: scene.palette.MARKED })]
-    : [];
+  return ys
+    .flatMap((at) => spans.map(([a, b]) => box(scene, [a, at - 0.5], [b, at + 0.5], 1)))
+    .join("");
 }
 
 /** The lines of a tooltip for the cell, bar or dot at a place. @param {Panel} panel @param {number[]} place */

@@ -17,6 +17,7 @@ import { liesUnder, markedLines, markShapes } from "./marks.js";
  * @typedef {object} Scene Everything that one drawing of a panel needs.
  * @property {Store} store
  * @property {Palette} palette
+ * @property {View} view
  * @property {Panel} panel
  * @property {Mark[]} marks Those that apply under this colouring.
  * @property {Frame} frame
@@ -98,9 +99,13 @@ export class Plot {
         .filter((mark) => liesUnder(mark) === under)
         .flatMap((mark) => markShapes(mark, scene));
     const axes = this.panel.axes.length === 3 ? solidAxes(scene) : flatAxes(scene);
-    this.under.replaceChildren(...axes, clipped(shapes(true)));
+    const marked = markedLines(scene); // a heatmap would hide a band beneath it
+    const [bands, frames] = scene.marks.some((mark) => mark.kind === "Cells")
+      ? [[], [svg("path", { d: marked, fill: "none", stroke: scene.palette.MARKED })]]
+      : [[svg("path", { d: marked, fill: scene.palette.MARKED, opacity: 0.09 })], []];
+    this.under.replaceChildren(...axes, clipped([...bands, ...shapes(true)]));
     this.over.replaceChildren(
-      clipped([...shapes(false), ...markedLines(scene), ...this.#emphasis(scene)]),
+      clipped([...shapes(false), ...frames, ...this.#emphasis(scene)]),
       ...labelShapes(scene),
     );
     this.heading.classList.toggle("marked", scene.isMarked(this.panel.title));
@@ -129,6 +134,7 @@ export class Plot {
     const described = colouring?.name === view.describedWith && !otherLevel;
     return {
       store,
+      view,
       panel,
       frame,
       colouring,

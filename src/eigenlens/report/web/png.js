@@ -2,7 +2,7 @@
 
 import { text } from "./axes.js";
 import { download, element, FONT, FONT_SIZE, pen, svg, textWidth, wrap } from "./dom.js";
-import { entriesOf } from "./legend.js";
+import { entriesOf, fadedEntry } from "./legend.js";
 
 /** @import { Exhibit } from "./exhibit.js" */
 
@@ -16,7 +16,8 @@ function heading({ store, view }, width) {
     text(line, [0, 9 + at * LINE], { ...bold, "font-size": 15 }),
   );
   let [x, y] = [0, 14 + shapes.length * LINE];
-  for (const { text: words, swatch, before } of entriesOf(store, view)) {
+  const entries = [...entriesOf(store, view), ...fadedEntry(store, view)];
+  for (const { text: words, swatch, before } of entries) {
     const lead = before ? textWidth(before) + 5 : 0;
     const indent = lead + (swatch ? Number(swatch.getAttribute("width")) + 5 : 0);
     const room = indent + textWidth(words, !swatch);

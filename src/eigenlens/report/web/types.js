@@ -45,7 +45,7 @@
 
 /**
  * @typedef {{at: Numbers[], colour: string, label: string, of_group?: boolean}} Drawn
- * @typedef {Drawn & {kind: "Points", rows: Numbers | null, small: boolean}} Points
+ * @typedef {Drawn & {kind: "Points", rows: Numbers | null, small: boolean, supplementary: boolean}} Points
  * @typedef {Drawn & {kind: "Line", width: number, dashed: boolean, dots: boolean}} Line
  * @typedef {Drawn & {kind: "Area", opacity: number}} Area
  * @typedef {Drawn & {kind: "Arrows"}} Arrows

@@ -35,7 +35,8 @@ def page_rows(styles: Styles, packer: Packer, capacity: int) -> Rows:
     clusters = next((each for each in styles.found if each.levels is not None), None)
     levels = [styles.paint(x) for x in clusters.nested or [clusters]] if clusters else []
     sizes = [len(each.levels or ()) for each in clusters.nested] if clusters else []
-    packed_levels = list(map(packer.colouring, levels))
+    name = styles.name_of(clusters) if clusters else ""
+    packed_levels = [packer.colouring(each) | {"name": name} for each in levels]
     columns = Columns(styles, packer, held, capacity)
     painted = [styles.groups[each.name] for each in columns.fields if each.name in styles.groups]
     for each in found:
