@@ -60,14 +60,14 @@ def test_a_lasso_selects_rows_and_says_what_sets_them_apart(read, wine):
     assert len(reader.selected()) == inside.sum() + 59
     keys = reader.chart("biplot").locator("button.key")
     assert [x.get_attribute("aria-pressed") for x in keys.all()] == ["true", "mixed", "mixed"]
-    assert "Faded: not selected" in reader.texts("biplot", ".key")
+    assert "Pale: not selected" in reader.texts("biplot", ".key")
 
     for last in (WINE.hue.min(), WINE.hue.max()):
         page.locator(".listed thead").get_by_text("hue").click()
         column = page.locator(".listed thead th").all_text_contents().index("hue")
         cells = page.locator(f".listed tbody td:nth-child({column + 1})").all_inner_texts()
         chosen = WINE.hue[inside | (load_wine().target == 0)]
-        assert list(map(float, cells)) == sorted(chosen, reverse=bool(last > 1))[:25]
+        assert list(map(float, cells)) == sorted(chosen, reverse=bool(last > 1))[:20]
     page.keyboard.press("Escape")
     assert not page.is_visible(".selection")
 

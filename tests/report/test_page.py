@@ -194,7 +194,7 @@ def test_only_the_command_names_a_column_that_was_not_used():
     assert len(set(re.findall(names, " ".join(map(str, result.notes))))) == 4
     assert not re.search(rf"\b({names})\b", prose(page) + json.dumps(packed(page)["description"]))
     assert "more than half empty: 1 column" in page
-    assert "petal width (cm) and an unused column" in page
+    assert "12 cells of 2 columns" in page
 
 
 def test_rings_that_were_found_apart_are_not_said_to_run_together():

@@ -16,6 +16,7 @@ _FEWEST_FOR_AN_ELLIPSE = 4
 _FEWEST_NAMED_GROUPS = 5
 _NAME_ALL_UP_TO = 60
 _EXTREMES_NAMED = 8
+_MOST_WITH_EXTREMES = 10_000  # among more, the farthest rows are only the edge of a crowd
 
 
 def circle() -> Array:
@@ -75,6 +76,7 @@ def highlight_names(looks: Looks, places: Array) -> list[Mark]:
 def row_names(looks: Looks, places: Array, extremes: bool, small: bool) -> list[Mark]:
     """Names for all of a few rows, or for the farthest of many unless some are highlighted."""
     few = len(looks.shown) <= _NAME_ALL_UP_TO // (3 if small else 1)
+    extremes &= len(looks.shown) <= _MOST_WITH_EXTREMES
     if not looks.named or not (few or (extremes and not len(looks.highlighted))):
         return []
     rows = np.setdiff1d(looks.shown, looks.highlighted, assume_unique=True)

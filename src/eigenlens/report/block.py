@@ -80,7 +80,7 @@ def _codes(values: Array, steps: int | None) -> tuple[float, float, NDArray[np.u
     sample, low, high = np.sort(some[:: 1 + len(some) // _SAMPLE]), some.min(), some.max()
     far = len(sample) // 500
     span = float(sample[-1 - far] - sample[far] or high - low)
-    finest = steps / span if steps and span else np.inf
+    finest = 1 / _round_step(span / steps) if steps and 0 < span < np.inf else np.inf
     with np.errstate(over="ignore", invalid="ignore"):
         scales = (10.0**decimals for decimals in range(_MOST_DECIMALS + 1))
         exact = (x for x in scales if x <= finest and _whole(sample, x) and _whole(some, x))
@@ -89,6 +89,11 @@ def _codes(values: Array, steps: int | None) -> tuple[float, float, NDArray[np.u
         if not (abs(origin) < 2**52 and high * scale - origin < 2**32 - 1):
             return 0.0, 1.0, None
         return origin, scale, np.where(known, np.rint(values * scale) - origin, 0).astype("<u4")
+
+
+def _round_step(step: float) -> float:
+    power = 10 ** np.floor(np.log10(step))
+    return float(power * min((1, 2, 2.5, 5, 10), key=lambda x: abs(np.log(x * power / step))))
 
 
 def _whole(values: Array, scale: float) -> bool:

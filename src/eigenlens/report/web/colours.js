@@ -1,5 +1,7 @@
 // Colours and marker shapes, and which of them each row has.
 
+import { tally } from "./data.js";
+
 /** @import { Colouring, Palette } from "./types.js" */
 /** @typedef {{codes: Int32Array | Uint8Array, colours: string[], symbols: string[], sizes: Int32Array}} Paint */
 
@@ -45,8 +47,7 @@ export function paintOf(colouring, palette) {
       codes[row] = Number.isNaN(shade) ? SHADES : Math.min(Math.max(shade, 0), SHADES - 1);
     }
   }
-  const sizes = new Int32Array(levels.length);
-  for (let row = 0; row < codes.length; row++) sizes[codes[row]] += 1;
+  const sizes = tally(codes, levels.length);
   const colours = levels.map((each) => each.colour);
   const paint = { codes, sizes, colours, symbols: levels.map((each) => each.symbol) };
   paints.set(colouring, paint);

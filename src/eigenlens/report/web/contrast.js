@@ -1,5 +1,6 @@
 // What sets some rows apart from the other analysed rows: their columns, and their words.
 
+import { countBelow, tally } from "./data.js";
 import { distinct, fixed } from "./format.js";
 
 /** @import { RowSet } from "./store.js" */
@@ -8,43 +9,24 @@ import { distinct, fixed } from "./format.js";
 
 const MOST_TEXTS = 3000; // on each side
 const MOST_WORDS = 12;
-/** @type {WeakMap<Field, Int32Array>} */
-const levelSizes = new WeakMap();
 
-/** The two means, and their gap in standard deviations. @param {Field} field @param {Int32Array} chosen @param {number} analysed @returns {Contrast} */
-function measureContrast(field, chosen, analysed) {
+/** The two means, and their gap in standard deviations. @param {Field} field @param {Int32Array[]} chosen Analysed rows, and supplementary ones. @returns {Contrast} */
+function measureContrast(field, chosen) {
   const { values, name } = field;
   const [known, mean, deviation] = field.moments;
   // Sums are of differences from the mean, which a large offset cannot swamp.
-  let [count, sum, inside, taken] = [0, 0, 0, 0];
-  for (let at = 0; at < chosen.length; at++) {
-    const value = values.at(chosen[at]) - mean;
-    if (Number.isNaN(value)) continue;
-    count += 1;
-    sum += value;
-    if (chosen[at] >= analysed) continue;
-    inside += 1;
-    taken += value;
-  }
-  const [own, rest] = [sum / count, -taken / (known - inside)];
+  const [[count, sum], [extras, extraSum]] = chosen.map((rows) => values.total(rows, mean));
+  const [own, rest] = [(sum + extraSum) / (count + extras), -sum / (known - count)];
   return { field, name, gap: (own - rest) / deviation, texts: distinct(own + mean, rest + mean) };
 }
 
-/** The same for the share of the level that the chosen rows have most often. @param {Field} field @param {Int32Array} chosen @param {number} analysed @returns {Contrast} */
+/** The same for the share of the level that they have most often. @param {Field} field @param {Int32Array[]} chosen @param {number} analysed @returns {Contrast} */
 function levelContrast(field, chosen, analysed) {
   const [levels, codes] = [field.levels ?? [], field.values.integers];
-  /** @param {Int32Array} some */
-  const tally = (some) => {
-    const counts = new Int32Array(levels.length);
-    for (let at = 0; at < some.length; at++) if (some[at] >= 0) counts[some[at]] += 1;
-    return counts;
-  };
-  const sizes = levelSizes.get(field) ?? tally(codes.subarray(0, analysed));
-  levelSizes.set(field, sizes);
-  const picked = chosen.map((row) => codes[row]);
-  const [own, extra] = [tally(picked), chosen.findIndex((row) => row >= analysed)];
-  const taken = extra < 0 ? own : tally(picked.subarray(0, extra));
-  const rest = sizes.map((size, code) => size - taken[code]);
+  const sizes = tally(codes.subarray(0, analysed), levels.length);
+  const [inside, extra] = chosen.map((rows) => tally(codes, levels.length, rows));
+  const own = inside.map((count, code) => count + extra[code]);
+  const rest = sizes.map((size, code) => size - inside[code]);
   const commonest = own.reduce((best, count, code) => (count > own[best] ? code : best), 0);
   const [a, b, all] = [own, rest, sizes].map(
     (counts) => counts[commonest] / counts.reduce((x, y) => x + y, 0),
@@ -59,12 +41,12 @@ function levelContrast(field, chosen, analysed) {
 }
 
 /** The widest gap first. @param {Rows} rows @param {RowSet} selected */
-export function contrasts({ fields, analysed }, selected) {
+export function contrasts({ fields, analysed }, { rows }) {
+  const end = countBelow(rows, analysed);
+  const chosen = [rows.subarray(0, end), rows.subarray(end)];
   return fields
     .filter((field) => !field.found)
-    .map((field) =>
-      (field.levels ? levelContrast : measureContrast)(field, selected.rows, analysed),
-    )
+    .map((field) => (field.levels ? levelContrast : measureContrast)(field, chosen, analysed))
     .filter(({ gap }) => Number.isFinite(gap))
     .sort((a, b) => Math.abs(b.gap) - Math.abs(a.gap));
 }

@@ -29,6 +29,30 @@ export class Numbers {
     return code ? (stored.origin + code) / stored.scale : NaN;
   }
 
+  /** How many of these rows have a value, and their sum with `less` taken from each. @param {Int32Array} rows @param {number} less */
+  total(rows, less) {
+    const { bytes, length, stored } = this;
+    let count = 0;
+    let sum = 0;
+    if (stored.width > 2) {
+      for (let at = 0; at < rows.length; at++) {
+        const value = this.at(rows[at]) - less;
+        if (Number.isNaN(value)) continue;
+        count += 1;
+        sum += value;
+      }
+      return [count, sum];
+    }
+    // Large tables have narrow codes, which are several times quicker to add than to decode.
+    const wide = stored.width === 2;
+    for (let at = 0; at < rows.length; at++) {
+      const code = wide ? bytes[rows[at]] | (bytes[rows[at] + length] << 8) : bytes[rows[at]];
+      count += Number(code > 0);
+      sum += code;
+    }
+    return [count, sum / stored.scale + count * (stored.origin / stored.scale - less)];
+  }
+
   get all() {
     return (this.#all ??= this.#fill(new Float64Array(this.length)));
   }
@@ -105,15 +129,31 @@ export async function unpack({ description, block }) {
   return revive(description);
 }
 
-/** Where a value is among ascending ones, or -1. @param {Int32Array} values @param {number} wanted */
-export function indexIn(values, wanted) {
+/** How many of some ascending values are less than `limit`. @param {Int32Array} values @param {number} limit */
+export function countBelow(values, limit) {
   let [low, high] = [0, values.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (values[middle] < wanted) low = middle + 1;
+    if (values[middle] < limit) low = middle + 1;
     else high = middle;
   }
-  return values[low] === wanted ? low : -1;
+  return low;
+}
+
+/** Where a value is among ascending ones, or -1. @param {Int32Array} values @param {number} wanted */
+export function indexIn(values, wanted) {
+  const at = countBelow(values, wanted);
+  return values[at] === wanted ? at : -1;
+}
+
+/** How many of these rows have each code. @param {ArrayLike<number>} codes @param {number} levels @param {Int32Array} [rows] By default, all. */
+export function tally(codes, levels, rows) {
+  const counts = new Int32Array(levels);
+  for (let at = 0; at < (rows ?? codes).length; at++) {
+    const code = codes[rows ? rows[at] : at];
+    if (code >= 0) counts[code] += 1;
+  }
+  return counts;
 }
 
 /** @param {Rows} rows @param {number} row */

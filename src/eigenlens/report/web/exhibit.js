@@ -23,6 +23,7 @@ export class Exhibit {
   tool = ""; // "select", "zoom" or "move". With none, a finger scrolls the page.
   #turn = 1;
   #stale = true;
+  #keysStale = false;
   #inView = false;
   #request = 0;
 
@@ -37,9 +38,9 @@ export class Exhibit {
     this.view = views.find((view) => view.label === label) ?? this.first;
     this.show(this.view);
     this.#wire();
-    store.watch(["colouring", "shaping", "level", "selected", "matches"], () => {
-      if (this.view.hasRows) this.#writeLegend();
-    });
+    // A legend can change its height, so it does not wait until it is in view.
+    store.watch(["colouring", "shaping", "level"], () => this.view.hasRows && this.#writeLegend());
+    store.watch(["selected", "matches"], () => (this.#keysStale = this.view.hasRows));
     store.watch(["colouring", "shaping", "level", "selected", "matches", "focus"], () => {
       if (this.view.hasRows) this.refresh();
     });
@@ -67,9 +68,9 @@ export class Exhibit {
         this.#inView = entries[entries.length - 1].isIntersecting;
         if (this.#stale) this.refresh();
       },
-      { rootMargin: "60px" },
+      { rootMargin: "30px" },
     );
-    observer.observe(figure);
+    observer.observe(this.grid);
     store.signal.addEventListener("abort", () => {
       observer.disconnect();
       cancelAnimationFrame(this.#request);
@@ -114,10 +115,9 @@ export class Exhibit {
     const { store, view } = this;
     const legend = part(this.figure, ".legend");
     const focused = [...legend.children].findIndex((key) => key.matches(":focus"));
-    const { scrollTop } = legend;
+    this.#keysStale = false;
     legend.replaceChildren(...entriesOf(store, view).map((entry) => legendKey(store, entry)));
     parts(legend, ":scope > *")[focused]?.focus({ preventScroll: true });
-    if (scrollTop) legend.scrollTop = scrollTop;
     // It stands apart, since a longer legend would move the chart from under the hand.
     const faded = fadedEntry(store, view).map((entry) => legendKey(store, entry));
     part(this.figure, ".faded").replaceChildren(...faded);
@@ -155,6 +155,7 @@ export class Exhibit {
   draw(scale = Math.min(devicePixelRatio, 2)) {
     cancelAnimationFrame(this.#request);
     [this.#request, this.#stale] = [0, false];
+    if (this.#keysStale) this.#writeLegend();
     const { claim } = this.store.state;
     const own = claim?.exhibit === this.name ? claim : null;
     for (const plot of this.plots) plot.draw(own, this.#turn, scale);

@@ -1,6 +1,7 @@
 // A view's legend: as buttons that select, and as entries that a saved picture draws too.
 
 import { OUTLINES, paintOf, rampColour } from "./colours.js";
+import { tally } from "./data.js";
 import { element, svg } from "./dom.js";
 import { distinct, fixed } from "./format.js";
 import { lineStyle } from "./marks.js";
@@ -38,12 +39,11 @@ function ramp(name, colours, [low, high]) {
 /** @param {Store} store @param {Groups} groups @param {(code: number) => SVGElement} swatchOf @returns {Entry[]} */
 function groupEntries({ state: { selected }, palette }, groups, swatchOf) {
   const { codes, sizes } = paintOf(groups, palette);
-  const chosen = new Int32Array(sizes.length);
-  for (const row of selected?.rows ?? []) if (row < codes.length) chosen[codes[row]] += 1;
+  const chosen = selected && tally(codes, sizes.length, selected.rows);
   const entries = groups.levels.map(({ name }, code) => ({
     text: name,
     swatch: swatchOf(code),
-    share: selected ? [chosen[code], sizes[code]] : undefined,
+    share: chosen ? [chosen[code], sizes[code]] : undefined,
     members() {
       const rows = [];
       for (let row = 0; row < codes.length; row++) if (codes[row] === code) rows.push(row);

@@ -11,8 +11,8 @@ import { rowLink } from "./row.js";
 /** @import { Field, Rows } from "./types.js" */
 
 const MOST_RANKED = 10;
-const MOST_COLUMNS = 30;
-const PAGE = 25; // rows that the table adds at a time
+const MOST_COLUMNS = 20;
+const PAGE = 20; // rows that the table adds at a time
 
 /** @param {Contrast[]} ranked */
 function ranking(ranked) {
@@ -147,6 +147,7 @@ export function startSelection(store) {
     const { selected } = store.state;
     panel.hidden = !selected;
     if (!selected) return;
+    inspector.scrollTop = 0;
     const ranked = contrasts(rows, selected);
     const pixels = new Set(rows.image?.fields.map((at) => rows.fields[at]));
     const fields = new Set([
@@ -163,6 +164,5 @@ export function startSelection(store) {
       ...ranking(ranked.slice(0, most)),
     );
     part(panel, ".listed").replaceChildren(...listing(store, selected, listed));
-    inspector.scrollTop = 0;
   });
 }
