@@ -1,4 +1,4 @@
-"""How often each check is right on simulated tables. Prints the table of docs/checks.md.
+"""How often each check is right on simulated tables. Prints the table of calibration.md.
 
 The counts of trials are fixed, so the figures are the same on any machine. A rate outside the
 range that is claimed for it makes the exit status 1.

@@ -198,6 +198,18 @@ def has_no_new_outlier(design, random):
     return not len(limits.judge((design.draw(random) - fit.center) / fit.scale).flagged)
 
 
+def has_few_outliers(design, random):
+    table, fit, weights = design.analyse(random)
+    return len(find_outliers(table, fit, 2, **weights).flagged) <= 5
+
+
+def finds_wrong_cells(design, random):
+    table, wrong = design.draw(random), design.count // 50
+    cells = np.arange(wrong), random.integers(design.width, size=wrong)
+    table[cells] = table.mean(axis=0)[cells[1]] + 12 * table.std(axis=0)[cells[1]]
+    return np.isin(cells[0], find_outliers(*analyse(table), 2).flagged).mean()
+
+
 def resists(kind, design, random):
     table = contaminate(design.draw(random), kind, random)
     clean = analyse(table[len(table) // 10 :])[1]
@@ -348,6 +360,16 @@ CLAIMS = {
     "distinct": Claim("Distinct ones are not", pairs_equal_components, (Design(300, 12, TWO),)),
     "outliers": Claim("A clean table has no outlier", has_no_outlier, CLEAN, 0.95, effort=5),
     "new-rows": Claim("Nor have as many new rows", has_no_new_outlier, CLEAN, 0.95, effort=5),
+    "skewed": Claim(
+        "A skewed table has at most five outliers",
+        has_few_outliers,
+        (Design(300, 12, TWO, "skewed"), Design(2000, 12, TWO, "skewed")),
+    ),
+    "wrong-cells": Claim(
+        "Wrong cells in 2% of the rows are flagged",
+        finds_wrong_cells,
+        (Design(300, 12, TWO), Design(2000, 12, TWO)),
+    ),
     **{
         f"robust-{name}": Claim(
             f"With 10% outliers ({kind}), the robust plane moves by under half its sampling error",

@@ -6,6 +6,8 @@ from collections.abc import Container, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 
+_USUAL_NAME = 26  # characters
+
 
 class Weight(IntEnum):
     """How much a reader needs to know of a note."""
@@ -59,15 +61,11 @@ def leading_count(number: int, noun: str, plural: str | None = None) -> str:
     return text.replace(str(number), words[number], 1) if number < len(words) else text
 
 
-def spelled_out(names: Sequence[str], most: int) -> list[str]:
-    """Those that `listed` names. It never ends in 'and 1 more'."""
-    return list(names if len(names) <= most + 1 else names[:most])
-
-
 def listed(names: Sequence[str], most: int = 5) -> str:
     """'a, b and c'; beyond `most` names, 'a, b and 7 more'."""
-    shown = spelled_out(names, most)
-    shown += [f"{len(names) - most:,} more"] * (len(shown) < len(names))
+    shown = (
+        list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
+    )
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
@@ -77,8 +75,17 @@ def quoted(name: str) -> str:
     return f"“{cut(name)}”" if phrase else cut(name)
 
 
+def spelled_out(names: Sequence[str], most: int) -> list[str]:
+    """Those that `names_listed` names: up to `most`, or fewer if they are long."""
+    room = _USUAL_NAME * most
+    while most > 1 and sum(len(cut(name)) for name in names[:most]) > room:
+        most -= 1
+    return list(names if len(names) <= most + 1 else names[:most])
+
+
 def names_listed(names: Sequence[str], most: int = 5) -> str:
-    return listed([quoted(name) for name in names], most)
+    shown = [quoted(name) for name in spelled_out(names, most)]
+    return listed([*shown, *names[len(shown) :]], len(shown))
 
 
 def percent(share: float) -> str:

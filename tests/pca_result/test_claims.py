@@ -2,6 +2,7 @@
 
 import ast
 import re
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,10 @@ CASES = {
     "steered": (steered, {}),
     "gappy": (gappy, {}),
     "unscaled": (lambda random: crabs(random).assign(m_a=lambda x: 99 * x.m_a), {"scale": False}),
+    "long names": (
+        lambda random: questionnaire(random).add_prefix("How far do you agree, " * 4),
+        {},
+    ),
     "mixed": (crabs, {"mixed": True}),
 }
 
@@ -258,3 +263,18 @@ def test_reading_a_table_does_not_change_the_notes(random):
     result.vif, result.rules, result.variance_intervals, result.findings  # noqa: B018
     assert result.notes == before
     assert any("VIF" in note.text for note in before)
+
+
+def test_a_table_of_frequencies_is_tested_as_its_cases():
+    colours = ("dark", "fair", "red")
+    lines = [(*each, 90 if each[0] == each[1] else 25) for each in product(colours, colours, "fm")]
+    result = el.pca(pd.DataFrame(lines, columns=["hair", "beard", "sex", "Freq"]))
+    assert result.above_chance == 2
+
+
+def test_series_whose_changes_share_a_driver_are_said_to(random):
+    steps = 0.5 * random.normal(size=(300, 1)) + random.normal(size=(300, 8))
+    frame = named(steps.cumsum(axis=0)).assign(date=pd.date_range("2020-01-01", periods=300))
+    result = el.pca(frame)
+    assert "changes from row to row" in said(result)
+    assert not list(sentences.faults(result, frame))

@@ -41,6 +41,7 @@ from eigenlens.result.evidence import Evidence, Projection, lazy
 
 _MOST_PROJECTED = 6
 _MOST_RETRIED = 10_000_000  # cells
+_MOST_CASES = 20_000
 _WORTH_CORRECTING = 0.01  # of the variance
 
 
@@ -191,22 +192,35 @@ class PCAEvidence(Evidence):
         """The standardised rows, with NaN where a cell was filled."""
         return Standardised(self.dataset.values, self.fit.center, self.fit.scale)
 
+    @cached_property
+    def _cases(self) -> Fitted:
+        """What is resampled or shuffled. A line of a frequency table counts as its cases."""
+        dataset, fitted = self.dataset, self._fitted
+        if "frequencies" not in dataset.kinds or dataset.weights is None or dataset.timeline:
+            return fitted
+        ends = np.cumsum(dataset.weights)
+        lines = np.searchsorted(ends, sample_rows(int(ends[-1]), _MOST_CASES, fitted.seed), "right")
+        table = replace(self.observed, values=dataset.values[lines])
+        return replace(fitted, table=table, weights=None)
+
     @property
     def _shuffling(self) -> dict[str, Any]:
-        scaled = self.dataset.options.scale is True or not self.dataset.recipe.measures
-        return self._common | {"scaled": scaled, "blocks": self.dataset.blocks}
+        dataset, cases = self.dataset, self._cases
+        scaled = dataset.options.scale is True or not dataset.recipe.measures
+        rows = {"standardised": cases.table, "weights": cases.weights, "seed": cases.seed}
+        return rows | {"scaled": scaled, "blocks": dataset.blocks}
 
     @lazy
     def chance(self) -> chance.ShuffleTest:
         if (timeline := self.dataset.timeline) is not None:
-            return serial.serial_test(self.observed, timeline, **self._shuffling)
-        return chance.shuffle_test(self.observed, **self._shuffling)
+            return serial.serial_test(timeline=timeline, **self._shuffling)
+        return chance.shuffle_test(**self._shuffling)
 
     @lazy
     def weaker(self) -> weaker.Weaker:
         if self.dataset.timeline is not None:  # that test takes the rows to be independent
             return weaker.Weaker(0, *self.observed.shape)
-        return weaker.weaker_structure(self.observed, self.above_chance, **self._shuffling)
+        return weaker.weaker_structure(above_chance=self.above_chance, **self._shuffling)
 
     @lazy
     def rules(self) -> rules.Rules:
@@ -226,11 +240,11 @@ class PCAEvidence(Evidence):
 
     @lazy
     def intervals(self) -> bootstrap.Bootstrap:
-        return bootstrap.bootstrap(self._fitted, self.drawn)
+        return bootstrap.bootstrap(self._cases, self.drawn)
 
     @lazy
     def close_pairs(self) -> tuple[tuple[int, int], ...]:
-        return separation.close_pairs(self._fitted, self.drawn)
+        return separation.close_pairs(self._cases, self.drawn)
 
     @lazy
     def outliers(self) -> outliers.Outliers:

@@ -35,6 +35,8 @@ def variance(source: PCASource) -> Blocks:
     real = len(found.real)
     beats = f"{counted(real, 'component')} {'holds' if real == 1 else 'hold'}"
     shows = f"{beats if real else 'No component holds'} more than unrelated columns would give."
+    if found.dataset.are_scores and not real:
+        shows = "Components are unrelated by construction, so shuffling cannot test them."
     shows += f" {held(found, found.real)}." if real else ""
     goal, needed = percent(found.threshold), found.rules.threshold
     reach = f"It takes {counted(needed, 'component')}" if needed else "These are too few"

@@ -64,13 +64,14 @@ def collinear(found: PCAEvidence, check: Collinearity) -> Iterator[Finding]:
         yield _exactly_related(check.dependencies, names)
     order = np.argsort(-check.vif, kind="stable")
     if high := [column for column in order if HIGH_VIF < check.vif[column] < np.inf]:
+        named = spelled_out(_named(high, names), 3)
         worst = [f"{quoted(names[column])} (VIF {vif_text(check.vif[column])})" for column in high]
         text = (
             f"{leading_count(len(high), 'column is', 'columns are')} almost determined by the "
-            f"others: {listed(worst, 3)}. A regression on the columns would be unstable."
+            f"others: {listed(worst, len(named))}. A regression on the columns would be unstable."
         )
         evidence = {"vif": {names[column]: check.vif[column] for column in high}}
-        shown = Shown("vif", columns=spelled_out(_named(high, names), 3))
+        shown = Shown("vif", columns=named)
         importance = 0.56 if found.dataset.parts.target else 0.43
         yield Finding("collinearity", text, importance, evidence, shown_in=shown)
     # Bartlett's test assumes independent Gaussian rows, so it must not gainsay the shuffle test.

@@ -17,6 +17,7 @@ from eigenlens.result.finding import Finding, Shown
 
 _MOST_NAMED, _MOST_ITEMS = 3, 7  # on each side of a principal component, and of a rotated one
 _MOST_NUMBERED = 100  # rows; in a longer table a row's number tells the reader nothing
+_LONGEST_PAIR = 340  # characters; beyond, each of the two has its own finding
 _SIZE_CORRELATION, _SIZE_SHARE = 0.7, 0.75
 
 
@@ -30,7 +31,11 @@ def describe(found: PCAEvidence) -> Iterator[Finding]:
     at = 0
     while at < count:
         paired = at in close and at + 1 < count and not (found.arch and at == 0)
-        finding = _pair(found, at, at + 1 in close) if paired else _one(found, at, close)
+        if paired:
+            finding = _pair(found, at, at + 1 in close)
+            paired = len(finding.statement) <= _LONGEST_PAIR
+        if not paired:
+            finding = _one(found, at, close)
         yield _size(found, finding) if at == 0 and not paired and _is_size(found) else finding
         at += 1 + paired
 
@@ -92,6 +97,8 @@ def _finding(
 
 def _opening_clause(found: PCAEvidence, at: int) -> str:
     share = percent(found.components.shares[at])
+    if "distances" in found.dataset.kinds:  # their coordinates have no meaning to describe
+        return f"{found.components.name(at)} holds {share} of the variance"
     return f"{found.components.name(at)} ({share} of the variance) {meaning(found, at)[0]}"
 
 
@@ -105,11 +112,11 @@ def _importance(found: PCAEvidence, at: int) -> float:
 
 def _one(found: PCAEvidence, at: int, close: set[int]) -> Finding:
     text, ends = f"{_opening_clause(found, at)}.", None
-    if at in close or at - 1 in close:
-        text += f" Another sample could mix it with PC{at + 2 if at in close else at}."
+    if at in close:
+        text += f" It is so close in size to PC{at + 2} that another sample could mix them."
     elif at in found.chance.passed_over:
         text += " It leads by the size of its columns' units alone."
-    elif at not in found.real + found.weaker_components:
+    elif at not in found.real + found.weaker_components and not found.dataset.are_scores:
         rows = counted(found.chance.rows, "row")
         rows += " that follow one another" if found.dataset.timeline else ""
         apart = [d for d in found.principal.differences if d.component == at]

@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenlens.analyses.pca.components import component_names
 from eigenlens.analyses.pca.evidence import PCAEvidence
-from eigenlens.errors import on_command_line
+from eigenlens.errors import on_command_line, option
 from eigenlens.notes import counted, leading_count, percent, quoted
 from eigenlens.result.finding import Finding, Shown
 
@@ -32,8 +32,13 @@ def against_chance(found: PCAEvidence) -> Iterator[Finding]:
         evidence["share_as_filled"] = found.shares_as_filled[named].sum()
     if (as_filled := evidence.get("share_as_filled", share)) >= share + _WORTH_SAYING:
         holding += f" ({percent(as_filled)} with the filled cells taken as true)"
-    if real:
-        text = f"{leading_count(len(real), 'component stands', 'components stand')} above chance. "
+    advice, test = "", found.chance
+    if found.dataset.are_scores and not real:
+        text = f"The columns are components already, so chance cannot be tested. {holding}."
+    elif real:
+        by_changes = test.in_changes and test.observed[0] <= test.high[0]
+        text = f"{leading_count(len(real), 'component stands', 'components stand')} above chance"
+        text += ", as the changes from row to row show. " if by_changes else ". "
         first_two = f", and the first two hold {percent(found.shares[:2].sum())}"
         text += holding + first_two * (real[:2] == [0, 1] and len(real) > 2) + "."
     else:
@@ -46,7 +51,11 @@ def against_chance(found: PCAEvidence) -> Iterator[Finding]:
         text += f"{holding}, in these rows alone."
     if weaker:
         text += f" Weaker structure lies in {component_names(weaker)}."
-    yield Finding("variance", text, 1.0, evidence, shown_in=_SCREE)
+    if (test.in_changes or 0) > len(real) and (tried := found.retried(changes=True)) and tried.real:
+        text += " The changes from row to row share more than the levels do."
+        count = counted(len(tried.real), "component stands", "components stand")
+        advice = f"With {option('changes', True)}, {count} above chance."
+    yield Finding("variance", text, 1.0, evidence, advice=advice, shown_in=_SCREE)
     if found.asked and list(range(found.kept)) != named:
         text = f"As asked, {counted(found.kept, 'component is', 'components are')} kept. "
         text += f"{held(found, range(found.kept))}."
