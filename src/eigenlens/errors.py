@@ -1,7 +1,9 @@
 """The error that bad input raises, and how a message names the way out."""
 
 import difflib
+import re
 import shlex
+import sys
 from collections.abc import Iterable
 from contextvars import ContextVar
 
@@ -14,6 +16,7 @@ OUT_OF_MEMORY = (
     "of neighbours."
 )
 
+_BARE_ON_WINDOWS = re.compile(r"[-\w./\\:=+*~]+")
 _OWN_FLAGS = {"n_components": "-k", "n_clusters": "--clusters", "output": "-o"}
 
 
@@ -52,7 +55,15 @@ def _spell(name: str, value: object) -> str:
     if value is False:
         return flag(f"no_{name}")
     values = value if isinstance(value, list | tuple) else [value]
-    return f"{flag(name)} {shlex.join(map(str, values))}"
+    return f"{flag(name)} {shell_line(map(str, values))}"
+
+
+def shell_line(words: Iterable[str]) -> str:
+    """As typed in this system's shell. Windows' cmd knows only double quotes."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    escaped = (word.replace('"', '\\"') for word in words)
+    return " ".join(each if _BARE_ON_WINDOWS.fullmatch(each) else f'"{each}"' for each in escaped)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

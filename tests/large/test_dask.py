@@ -1,13 +1,17 @@
+import contextlib
 import functools
 import os
 import signal
 import socket
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from polars.testing import assert_frame_equal
 
 import eigenlens as el
+from eigenlens.cli.main import main
 from eigenlens.estimators import PCA
 
 distributed = pytest.importorskip("distributed")
@@ -114,3 +118,40 @@ def test_killing_a_worker_in_the_middle_changes_nothing(client, rows, tmp_path):
     assert int(marker.read_text()) in workers
     assert_array_equal(shaken._evidence.fit.axes, calm._evidence.fit.axes)
     assert_array_equal(shaken.dataset.numbers, calm.dataset.numbers)
+
+
+def test_workers_place_every_row_and_write_it_though_one_is_lost(client, frame, tmp_path):
+    def fatal_once(armed, part):
+        if armed.exists() and part["n"].iloc[0] > 2000:
+            with contextlib.suppress(FileNotFoundError):  # unless the other worker came first
+                armed.rename(armed.with_name(str(os.getpid())))
+                os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+        return part
+
+    table, armed = dd.from_pandas(frame[::4].to_pandas(), npartitions=6), tmp_path / "armed"
+    analysis = el.explore(
+        table.map_partitions(functools.partial(fatal_once, armed), meta=table), 2, n_clusters=3
+    )
+    client.wait_for_workers(2)
+    workers = set(map(str, client.run(os.getpid).values()))
+    armed.touch()
+    analysis.write(tmp_path / "placed")
+    assert {path.name for path in tmp_path.iterdir()} - workers == {"placed"}
+    parts = sorted((tmp_path / "placed").iterdir())
+    assert [path.name for path in parts] == [f"part-00000{at}.parquet" for at in range(6)]
+    written = pl.read_parquet(parts)
+    assert_frame_equal(written.select(frame.columns), frame[::4])
+    for part in (analysis.pca, analysis.cluster, analysis.tsne):
+        here = part.transform(frame[::4][:167])
+        assert_frame_equal(written.select(here.columns)[:167], here)
+    assert not written.null_count().sum_horizontal().item()
+
+
+def test_the_caller_reads_no_file_to_write_a_folder(client, frame, split, tmp_path, monkeypatch):
+    late = pl.when(pl.col("n") == 4000).then(pl.lit("2.5")).otherwise(pl.lit("2"))
+    paths = split(frame.with_columns(dose=late), "csv")
+    whole = el.pca(frame.with_columns(dose=late.cast(float)), 2, exclude="dose").to_frame()
+    monkeypatch.delattr("eigenlens.batches.reading._batches")
+    words = ["pca", *map(str, paths), "-k", "2", "--exclude", "dose", "-o", str(tmp_path / "out")]
+    assert main([*words, "--scheduler", client.scheduler.address]) == 0
+    assert_frame_equal(pl.read_parquet(tmp_path / "out"), whole, rel_tol=0, abs_tol=1e-9)

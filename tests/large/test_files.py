@@ -256,8 +256,29 @@ def test_one_large_file_is_explored_and_every_row_gets_a_result(frame, tmp_path,
     assert f"random sample of {len(analysis.dataset.rows)} rows" in (
         tmp_path / "report.html"
     ).read_text(encoding="utf-8")
-    analysis.cluster.write(tmp_path / "clusters.csv")
-    assert pl.read_csv(tmp_path / "clusters.csv")["cluster"].count() == 4000
+    analysis.write(tmp_path / "placed.csv")
+    written = pl.read_csv(tmp_path / "placed.csv").select("PC1", "cluster", "TSNE1")
+    assert written.count().row(0) == (4000, 4000, 4000)
+
+
+def test_a_folder_of_results_replaces_only_earlier_results(frame, split, tmp_path):
+    paths, folder = split(frame, "parquet"), tmp_path / "scores"
+    el.pca(paths, 2).write(folder)
+    (result := el.pca(frame[:50], 2)).write(folder)
+    assert_frame_equal(pl.read_parquet(folder), result.to_frame())
+    with pytest.raises(el.InputError, match="holds the input"):
+        el.pca(folder / "*.parquet", 2).write(folder)
+    (folder / "notes.txt").touch()
+    with pytest.raises(el.InputError, match="not an empty folder"):
+        result.write(folder)
+
+
+def test_a_subset_by_condition_has_every_row_and_one_by_position_the_sampled(frame, split):
+    result = el.pca(split(frame, "parquet"), 2)
+    assert_same_fit(result.subset("site = 'west'"), el.pca(frame, 2, where="site = 'west'"))
+    picked, numbers = result.subset(np.arange(50)), result.dataset.numbers[:50]
+    assert_array_equal(picked.dataset.numbers, numbers)
+    assert_same_fit(picked, el.pca(frame[numbers - 1], 2, exclude="n"))
 
 
 def test_apply_streams_and_adds_up_what_it_met(frame, split, tmp_path, capsys):

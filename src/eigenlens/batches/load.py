@@ -5,9 +5,10 @@ from typing import Any
 
 from eigenlens.batches.deciding import joined_table, sample_table
 from eigenlens.batches.passes import Passes
-from eigenlens.batches.sources import find_sources
+from eigenlens.batches.sources import Sources, find_sources
 from eigenlens.batches.streamed import streamed_dataset
 from eigenlens.dataset.dataset import Dataset, Request
+from eigenlens.dataset.kinds.kind import given_arrays
 from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight
@@ -19,14 +20,16 @@ from eigenlens.table.values import Codes
 
 def open_table(data: Any, options: Options, codes: Codes | None = None) -> Table | Passes:
     """The table itself if it fits in this process, and else the way to its batches."""
-    if (sources := find_sources(data, options)) is None:
-        return read_table(data, options, codes)
+    if not isinstance(sources := find_sources(data, options), Sources):
+        return read_table(sources, options, codes)
     passes = Passes(sources, options)
     if not (passes.is_remote or sources.is_large):
         return joined_table(sources, options, codes)
-    given = ("label", "color", "text")
-    arrays = [name for name in given if not isinstance(getattr(options, name), str | None)]
-    for name in ["pivot"] * bool(options.pivot) + ["join"] * (options.join is not None) + arrays:
+    for name in (
+        ["pivot"] * bool(options.pivot)
+        + ["join"] * (options.join is not None)
+        + list(given_arrays(options))
+    ):
         raise InputError(
             f"{option(name)} needs every row in memory, and {sources.name} is read in batches."
         )

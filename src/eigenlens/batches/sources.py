@@ -1,9 +1,10 @@
 """Where a table's rows lie, if in several files, one too large to hold, or a Dask collection."""
 
+import glob
 import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -39,8 +40,8 @@ def is_dask(data: object) -> bool:
     return "dask" in sys.modules and hasattr(data, "__dask_graph__")
 
 
-def find_sources(data: Any, options: Options) -> Sources | None:
-    """None for a table that is simply read whole."""
+def find_sources(data: Any, options: Options) -> Any:
+    """`Sources`, or else the one file or frame that is simply read whole."""
     if options.scheduler is not None and not find_spec("distributed"):
         raise InputError(
             f"{option('scheduler')} needs Dask: install the extra [dask] of eigenlens."
@@ -49,10 +50,10 @@ def find_sources(data: Any, options: Options) -> Sources | None:
     if sources is None:
         if options.scheduler is not None:
             raise InputError(f"{option('scheduler')} is for files and for Dask collections.")
-        return None
+        return data
     is_one_file = len(sources.paths) == 1 and options.scheduler is None
     if is_one_file and (options.transpose or not _worth_dividing(sources.paths[0])):
-        return None
+        return sources.paths[0]
     if options.transpose:
         raise InputError(f"{option('transpose', True)} needs one file, read by this process.")
     return sources
@@ -66,11 +67,20 @@ def _of_files(data: Any) -> Sources | None:
         if len(given) > 1:
             raise InputError("Standard input cannot be one of several files.")
         return None
-    paths = [Path(each).expanduser().absolute() for each in given]
+    paths = [path.absolute() for path in named_files(given)]
     twice, times = Counter(path.resolve() for path in paths).most_common(1)[0]
     if times > 1:
         raise InputError(f"{twice.name} is named twice, so its rows would count twice.")
     return Sources(paths[0].name + f" and {len(paths) - 1:,} more" * (len(paths) > 1), paths)
+
+
+def named_files(names: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """With ~ and wildcards expanded, which neither Python nor Windows' shells do."""
+    paths: list[Path] = []
+    for path in (Path(name).expanduser() for name in names):
+        matches = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+        paths += list(map(Path, matches)) or [path]
+    return paths
 
 
 def _of_collection(data: Any) -> Sources:

@@ -51,13 +51,15 @@ def streamed_dataset(passes: Passes) -> "StreamedDataset":
     dataset = Dataset.of(Request(sampled.table, options, positions=sample.positions), found)
     # The witnesses have had their say. One stays only if a column would be constant without it.
     kept, values = np.isfinite(sample.keys[dataset.rows]), dataset.values
-    flat = constant_columns(values[kept])
-    kept |= (values[:, flat] != np.fmax.reduce(values[kept][:, flat], axis=0)).any(axis=1)
+    drawn = values[kept]
+    if len(flat := constant_columns(drawn)):
+        kept |= (values[:, flat] != np.fmax.reduce(drawn[:, flat], axis=0)).any(axis=1)
+        drawn = values[kept]
     own: dict[str, Any] = {
         "rows": dataset.rows[kept],
-        "values": values[kept],
+        "values": drawn,
         "weights": None if dataset.weights is None else dataset.weights[kept],
-        "row_counts": RowCounts(gaps=int(np.isnan(values[kept]).sum())),
+        "row_counts": RowCounts(gaps=dataset.gaps and int(np.isnan(drawn).sum())),
         "passes": sampled.passes,
     }
     return StreamedDataset(**(dataset.fields | own), surveyed=_surveyed(sampled, dataset))

@@ -6,6 +6,7 @@ words, and each of its categories. With them a sample gets the roles, codes and 
 
 from collections import Counter
 from collections.abc import Container, Hashable, Iterator
+from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from eigenlens.dataset.prepare import MOST_LEVELS
 from eigenlens.table.cells import holds_objects
 from eigenlens.table.parsing.codes import KNOWN_CODES
 from eigenlens.table.table import Table
+from eigenlens.table.values import Values
 
 # By column and by what they show: a rank and a position for each of the best few rows.
 Witnesses: TypeAlias = dict[tuple[str, Hashable], list[tuple[float, int]]]
@@ -28,8 +30,10 @@ def find_witnesses(table: Table, rows: Indices, width: int, named: Container[str
     """Among `rows`, for the first `width` columns. Each level of the `named` ones counts."""
     found: Witnesses = {}
     at, frame = slice(None) if len(rows) == table.height else rows, table.cells.data
+    skipped = _unremarkable(table) if len(rows) == table.height else ()
     for column in table.columns[: width * bool(len(rows))]:
-        name = column.name
+        if (name := column.name) in skipped:
+            continue
         stored = frame.get_column(name, default=None) if isinstance(frame, pl.DataFrame) else None
         values = table.values.column(name)[at] if column.numeric else None
         shown = [] if values is None else list(_numbers(values))
@@ -47,24 +51,32 @@ def find_witnesses(table: Table, rows: Indices, width: int, named: Container[str
     return found
 
 
+def _unremarkable(table: Table) -> set[str]:
+    """Complete columns of fractions whose ends are like their other values, as most are."""
+    values, step = table.values, table.height // 64
+    if not (step and isinstance(values, Values) and values.names):
+        return set()
+    some = Values(values.names, values.data[step // 2 :: step]).summary
+    low, high, span = values.summary.low, values.summary.high, some.high - some.low
+    ends = np.array([low, high])
+    with np.errstate(invalid="ignore"):
+        plain = ((ends % 1 > 0) & ~np.isin(ends, KNOWN_CODES.astype(ends.dtype))).all(axis=0)
+        plain &= (some.low - span < low) & (high < some.high + span) & (low * some.low > 0)
+    return set(compress(values.names, plain & (values.summary.count == table.height)))
+
+
 def _numbers(values: Array) -> Iterator[tuple[Hashable, float, int]]:
     """What each row shows, its rank, and the row. The ends are those of the ordinary values."""
     values = np.ascontiguousarray(values)
-    low, high = int(values.argmin()), int(values.argmax())  # the first NaN, if there is one
-    codes, ends = KNOWN_CODES.astype(values.dtype), values[[low, high]]
-    if np.isnan(ends[0]):
-        yield ("gap",), 0, low
-        ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
-    odd = np.isnan(values) if np.isnan(values[low]) else None
-    if (ends[:, None] == codes).any():
-        is_code = np.isin(values, codes)
-        for code in np.unique(values[is_code]).tolist():
-            yield from ((code, 0, row) for row in np.flatnonzero(values == code)[:ROWS_EACH])
-        odd = is_code | np.isnan(values)
-    if odd is not None:
-        if not len(plain := np.flatnonzero(~odd)):
-            return
-        low, high = plain[values[plain].argmin()], plain[values[plain].argmax()]
+    ends, codes = [np.fmin.reduce(values), np.fmax.reduce(values)], KNOWN_CODES.astype(values.dtype)
+    is_code = np.isin(values, codes if np.isin(ends, codes).any() else ())
+    for code in np.unique(values[is_code]).tolist():
+        yield from ((code, 0, row) for row in np.flatnonzero(values == code)[:ROWS_EACH])
+    if (is_gap := np.isnan(values)).any():
+        yield ("gap",), 0, int(is_gap.argmax())
+    if not len(plain := np.flatnonzero(~(is_code | is_gap))):
+        return
+    low, high = plain[values[plain].argmin()], plain[values[plain].argmax()]
     yield ("low",), float(values[low]), low
     yield ("high",), -float(values[high]), high
 

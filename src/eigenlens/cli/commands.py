@@ -8,6 +8,7 @@ from typing import Any
 
 from eigenlens.analyses.registry import METHODS
 from eigenlens.batches.load import load_table
+from eigenlens.batches.sources import named_files
 from eigenlens.batches.writing import check_rows_output
 from eigenlens.cli import show
 from eigenlens.cli.arguments import OUTPUTS
@@ -30,13 +31,15 @@ class Job:
     def __init__(self, arguments: argparse.Namespace, command_line: str) -> None:
         options = dict(vars(arguments))
         self.name, self.command_line = options.pop("command"), command_line
-        self.files: list[str] = options.pop("tables", [])
+        self.files = list(map(str, named_files(options.pop("tables", []))))
         self.example: str | None = options.pop("example", None)
         self.model: str | None = options.pop("model", None)
         self.json: bool = options.pop("json", False)
         self.explain: list[str] = options.pop("explain", [])
         self.show: list[str] = options.pop("show", [])
-        self.outputs = {name: Path(options.pop(name)) for name in OUTPUTS if name in options}
+        self.outputs = {
+            name: Path(options.pop(name)).expanduser() for name in OUTPUTS if name in options
+        }
         self.screen = Screen()
         self.remarks = Screen(stderr=True, quiet=options.pop("quiet", False))
         self.options = options

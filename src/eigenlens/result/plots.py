@@ -81,11 +81,12 @@ class Plots(ABC, Generic[Found]):
         """Save every chart that this table allows, as 'png', 'svg' or 'pdf'."""
         check_image(Path(f"chart.{format}"))
         plots = {f"{name}.{format}": make() for name, make in self._catalogue().items()}
+        folder = Path(folder).expanduser()
         try:
-            Path(folder).mkdir(parents=True, exist_ok=True)
+            folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-        return [plot.save(Path(folder) / name) for name, plot in plots.items()]
+        return [plot.save(folder / name) for name, plot in plots.items()]
 
     def __repr__(self) -> str:
         return f"Charts: {', '.join(f'{name}()' for name in self._catalogue())}"

@@ -127,9 +127,9 @@ def reading_errors(path: Path, kind: str = "a table") -> Iterator[None]:
     except FileNotFoundError as error:
         beside = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
         raise InputError(f"There is no file {str(path)!r}.{suggest(path.name, beside)}") from error
-    except IsADirectoryError as error:
-        raise InputError(f"{path} is a folder. Name a file in it.") from error
     except (*_BAD_VALUES, *_BAD_BYTES, *_BAD_FOR_POLARS) as error:
+        if isinstance(error, IsADirectoryError | PermissionError) and path.is_dir():  # by system
+            raise InputError(f"{path} is a folder. Name a file in it.") from error
         cause = (str(error) or type(error).__name__).splitlines()[0].rstrip(".")
         raise InputError(f"{path.name} cannot be read as {kind}: {cause}.") from error
 

@@ -219,6 +219,11 @@ class _Workbook(Sink):
         self._row = 0
         return self
 
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        if failure:  # Windows cannot remove the file of rows while it is open
+            self._sheet.row_data_fh.close()
+        super().__exit__(failure, *details)
+
     def add(self, frame: pl.DataFrame, table: Table | None = None) -> None:
         parts = list(self._in_order(frame, table))
         height = self._row + frame.height + sum(isinstance(part, list) for part in parts)

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,6 +43,13 @@ def check_output(path: Location, *, inputs: Sequence[Location | None] = ()) -> N
         target.exists() and not os.access(target, os.W_OK)
     ):
         raise InputError(f"{target} cannot be written: permission denied.")
+    if sys.platform == "win32" and target.exists():
+        try:
+            target.rename(target)  # Windows refuses this too while a program has the file open
+        except PermissionError as error:
+            raise InputError(
+                f"{target} is open in another program. Close it there, or choose another name."
+            ) from error
 
 
 def check_table_output(path: Location, *, inputs: Sequence[Location | None] = ()) -> None:
