@@ -91,3 +91,9 @@ def test_declared_categories_may_hold_anything():
     table = read_table(frame, Reading(categories=["Dose"]))
     assert (table.find("dose").role, measures(table)) == ("category", ["a", "b"])
     assert table.text("dose")[:3].to_list() == ["0.5", "1", "2"]
+
+
+@pytest.mark.parametrize("separator", "\t;")
+def test_the_commas_of_vectors_are_not_the_separator(tmp_path, separator):
+    spelt(lambda row: json.dumps(row.tolist())).write_csv(tmp_path / "t.txt", separator=separator)
+    assert_array_equal(measured(read_table(tmp_path / "t.txt")), VECTORS)

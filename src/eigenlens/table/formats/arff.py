@@ -16,7 +16,9 @@ _FIELD = re.compile(rf"(?:^|[,\t])\s*((?:\d+\s+)?(?:{_QUOTED})|[^,\t]*)")
 
 
 def arff_cells(text: str, name: str) -> RawCells:
-    numbered = ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1))
+    numbered = (
+        (number, line.strip()) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1)
+    )
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
     written, zeros, nominal = [], [], []
     for _, line in lines:

@@ -19,6 +19,7 @@ _SPELT = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";"
 _WRAPPED = re.compile(r'"(?:[^"]++|"")*+"')
 _SEPARATOR_OR_QUOTE = re.compile(r'[\t;|,"]')
 _SPACED_DIGITS = re.compile(r"(?<![-/.0-9])[0-9]+%? [-$]*[0-9][.0-9\u00a0]*$")
+_VECTOR = re.compile(r"[\[{][-+.0-9eE, ]++[\]}]")
 _END = "\ud800"  # in no decoded text; csv ends an open quote silently, but swallows this first
 
 
@@ -73,6 +74,7 @@ def _unwrap(line: str) -> str:
 
 def find_dialect(head: str, separator: str | None) -> Dialect:
     """The separator that gives the most regular rows and the cleanest fields."""
+    head = _VECTOR.sub("0", head)  # whose commas and spaces would outnumber the separators
     lines = [line for line in islice(_lines(head), 20) if line.strip()]
     wrapped = sum(_unwrap(line) != line for line in lines) > 0.75 * len(lines)
     separators = (
