@@ -75,7 +75,7 @@ def main():
             found = list(faults(frame, el.pca if given.pca else el.explore, given.read))
         except Exception:
             found = [("crash", traceback.format_exc(-3))]
-        for kind, instance in found:
+        for kind, instance in dict(reversed(found)).items():  # the first of each kind
             print(f"FAULT {name}, {kind}: {instance}", flush=True)
         kinds.update({kind for kind, _ in found})
     print(f"{len(names)} tables. Tables with each kind of fault: {dict(kinds) or 'none'}")

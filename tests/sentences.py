@@ -111,6 +111,8 @@ def unshown(finding, exhibits, dataset):
     views = [each for each in exhibits.get(shown.exhibit, ()) if shown.view in ("", each.label)]
     if not views:
         return [f"{shown.exhibit}: {shown.view}"]
+    if not views[0].shows:
+        return ["line on what the view shows"]
     chart, names = views[0].chart, dataset.recipe.descriptions
     written = {text for mark in chart.marks if isinstance(mark, Labels) for text in mark.texts}
     for panel in filter(None, chart.panels):

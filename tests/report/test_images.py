@@ -94,4 +94,5 @@ def test_a_report_needs_no_matplotlib(tmp_path):
 def test_rounding_is_not_drawn_as_a_residual():
     rows = np.random.default_rng(0).normal(size=(80, 3))
     assert el.pca(rows, 2).plot.outliers(ax=Figure().subplots()).get_ylabel().startswith("Q")
-    assert el.pca(rows, 3).plot.outliers(ax=Figure().subplots()).get_ylim()[1] > 80
+    flat = rows[:, :2] @ [[1, 0, 1], [0, 1, 1]]
+    assert el.pca(flat, 2).plot.outliers(ax=Figure().subplots()).get_ylim()[1] > 80

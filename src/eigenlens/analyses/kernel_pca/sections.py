@@ -69,7 +69,8 @@ def _shape_views(source: Source[KernelEvidence, KernelPlots], rows: Indices) -> 
             axes = Axis.over(title, values), Axis.over(shown.view, places[:, 1])
             panels.append(Panel([looks.points(places)], *axes, aspect=0.4 * len(across)))
         chart = Chart(f"What {shown.view} follows", panels, len(panels), looks.note, looks)
-        yield View(chart, _READINGS["shape"], "", shown.view)
+        shows = f"The nearest straight component accounts for {percent(straight.shares[at])} of it."
+        yield View(chart, _READINGS["shape"], shows, shown.view)
 
 
 CHAPTERS = [Chapter("kernel", "Is the cloud curved?", ["kernel"], _blocks, _THEORY)]

@@ -152,7 +152,8 @@ def _weights(source: PCASource, found: PCAEvidence) -> Exhibit:
     plots, names, spoken = source.plots, source.dataset.recipe.descriptions, found.components
     first = spoken.loadings[0] ** 2
     top = strongest(first, 3 if len(first) > 4 else 1)
-    shows = "" if spoken.rotation else _first_loadings(found)
+    turned = f"After {found.rotate}, each component rests on few columns."
+    shows = turned if spoken.rotation else _first_loadings(found)
     views = [
         View(plots.loadings().chart, plots._reading, shows, "Loadings"),
         View(
@@ -164,9 +165,9 @@ def _weights(source: PCASource, found: PCAEvidence) -> Exhibit:
         ),
     ]
     if spoken.rotation:
-        views.append(
-            View(plots.communalities().chart, READINGS["communalities"], "", "Communalities")
-        )
+        shows = f"The average is {percent(found.communalities.mean())}."
+        chart = plots.communalities().chart
+        views.append(View(chart, READINGS["communalities"], shows, "Communalities"))
     if found.drawn > 1 and not (spoken.rotation and found.rotate == "promax"):  # needs right angles
         shown = (spoken.correlations(np.arange(2)) ** 2).sum(axis=1)
         best, worst = (

@@ -16,7 +16,8 @@ from eigenlens.charts.chart import Chart
 from eigenlens.charts.columns import named_first
 from eigenlens.charts.marks import Line
 from eigenlens.charts.strips import strip, strips, thinned
-from eigenlens.notes import percent, quoted
+from eigenlens.charts.text import number
+from eigenlens.notes import counted, percent, quoted, readable
 from eigenlens.report.page import View
 from eigenlens.result.chapter import Source
 from eigenlens.result.finding import Finding, Shown
@@ -48,7 +49,13 @@ def component_views(source: PCASource) -> Iterator[View]:
             ends = strip(found.scores[:, at], f"Scores on PC{at + 1}", looks, shown.rows)
             chart = replace(chart, panels=[*chart.panels, ends], across=1, looks=looks)
         chart = replace(chart, title=f"What makes {shown.view}")
-        yield View(chart, source.plots._reading, "", shown.view)
+        squares = found.components.loadings[numbers[0] - 1] ** 2
+        leading = found.components.leading(numbers[0] - 1)
+        shows = f"{percent(squares[leading].sum() / squares.sum())} of "
+        shows += (
+            f"{found.components.name(numbers[0] - 1)} comes from {counted(len(leading), 'column')}."
+        )
+        yield View(chart, source.plots._reading, shows, shown.view)
 
 
 def arch_views(source: PCASource) -> Iterator[View]:
@@ -69,14 +76,17 @@ def outlier_views(source: PCASource) -> Iterator[View]:
             values = dense(found.dataset.values[:, [names.index(x) for x in shown.columns]]).T
             looks = thinned(source.styles.looks(), np.nanargmax(values, axis=1).tolist())
             panels = [strip(x, name, looks) for x, name in zip(values, shown.columns, strict=True)]
+            median = readable(finding.evidence["median"])
+            shows = f"Half the rows have a {quoted(shown.columns[0])} of {median} or less."
             chart = Chart("Columns with long tails", panels, 1, looks.note, looks)
-            yield View(chart, READINGS["tails"], "", shown.view)
+            yield View(chart, READINGS["tails"], shows, shown.view)
         elif "angle" in finding.evidence:
             looks = thinned(source.styles.looks(), shown.rows)
             along = found.scores[:, finding.evidence["component"] - 1]
             panels = [strip(along, f"Scores on {shown.view}", looks, shown.rows[:5])]
             chart = Chart(f"The rows that steer {shown.view}", panels, 1, looks.note, looks)
-            yield View(chart, READINGS["steered"], "", shown.view)
+            shows = f"{percent(finding.evidence['share'])} of its variance is theirs."
+            yield View(chart, READINGS["steered"], shows, shown.view)
 
 
 def comparison_views(
@@ -92,7 +102,7 @@ def comparison_views(
     for finding, shown in claims(findings, exhibit):
         if not (column := finding.evidence.get("column")):
             continue
-        chosen = [number - 1 for number in finding.evidence["components"]]
+        chosen = [each - 1 for each in finding.evidence["components"]]
         names = [f"{found.prefix}{at + 1}" for at in chosen]
         along = [for_every_row(found.scores[:, at], np.nan) for at in chosen]
         looks = styles.looks(column).within(rows)
@@ -101,7 +111,8 @@ def comparison_views(
             chart = scores.pairs(
                 f"{quoted(column)} against {names[0]}", values, [*names, column], looks
             )
-            yield View(chart, READINGS["pairs"], "", shown.view, looks.colouring)
+            shows = f"Their correlation is {number(found.correlations[column][chosen[0]])}."
+            yield View(chart, READINGS["pairs"], shows, shown.view, looks.colouring)
             continue
         (category, codes), places = found.dataset.groups[column], found.groups[column]
         named = [category.levels.index(level) for level in shown.columns]

@@ -117,8 +117,8 @@ def steered(found: PCAEvidence) -> Iterator[Finding]:
             f"{percent(each.share)} of its variance: without {them} it turns by "
             f"{each.angle:.0f} degrees."
         )
-        evidence, advice = {"component": at + 1, "rows": rows, "angle": each.angle}, ""
-        tried = found.retried(robust=True)
+        evidence = {"component": at + 1, "rows": rows, "share": each.share, "angle": each.angle}
+        tried, advice = found.retried(robust=True), ""
         weights = tried.dataset.weights if tried else None
         if tried and weights is not None and not weights[list(each.rows)].any():
             ignored = int((weights == 0).sum())
