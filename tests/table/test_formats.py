@@ -26,6 +26,7 @@ from table_files import BODY, HEADER, NAMES, VALUES, measured, measures, read_te
 
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
+from eigenlens.table.formats.hidden import hidden_in
 from eigenlens.table.read import read_table
 
 FRAME = pl.DataFrame({"name": NAMES, **dict(zip("abc", VALUES.T, strict=True))})
@@ -313,3 +314,14 @@ def test_an_unknown_object_is_refused_without_being_walked():
 
     with pytest.raises(InputError, match="This Endless is not a table: give a path"):
         read_table(Endless())
+
+
+def test_rows_and_columns_that_an_ods_sheet_hides():
+    content = """<table:table table:name="other"><table:table-row table:visibility="collapse"/>
+        </table:table><table:table table:name="R&amp;D">
+        <table:table-column table:number-columns-repeated="2"/>
+        <table:table-column table:visibility="collapse"/><table:table-row/>
+        <table:table-row table:number-rows-repeated="3" table:visibility="filter"/></table:table>"""
+    with zipfile.ZipFile(io.BytesIO(), "w") as archive:
+        archive.writestr("content.xml", content)
+        assert hidden_in(archive, "R&D") == ([range(1, 4)], [range(2, 3)])

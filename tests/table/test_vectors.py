@@ -97,3 +97,9 @@ def test_declared_categories_may_hold_anything():
 def test_the_commas_of_vectors_are_not_the_separator(tmp_path, separator):
     spelt(lambda row: json.dumps(row.tolist())).write_csv(tmp_path / "t.txt", separator=separator)
     assert_array_equal(measured(read_table(tmp_path / "t.txt")), VECTORS)
+
+
+def test_the_other_measures_return_when_the_vector_is_excluded():
+    frame = pl.DataFrame({"a": VECTORS[:, 0], "b": VECTORS[:, 1], "v": VECTORS})
+    assert el.pca(frame, exclude="v").dataset.parts.measures == ("a", "b")
+    assert read_table(el.pca(frame.select("v")).to_frame()).find("PC1").kind == "results"

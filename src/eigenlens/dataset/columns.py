@@ -8,6 +8,7 @@ from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
 from eigenlens.table.table import Column, Role, Table
 
+_ANALYSED = "measure", "supplementary", "category"  # the first of these that the table has
 _BESIDE = "category", "supplementary"
 
 
@@ -116,8 +117,8 @@ def find_columns(table: Table, names: Iterable[str]) -> list[Column]:
 
 
 def _by_role(free: Sequence[Column]) -> list[Column]:
-    measures = [column for column in free if column.role == "measure"]
-    return measures or [column for column in free if column.role == "category"]
+    by_role = ([each for each in free if each.role == role] for role in _ANALYSED)
+    return next(filter(None, by_role), [])
 
 
 def _reasons(table: Table, columns: Sequence[Column]) -> list[str]:

@@ -16,7 +16,7 @@ from eigenlens.table.cells import free_name
 from eigenlens.table.formats.extras import using_anndata
 from eigenlens.table.table import Table
 
-_AXIS = re.compile(r"([A-Z]+)\d+(_.*)?")  # PC1, UMAP2, TSNE1_p30
+_AXIS = re.compile(r"([A-Z]{2,})\d+(_.*)?")  # PC1, UMAP2, TSNE1_p30
 _KEYS = {"PC": "pca", "KPC": "kpca"}  # where scanpy's name is not ours in lower case
 
 

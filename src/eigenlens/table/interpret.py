@@ -53,12 +53,12 @@ def interpret(
     check_columns(len(cells.names), cells.name)
     blocks = [cells.block] if cells.block else find_vectors(cells)
     spread = {block.name for block in blocks if block.shape}
-    plain = cells
+    plain, in_blocks = cells, sum(len(block.names) for block in blocks)
     if spread:
         frame = cells.data.drop(spread)
         plain = replace(cells, names=frame.columns, data=frame)
     if plain.names:
-        table = replace(_interpret(plain, reading, like, codes, totals), cells=cells)
+        table = replace(_interpret(plain, reading, like, codes, totals, in_blocks), cells=cells)
     else:
         table = Table(
             cells, Decisions([], {}, {}), Values([], None), {}, cells.notes, np.zeros(0, int)
@@ -120,7 +120,7 @@ def _with_blocks(table: Table, blocks: Sequence[Block], like: Decisions | None) 
     notes = list(table.notes)
     for block in blocks:
         check_columns(len(block.names), table.name)
-        names, _ = distinct_names([*(column.name for column in columns), *block.names])
+        names, renamed = distinct_names([*(column.name for column in columns), *block.names])
         values = Values(names[len(columns) :], block.data).without({}, table.set_aside.tolist())
         entry = (
             Verdict("measure", "vector", f"an entry of {block.name}") if block.shape else _MEASURE
@@ -131,6 +131,7 @@ def _with_blocks(table: Table, blocks: Sequence[Block], like: Decisions | None) 
         found = _numeric_columns(values, verdicts, len(table.set_aside))
         columns += [replace(column, block=block.name) for column in found]
         parts.append(values)
+        notes += renamed
         if block.shape and entry.role == "measure":
             text = (
                 f"Each cell of {block.name} holds {len(block.names):,} numbers, read as measures."
@@ -154,6 +155,7 @@ def _interpret(
     like: Decisions | None,
     codes: Codes | None,
     totals: Sequence[int] | None,
+    in_blocks: int,
 ) -> Table:
     found = parse_cells(cells, reading, like)
     totals, total_notes = _totals(cells, found) if totals is None else (totals, [])
@@ -161,7 +163,7 @@ def _interpret(
     values, codes, code_notes = _without_codes(found.values.without({}, totals), reading, known)
     slips = find_slips(cells, found, totals)
     texts = tidy_texts(cells, found, reading, totals)
-    verdicts = {} if like else _verdicts(cells, found, values, texts, slips)
+    verdicts = {} if like else _verdicts(cells, found, values, texts, slips, in_blocks)
     columns = _columns(cells, values, texts, verdicts, len(totals))
     if like:
         columns = _with_roles_of(like, columns)
@@ -209,6 +211,7 @@ def _verdicts(
     values: Values,
     texts: Mapping[str, pl.Series],
     slips: Mapping[str, Indices],
+    in_blocks: int,
 ) -> dict[str, Verdict]:
     """The role and reason of every column but the plainest measures. Later ones prevail."""
     verdicts: dict[str, Verdict] = {
@@ -221,7 +224,7 @@ def _verdicts(
         )
     if cells.kind != "array":
         with_unit = {name for name, form in found.forms.items() if form.unit}
-        verdicts |= {n: v for n, v in find_roles(values).items() if n not in with_unit}
+        verdicts |= {n: v for n, v in find_roles(values, in_blocks).items() if n not in with_unit}
     verdicts |= dict(roles.jottings(values, cells.header))
     verdicts |= dict(roles.constants(values))
     for name in [name for name, form in found.forms.items() if form.code_like and not form.unit]:

@@ -88,8 +88,8 @@ _HAS_UNIT = re.compile(r"[(\[]|[ _](?:[gml]|ms|s|hz|rpm|kcal|cc|usd|eur)$", re.I
 _RESULT = re.compile(r"(?:K?PC|RC|(?i:t-?sne|umap)_?)\d+(?:_\w+)?")
 
 
-def find_roles(values: Values) -> dict[str, Verdict]:
-    """A verdict for each column that is no measure."""
+def find_roles(values: Values, before: int = 0) -> dict[str, Verdict]:
+    """A verdict for each column that is no measure. `before` counts the measures in blocks."""
     low, high, width = values.summary.low, values.summary.high, len(values.names)
     varying = np.flatnonzero(low < high)
     looked_at = (
@@ -106,8 +106,8 @@ def find_roles(values: Values) -> dict[str, Verdict]:
                 verdicts[each.name] = verdict
     # Without other measures, positions and scores are what the user has come to analyse.
     measures = [each for each in columns if each.name not in verdicts]
-    for found in (dict(_results(measures)), dict(_coordinates(measures))):
-        if len(varying) - len(verdicts) - len(found) >= 2:
+    for found in (dict(_results(measures, before)), dict(_coordinates(measures))):
+        if before + len(varying) - len(verdicts) - len(found) >= 2:
             verdicts |= found
     return verdicts
 
@@ -286,10 +286,10 @@ def _coordinates(columns: list[_Numbers]) -> Iterator[tuple[str, Verdict]]:
         yield name, Verdict("supplementary", "coordinates", "map coordinates")
 
 
-def _results(columns: list[_Numbers]) -> Iterator[tuple[str, Verdict]]:
+def _results(columns: list[_Numbers], before: int) -> Iterator[tuple[str, Verdict]]:
     """Scores that follow the columns which they came from."""
     named = [each for each in columns if _RESULT.fullmatch(each.name)]
     scores = [each for each in named if each.low < 0 < each.high]  # PC1 may also be a lipid
-    if scores and sum(each.position < scores[0].position for each in columns) >= 2:
+    if scores and before + sum(each.position < scores[0].position for each in columns) >= 2:
         for each in scores:
             yield each.name, Verdict("unused", "results", "the result of an earlier analysis")

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -27,5 +27,7 @@ def using_anndata(name: str) -> Iterator[Any]:
     anndata = library("anndata", name)
     import pandas as pd
 
-    with warnings.catch_warnings(action="ignore"), pd.option_context("future.infer_string", False):
+    with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+        if pd.__version__.startswith("3."):
+            stack.enter_context(pd.option_context("future.infer_string", False))
         yield anndata
