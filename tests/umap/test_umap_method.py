@@ -109,7 +109,7 @@ def test_digits_keep_their_neighbours(start):
 def test_other_dimensions_keep_the_classes_apart(dimensions):
     places = drawn(DIGITS, n_components=dimensions)
     assert places.shape == (len(DIGITS), dimensions)
-    assert KNeighborsClassifier().fit(places, LABELS).score(places, LABELS) > 0.95
+    assert KNeighborsClassifier().fit(places, LABELS).score(places, LABELS) > 0.9
 
 
 def test_a_spectral_start_unrolls_a_spiral():

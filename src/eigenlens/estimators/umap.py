@@ -43,7 +43,7 @@ class UMAP(MapEstimator):
     init : {"auto", "pca", "spectral", "random"} or ndarray, default="auto"
         "auto" is "pca", or "spectral" for a sparse matrix of distances.
     n_epochs : int, default=None
-        None takes 300 for a small table, and 200 from 10,000 rows.
+        None takes 300 for a small table, and 200 from 4,000 rows.
     scale : bool, default=False
         Standardise the columns first.
 

@@ -19,13 +19,14 @@ from eigenlens.methods.tsne.graph import Graph
 from eigenlens.methods.umap.forces import State, run_epochs
 from eigenlens.parallel import chunks, thread_count
 
-_SIZES, _EPOCHS = (2000, 10_000), (300, 200)  # epochs cost a small map little
+_SIZES, _EPOCHS = (1000, 4000), (300, 200)  # epochs cost a small map little
 # Each setting at some shares of the run, with straight lines between.
 _RATES = (0.3, 0.8, 1), (1.5, 0.3, 0)  # a rate above 1.5 would be unstable
 _MOMENTA = (0.4, 1), (0.9, 0)
 _REPULSIONS = (0, 0.1, 0.4, 0.55), (1, 1.2, 1.2, 1)  # a little more opens the map out sooner
 _DRAWS = (0.3, 1), (24, 64)  # noise shakes a young map loose, but blurs a finished one
-_SMOOTHING = np.tile(np.array([1, 0.5, 0, 1], np.float32), (8, 1))  # epochs without repulsion
+_GRAVITIES = (0.3, 0.5), (3e-4, 0)  # nothing else brings in an island that began far out
+_SMOOTHING = np.tile(np.array([1, 0.5, 0, 1, 0], np.float32), (8, 1))  # epochs without repulsion
 _LINEAR_SPREAD = 1e-3  # in so small a map, a spring's force is proportional to its length
 _START_SPREAD = 5.0  # near a finished map's; a smaller start turns about and loses its arrangement
 _JITTER = 1e-3  # of the spread: points that begin on one spot or one line could never leave it
@@ -103,12 +104,14 @@ def _run(
 
 
 def _schedule(count: int, tuning: Tuning) -> Array:
-    """One row of (rate, momentum, repulsion, random rows that repel each point) for each epoch."""
+    """One row for each epoch: rate, momentum, repulsion, rows drawn to repel, and gravity."""
     usual = round(np.interp(math.log(count), np.log(_SIZES), _EPOCHS))
     time = np.linspace(0, 1, usual if tuning.epochs is None else tuning.epochs, endpoint=False)
-    rates, momenta, repulsions, draws = (
-        np.interp(time, *each) for each in (_RATES, _MOMENTA, _REPULSIONS, _DRAWS)
+    rates, momenta, repulsions, draws, gravities = (
+        np.interp(time, *each) for each in (_RATES, _MOMENTA, _REPULSIONS, _DRAWS, _GRAVITIES)
     )
     rates = np.minimum(tuning.rate * rates, max(_RATES[1]))
     repulsions *= tuning.repulsion / 2  # a sampled edge pulls both its ends, and one is pushed
-    return np.column_stack([rates, momenta, repulsions, draws.round()]).astype(np.float32)
+    return np.column_stack([rates, momenta, repulsions, draws.round(), gravities]).astype(
+        np.float32
+    )

@@ -89,7 +89,7 @@ def run_epochs(
         epoch, task = ticket // len(tasks.needs), ticket % len(tasks.needs)
         places, moved = state.places[epoch & 1], state.places[~epoch & 1]
         rate, momentum = epochs[epoch, 0], epochs[epoch, 1]
-        repulsion, draws = epochs[epoch, 2], epochs[epoch, 3]
+        repulsion, draws, gravity = epochs[epoch, 2], epochs[epoch, 3], epochs[epoch, 4]
         # Knuth's generator, started from the ticket and so the same on any thread.
         random = np.uint64(state.seed + ticket) * np.uint64(0x9E3779B97F4A7C15)
         for block in range(tasks.firsts[task], tasks.ends[task]):
@@ -113,7 +113,7 @@ def run_epochs(
                 force = offset * reciprocal(square * (a * power(square, b) + 1))
                 push += at_most(at_least(force, -hardest), hardest)
             # Each force is a multiple of the point's weights, so their scale cancels.
-            force = degree * (repulsion / draws) * push - pull
+            force = degree * ((repulsion / draws) * push - gravity * own) - pull
             kick = force * (rate / (stiffness + _SLACK * degree + 1))
             velocity = momentum * load(state.velocity, point * len(axes), axes) + kick
             store(state.velocity, point * len(axes), velocity)
