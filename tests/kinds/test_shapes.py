@@ -59,6 +59,21 @@ def test_options_that_mean_the_table_as_it_lies_keep_it_so(options):
     assert el.pca(GENES, 2, **options).dataset.values.shape == (120, 8)
 
 
+def test_an_empty_cell_or_names_at_the_end_do_not_hide_counts_in_rows():
+    frame = GENES.select(GENES["S1"].clone().scatter(0, None), *SAMPLES[1:], "gene_id")
+    dataset = el.pca(frame, 2).dataset
+    assert (dataset.columns[0], dataset.labels, dataset.options.normalize) == (
+        "G0",
+        SAMPLES,
+        "counts",
+    )
+
+
+def test_a_row_of_totals_does_not_become_a_gene():
+    total = GENES.sum().with_columns(gene_id=pl.lit("Total"))
+    assert_allclose(el.pca(pl.concat([GENES, total]), 2).scores, el.pca(GENES, 2).scores)
+
+
 def test_a_sample_can_be_excluded():
     assert el.pca(GENES, 2, exclude="S3").dataset.labels == SAMPLES[:2] + SAMPLES[3:]
 

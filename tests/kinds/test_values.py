@@ -93,8 +93,8 @@ def test_answers_count_as_ranks_without_the_bookkeeping(tmp_path):
     assert len(el.pca(SURVEY, 2, mixed=True).dataset.columns) == 20
 
 
-def test_no_opinion_is_missing():
-    frame = SURVEY.with_columns(SURVEY["q1"].clone().scatter([0, 1], "Don't know"))
+def test_no_opinion_and_a_slip_are_missing():
+    frame = SURVEY.with_columns(SURVEY["q1"].clone().scatter([0, 1], ["Don't know", "Agre"]))
     assert el.pca(frame, 2).dataset.gaps == 2
 
 

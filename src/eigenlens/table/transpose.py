@@ -41,24 +41,27 @@ def sample_columns(names: Sequence[str]) -> list[str]:
     return [name for name in names if not _FACT.fullmatch(fold(name))]
 
 
-def transposed(cells: RawCells) -> RawCells:
+def transposed(cells: RawCells, totals: Sequence[int] = ()) -> RawCells:
     """The first column of distinct words gives the names, and the header a column of labels."""
     check_columns(cells.height, f"{cells.name}, transposed,")
     if not isinstance(cells.data, pl.DataFrame):
         return (sparse_cells if is_sparse(cells.data) else array_cells)(cells.data.T, cells.name)
     frame, headed = cells.original(), not cells.names[-1].startswith("column_")
     leading = len(list(takewhile(_holds_words, frame)))
-    if headed and (frame.dtypes[0] == pl.String or names_rows(frame.columns[0])):
+    named_last = not leading and fold(frame.columns[0]) and _holds_words(frame.to_series(-1))
+    if headed and (
+        names_rows(frame.columns[0]) or (frame.dtypes[0] == pl.String and not named_last)
+    ):
         leading = max(leading, 1)  # variables may be named by numbers
-    samples = sample_columns([each.name for each in frame[:, leading:] if not _holds_words(each)])
+    worded = [each.name for each in frame[:, leading:] if _holds_words(each)]
+    samples = sample_columns(frame[:, leading:].drop(worded).columns)
     if not samples:
         raise InputError(f"{cells.name} has no column of numbers to {option('transpose', True)}.")
     kept, notes = _not_rejected(frame)
+    kept[list(totals)] = False
     frame = frame.filter(kept)
-    height, words = frame.height, frame[:, :leading].cast(pl.String).fill_null("")
-    naming = (
-        max(words, key=lambda each: min(each.n_unique(), 0.9 * height)).name if leading else None
-    )
+    height, words = frame.height, (frame[:, :leading] if leading else frame[worded]).cast(pl.String)
+    naming = max(words.columns, key=lambda n: min(words[n].n_unique(), 0.9 * height), default=None)
     # A row under the header, such as each sample's group, becomes a column like any other.
     captions = [[each.cells.get(name) or None for name in frame.columns] for each in cells.captions]
     if captions:

@@ -20,13 +20,13 @@ def counts(evidence: Evidence) -> Claim | None:
     if not evidence.kinds.isdisjoint({"pixels", "spectra"}) or not np.min(evidence.low) >= 0:
         return None
     cells = evidence.sample.data if evidence.sparse else evidence.sample
-    whole, most = not np.any(cells % 1), np.max(evidence.high)
+    whole, most = not np.any(cells % 1 > 0), np.max(evidence.high)
     if "molecules" in evidence.kinds or are_genes(evidence.measures):
         # Estimated or scaled expression need not be whole, and a logarithm stays small.
-        is_counts = most > (4 if whole else 1000) and not np.isnan(cells).any()
+        is_counts = bool(most > (4 if whole else 1000))
     else:
         is_counts = whole and _vary_as_counts(evidence)
-    if not is_counts:
+    if not is_counts or np.isnan(cells).mean() > 0.05:
         return None
     text = "The table holds counts, in which a row's total tells mostly how deeply it was sampled."
     advice = f"{option('normalize', 'none')} keeps the raw counts."
@@ -34,7 +34,7 @@ def counts(evidence: Evidence) -> Claim | None:
 
 
 def _vary_as_counts(evidence: Evidence) -> bool:
-    mean = np.ravel(evidence.sample.mean(axis=0))
+    mean = np.ravel(evidence.sample.mean(axis=0))  # a column with a gap is passed over
     variance = np.ravel(evidence.squares.mean(axis=0)) - mean**2
     mean, variance = mean[variance > 0], variance[variance > 0]
     # Ratings, codes and genotypes share a low ceiling, and events by year have totals that matter.

@@ -13,6 +13,7 @@ from eigenlens.dataset.kinds.join import joined, sheets, with_arrays
 from eigenlens.dataset.kinds.kind import Claim, Evidence, Kind, stem
 from eigenlens.dataset.kinds.layout import Layout
 from eigenlens.errors import InputError, option
+from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Options
 from eigenlens.table.table import Table
 
@@ -45,9 +46,13 @@ def _beside_a_block(evidence: Evidence) -> Claim | None:
     middle = stem(evidence.measures[evidence.width // 2])
     ends = dict.fromkeys((*evidence.measures[:10], *evidence.measures[-10:]))
     others = [name for name in ends if stem(name) != middle]
-    claim = Claim(None, options={"supplementary": (*options.supplementary, *others)})
+    if options.transpose:  # any name may be a gene's, but these are an aligner's leftovers
+        others = [name for name in others if name.startswith(("__", "N_"))]
+    text = f"Kept out of the numbered columns that shape the result: {listed(others)}."
+    note = Note(text, Weight.MATTERS, advice=f"{option('columns')} chooses.", columns=tuple(others))
+    claim = Claim(None, note, {"supplementary": (*options.supplementary, *others)})
     block = evidence.after(claim)
-    is_block = 0 < len(others) <= evidence.width / 5 and block.numbered
+    is_block = 0 < len(others) <= evidence.width / 5 and (options.transpose or block.numbered)
     return claim if is_block and any(kind(block) for kind in _OF_ONE_SCALE) else None
 
 

@@ -1,13 +1,14 @@
 """Surveys: ordered answers in words, the form's bookkeeping, and tables of mostly categories."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
-from eigenlens.dataset.kinds.kind import Claim, Evidence, with_columns
-from eigenlens.errors import InputError, option
+from eigenlens.dataset.kinds.kind import MEASURE, Claim, Evidence, with_columns
+from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.table.cells import fold, quoted
 from eigenlens.table.table import Table
@@ -78,7 +79,11 @@ def ordered_answers(evidence: Evidence) -> Claim | None:
     for scale in _SCALES:
         ranks = [set(each.split("|")) for each in scale.split(",")]
         known = set().union(*ranks)
-        columns = [name for name, words in said.items() if len(words) > 1 and words <= known]
+        columns = [
+            name
+            for name, words in said.items()
+            if len(words) > 1 and sum(words[each] for each in known) >= 0.95 * words.total()
+        ]
         heard = set().union(*(said[name] for name in columns))
         used = ["|".join(sorted(each & heard)) for each in ranks if each & heard]
         if len(used) >= 3:
@@ -98,34 +103,25 @@ def ordered_answers(evidence: Evidence) -> Claim | None:
 
 def ranked(table: Table, answers: Sequence[Answers]) -> Table:
     """With the answers as numbers. The cells keep their words, for conditions and for output."""
-    numbers, texts = {}, dict(table.texts)
-    present = {fold(each.name): each for each in table.columns if each.name in table.texts}
+    numbers, notes = {}, list(table.notes)
+    worded = {fold(each.name): each.name for each in table.columns if not each.numeric}
     for scale in answers:
         ranks = {word: at for at, each in enumerate(scale.ranks, 1) for word in each.split("|")}
-        for column in filter(None, (present.get(fold(name)) for name in scale.columns)):
-            if column.numeric:
-                continue
-            if unknown := _said(table, column.name) - ranks.keys():
-                raise InputError(
-                    f"{column.name!r} holds {quoted(min(unknown))}, "
-                    f"an answer that the model has not seen."
-                )
-            text = texts[column.name]
-            rank = {each: ranks.get(_plain(each)) for each in text.drop_nulls().unique()}
-            numbers[column.name] = text.replace_strict(rank, default=None, return_dtype=pl.Float64)
+        for name in filter(None, (worded.get(fold(name)) for name in scale.columns)):
+            if unknown := sorted(_said(table, name).keys() - ranks.keys()):
+                text = f"In {name}, read as missing: {listed([*map(quoted, unknown)])}."
+                notes.append(Note(text, Weight.MATTERS, name, columns=(name,)))
+            cells = table.text(name)
+            rank = {each: ranks.get(_plain(each)) for each in cells.drop_nulls().unique()}
+            numbers[name] = cells.replace_strict(rank, default=None, return_dtype=pl.Float64)
     if not numbers:
         return table
-    measure = {
-        "role": "measure",
-        "kind": "numbers",
-        "reason": "ordered answers, as ranks",
-        "numeric": True,
-    }
+    measure = MEASURE | {"reason": "ordered answers, as ranks", "numeric": True}
     changes = {
         n: measure | {"missing": x.null_count(), "mean": x.mean()} for n, x in numbers.items()
     }
     values = Joined([table.values, Values(list(numbers), pl.DataFrame(numbers))])
-    return replace(with_columns(table, changes), values=values)
+    return replace(with_columns(table, changes), values=values, notes=notes)
 
 
 def bookkeeping(evidence: Evidence) -> Claim | None:
@@ -170,9 +166,13 @@ def mostly_categories(evidence: Evidence) -> Claim | None:
 
 
 def _plain(answer: str) -> str:
-    return _NUMBERING.sub("", fold(answer).replace("\u2019", "'").replace("_", " "))
+    return _NUMBERING.sub("", fold(answer).replace("\u2019", "'").replace("_", " ")).rstrip(".")
 
 
-def _said(table: Table, name: str) -> set[str]:
-    words = map(_plain, table.text(name).drop_nulls().unique())
-    return {each for each in words if not _NO_ANSWER.fullmatch(each)}
+def _said(table: Table, name: str) -> Counter[str]:
+    """How often each answer was given."""
+    said = Counter[str]()
+    for answer, count in table.text(name).alias("answer").drop_nulls().value_counts().rows():
+        if not _NO_ANSWER.fullmatch(_plain(answer)):
+            said[_plain(answer)] += count
+    return said

@@ -7,7 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from eigenlens.dataset.kinds.join import keys, loosely, read_sheet, sheets
-from eigenlens.dataset.kinds.kind import Claim, Evidence, in_condition, rebuilt, stem, with_columns
+from eigenlens.dataset.kinds.kind import (
+    MEASURE,
+    Claim,
+    Evidence,
+    in_condition,
+    rebuilt,
+    stem,
+    with_columns,
+)
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.table.cells import fold
@@ -39,7 +47,8 @@ def variables_in_rows(evidence: Evidence) -> Claim | None:
     table, options = evidence.table, evidence.options
     if options.transpose is not None or table.cells.block or min(evidence.width, table.height) < 3:
         return None
-    naming = [each.name for each in table.columns[:4] if not each.numeric or each.role == "label"]
+    naming = [each.name for each in table.columns if not each.numeric or each.role == "label"]
+    naming.sort(key=lambda name: not _MOLECULE.fullmatch(fold(name)))
     if not naming or len(samples := sample_columns(evidence.measures)) < 3:
         return None
     molecule = _molecule(evidence, naming[0], samples)
@@ -49,15 +58,14 @@ def variables_in_rows(evidence: Evidence) -> Claim | None:
         return _doubt(evidence, samples)
     if evidence.mentions(table.cells.names) or in_condition(conditions, table.cells.names):
         return None
-    turned = rebuilt(transposed(table.cells), table, options)
+    turned = rebuilt(transposed(table.cells, table.set_aside.tolist()), table, options)
     if molecule:  # whatever a gene's name suggests
         misread = (
             c.name
             for c in turned.columns[1:]
             if c.numeric and c.kind not in ("constant", "empty", "numbers")
         )
-        measure = {"role": "measure", "kind": "numbers", "reason": "numbers"}
-        turned = with_columns(turned, dict.fromkeys(misread, measure))
+        turned = with_columns(turned, dict.fromkeys(misread, MEASURE))
     text = f"Each row is {what}, so the table was turned round: {counted(turned.height, 'column')} "
     advice = f"{option('transpose', False)} keeps the table as it lies."
     note = Note(text + "became the rows.", Weight.FIRST, advice=advice)
