@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from eigenlens.analyses.kernel_pca.result import KernelPCAResult
     from eigenlens.analyses.maps.result import TSNEResult, UMAPResult
     from eigenlens.analyses.pca.result import PCAResult
+    from eigenlens.live.widget import Widget
 
 
 class Analysis(Combined):
@@ -23,3 +24,9 @@ class Analysis(Combined):
     tsne: "TSNEResult | None"
     umap: "UMAPResult | None"
     kernel_pca: "KernelPCAResult | None"
+
+    def widget(self) -> "Widget":
+        """The live page, for a notebook: change any choice, or drill into a selection."""
+        from eigenlens.live.widget import Widget
+
+        return Widget(self)

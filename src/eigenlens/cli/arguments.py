@@ -3,14 +3,13 @@
 import argparse
 import functools
 import re
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, NoReturn
 
 from eigenlens.analyses.registry import EXPLORE_SETTINGS, METHODS
-from eigenlens.errors import InputError, flag, suggest
+from eigenlens.errors import InputError, flag, shell_line, suggest
 from eigenlens.options import Options, Reading
 from eigenlens.result.method import Method, Setting
 from eigenlens.version import __version__
@@ -68,7 +67,7 @@ def repeatable(words: Sequence[str], arguments: argparse.Namespace) -> str:
         file = max((file for file in files if word.endswith(file)), key=len, default="")
         return word.removesuffix(file) + Path(file).name
 
-    return shlex.join(["eigenlens", *map(shorten, words)])
+    return shell_line(["eigenlens", *map(shorten, words)])
 
 
 def _add_settings(parser: Parser, settings: Sequence[Setting]) -> None:
@@ -138,6 +137,15 @@ def _apply(parser: Parser) -> None:
     _shared(parser, preparing=False)
 
 
+def _app(parser: Parser) -> None:
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help="or drop one on the page")
+    parser.add_argument("--example", metavar="NAME", help="wine, iris, digits or breast_cancer")
+    parser.add_argument("--port", type=int, metavar="N", help="default: any that is free")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    _add_settings(parser, EXPLORE_SETTINGS)
+    _shared(parser)
+
+
 def _columns(parser: Parser) -> None:
     _input(parser)
     _shared(parser)
@@ -145,6 +153,7 @@ def _columns(parser: Parser) -> None:
 
 _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "explore": ("run everything, print the findings and write an HTML report", _explore),
+    "app": ("open a live page: drop a file, correct it by clicking, and drill in", _app),
     **{x.name.replace("_", "-"): (x.summary, functools.partial(_method, x)) for x in METHODS},
     "apply": ("place new rows with a saved model", _apply),
     "columns": ("show how each column was read, and why", _columns),

@@ -23,6 +23,10 @@ def main(words: Sequence[str] | None = None) -> int:
         arguments = parse(words)
         if getattr(arguments, "threads", 0) > 0:  # polars reads this once, as it loads
             os.environ.setdefault("POLARS_MAX_THREADS", str(arguments.threads))
+        if arguments.command == "app":
+            from eigenlens.cli import app
+
+            app.run(arguments)
         from eigenlens.cli.commands import run
 
         return run(arguments, repeatable(words, arguments))
@@ -55,6 +59,9 @@ def _own_the_process() -> None:
         # Windows has no SIGHUP, and under nohup it stays ignored.
         if (ending := getattr(signal, name, None)) and signal.getsignal(ending) is signal.SIG_DFL:
             signal.signal(ending, lambda number, frame: sys.exit(128 + number))
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for stream in (sys.stdout, sys.stderr):  # Windows would write a file or a pipe in its code page
+        encoding = None if stream.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # Apple's BLAS reads this as it loads
     # On its way out Python searches every object for cycles, which is a tenth of a short run.
     atexit.register(gc.freeze)
