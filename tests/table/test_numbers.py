@@ -258,6 +258,7 @@ def test_numbers_with_something_said_of_them(tmp_path, cells, values, note):
         ["1. Never Married", "2. Married", "2. Married", "3. Widowed"] * 4,
         ["1 Low", "2 High"] * 4,
         ["2", "4", "5more"] * 4,
+        ["0", "1"] * 20 + ["2-10"] * 4,
         ["1", "2", "some", "none at all"] * 4,
     ],
 )

@@ -216,6 +216,11 @@ def test_coordinates_and_earlier_results_stand_aside_only_for_other_measures():
     assert measures(read_table(pl.DataFrame(scores))) == list(scores)
 
 
+def test_equal_runs_that_lead_the_table_number_its_units():
+    frame = pl.DataFrame({"airline": np.arange(90) // 15 + 1, "cost": np.sin(np.arange(90))})
+    assert read_table(frame).find("airline").kind == "identifiers"
+
+
 def test_dates_that_lead_the_table_name_its_rows():
     frame = pl.DataFrame({"Date": [f"{day + 1:02}/01/2026" for day in COUNT], "a": np.sin(COUNT)})
     assert read_table(frame).find("Date").role == "label"

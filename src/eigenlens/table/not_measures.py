@@ -37,7 +37,7 @@ _THINGS = (
     "|commune|industry|parcel|wave|period|visit|session|trial"
 )
 _KEY = re.compile(
-    rf"(?:{_THINGS})(?: ?(?:no|nr|num|number))?|(?:.* )?(?:key|serial|phone)|nr"
+    rf"(?:{_THINGS})(?: ?(?:no|nr|num|number))?|(?:.* )?(?:key|serial|phone)|nr|\w+ no"
     r"|(?:s|sl|sr|seq|lfd|pat|emp|cust|reg|ref|int|street) ?(?:no|nr|num|number)"
     r"|(?:\w+ )?[a-z]+(?:id|code|fips?)\d?"
 )
@@ -46,7 +46,7 @@ _ENDS_IN_ID = re.compile(  # chemists' and everyday words
 )
 _GROUP = re.compile(
     r"class|label|target|cluster(?: \d+)?|category|species|cultivar|batch|replicate|plot|plate"
-    r"|site|treatment|gp|gender|sex|(?:\w+ )?(?:type|group|grp)"
+    r"|site|treatment|trt|gp|gender|sex|(?:\w+ )?(?:type|group|grp)"
 )
 _NOMINAL = re.compile(  # as 0 and 1, these are indicators like any other
     r"(?:race|ethnic\w*|religion|marital)(?: \w+)?|(?:\w+ )?(?:stratum|race|region)|occupation"
@@ -173,9 +173,11 @@ def _key(column: _Numbers) -> Verdict | None:
     if _KEY.fullmatch(column.words) and not _ENDS_IN_ID.fullmatch(column.words):
         coded = column.words.endswith("code") or _is_assigned(column)
         return column.as_identifier() if column.whole and coded else None
-    if column.position > 2 or column.low != 1 or not 20 < column.high <= column.count / 2:
+    if column.position > 2 or column.low != 1 or not 4 <= column.high <= column.count / 2:
         return None
     numbered = not column.named_as_amount and np.isin(column.steps, (0, 1)).all()
+    if numbered and column.high <= 20:  # sorted ratings, unless they lead the table in equal runs
+        numbered = column.position == 0 and column.sizes.min() == column.sizes.max() >= 10
     return column.as_identifier() if numbered else None
 
 

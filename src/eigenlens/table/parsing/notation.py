@@ -23,7 +23,7 @@ _BEYOND = re.compile(r"(?:([<≤])|[>≥])=? ?(.+)|([0-9]+)\+")
 _MAGNITUDE = re.compile(r"(.*?)(k|K|M|mn|B|bn|T)(\W?)")
 _POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
 _SPELLINGS = str.maketrans(
-    "−–‐－\u00a0\u202f\u2009’０１２３４５６７８９．，％", "----   '0123456789.,%"
+    "−–‐－\u00a0\u202f\u2009’０１２３４５６７８９．，％", "----   '0123456789.,%", "\x1a"
 )
 _TRUTHS = {
     **dict.fromkeys(["true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"], "1"),

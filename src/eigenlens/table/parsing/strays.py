@@ -36,7 +36,11 @@ def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
     few = _few_values(column)
     if few and form.unit != TRUTH and (written or form.unit):  # 1 Low, 2 High; 2, 4, 5more
         return Mixture()
-    if written and not form.unit and not np.any(numbers % 1) and all(map(_is_subnumber, sample)):
+    scale = few and not form.unit and len(np.unique(numbers)) < 10
+    if scale and (share > _MOST_WORDS or strays.n_unique() <= len(strays) / 3):  # 1, 2-10, 11-100
+        return Mixture()
+    lettered = 2 * sum(map(_is_subnumber, sample)) > len(sample)
+    if lettered and not form.unit and not np.any(numbers % 1):
         return Mixture("numbers with letters, like identifiers")
     if share * (1 - len(written) / len(sample)) < 0.1 and form.unit != TRUTH:  # few are words
         others = [each.unit for each in written if unit_key(each.unit) != unit_key(form.unit)]
@@ -44,8 +48,6 @@ def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
     words = strays.n_unique()
     mostly_numbers = share < 0.5 and (share <= 0.1 or words <= 10)
     readings = words <= 3 and len(np.unique(numbers)) >= 10  # most of them "<LOD", say
-    if few and not (form.unit or readings) and share > _MOST_WORDS:
-        return Mixture()
     if mostly_numbers or readings:
         return None
     return Mixture("numbers mixed with text" if share < 0.5 else None)
@@ -55,7 +57,7 @@ def own_gaps(column: pl.Series, form: Form, parsed: Parsed) -> tuple[str, ...]:
     """The words among a few whole numbers, such as "refused" among ratings, which are no slips."""
     strays, numbers = column.gather(parsed.strays), parsed.values[~np.isnan(parsed.values)]
     rare = len(strays) <= _MOST_WORDS * (len(strays) + len(numbers))
-    if form.unit or not rare or np.any(numbers % 1) or not _few_values(column):
+    if form.unit or not rare or np.any(numbers % 0.5) or not _few_values(column):
         return ()
     words = sorted(set(map(fold, strays.unique())))
     return tuple(words) if all(map(_WORDS.fullmatch, words)) else ()
