@@ -17,7 +17,7 @@ MOST_OUTLIERS = 24
 WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten"]
 COUNT = rf"({'|'.join(WORDS)}|no|[\d,]+)"
 SHARE = r"((?:under |over )?[\d.]+%)"
-COMPONENTS = r"(PC\d+(?:(?:, | and | to )PC\d+)*)"
+COMPONENTS = r"\b(PC\d+(?:(?:, | and | to )PC\d+)*)"
 UNREADABLE = r" \d{7,}[ ,.]|\de\+\d|\bnan\b|\binf\b"
 OPTIONS = {*vars(Options()), "robust"}
 OPTION = r"\b([a-z_]+)=(\[.*?'\]|'[^']*'|True|False|[\d.]*\d)"
@@ -40,18 +40,17 @@ def figures(text, result):
         yield said, percent(shares[positions(names)].sum())
     for said in re.findall(rf"the first two hold {SHARE}", text):
         yield said, percent(shares[:2].sum())
-    for name, said in re.findall(rf"(PC\d+) \({SHARE}(?: of the variance)?\)", text):
+    for name, said in re.findall(rf"\b(PC\d+) \({SHARE}(?: of the variance)?\)", text):
         yield said, percent(shares[positions(name)[0]])
     for names, *said in re.findall(rf"{COMPONENTS} \({SHARE} and {SHARE} of", text):
         yield said, [percent(shares[at]) for at in positions(names)]
     for said in re.findall(rf"{COUNT} rows? (?:is|are) unlike", text):
         yield count(said), len(result.outliers)
     for said in re.findall(rf"{COUNT} components? stands? above", text):
-        passed_over = sum("units alone" in each.text for each in result.all_findings)
-        yield count(said), result.above_chance - passed_over
+        yield count(said), result.above_chance - len(result._evidence.chance.passed_over)
     between = rf"\b(PC\d+) separates .*?: {SHARE} of its variance lies between the groups of “?"
     for name, said, column in re.findall(rf"{between}(.+?)”?\.(?: |$)", text):
-        if "…" not in column:
+        if "…" not in column and name in result.eta2:
             yield said, percent(result.eta2.loc[column, name])
     for said in re.findall(r"\(VIF ([\d,.]+)\)", text):
         known = {f"{each:,.{int(each < 100)}f}" for each in result.vif.vif}
@@ -87,7 +86,7 @@ def contradictions(said):
         yield "correlated, yet no component"
     if both("No clusters|one cloud", "clusters, .*clearly apart"):
         yield "clusters, and none"
-    for name in re.findall(r"(PC\d+) \([^\n]*not distinguishable from chance", said):
+    for name in re.findall(r"\b(PC\d+) \([^\n]*not distinguishable from chance", said):
         if re.search(rf"\b{name} separates|overlap on {name}\b|lies in [^.]*\b{name}\b", said):
             yield f"{name} is chance, and real"
 

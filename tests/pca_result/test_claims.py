@@ -278,3 +278,10 @@ def test_series_whose_changes_share_a_driver_are_said_to(random):
     result = el.pca(frame)
     assert "changes from row to row" in said(result)
     assert not list(sentences.faults(result, frame))
+
+
+def test_a_group_that_the_robust_fit_ignores_has_a_place_but_no_say(random):
+    frame = steered(random).assign(batch=["bad"] * 2 + ["early", "late"] * 99)
+    result, without = el.pca(frame, robust=True), el.pca(frame.iloc[2:], robust=True)
+    assert result.categories.PC1.notna().all()
+    assert_allclose(result.eta2.PC1, without.eta2.PC1, atol=0.01)

@@ -37,16 +37,20 @@ def place_groups(scores: Array, codes: Indices, levels: int, weights: Array | No
     weights = np.ones(len(codes)) if weights is None else weights[known]
     weights = weights / min(weights.mean(), 1)  # weights count as rows, but never as fewer
     mass, total = np.bincount(codes, weights, levels), weights.sum()
-    sums = [np.bincount(codes, weights * column, levels) for column in scores.T]
-    centres = np.column_stack(sums) / mass[:, None]
+    # A level whose rows all lack weight, as after a robust fit, has a centre but no say.
+    counted = np.where(mass[codes] > 0, weights, 1)
+    sums = [np.bincount(codes, counted * column, levels) for column in scores.T]
+    centres = np.column_stack(sums) / np.bincount(codes, counted, levels)[:, None]
     mean = weights @ scores / total
     variance = np.maximum(weights @ (scores - mean) ** 2 / total, np.finfo(float).tiny)
     # Rows are drawn without replacement, hence the factor (N - n) / (N - 1).
-    errors = np.sqrt(np.outer((total - mass) / (total - 1) / mass, variance))
+    precision = np.sqrt(mass * (total - 1) / np.maximum(total - mass, 1e-9))
     eta2 = np.minimum(mass @ (centres - mean) ** 2 / total / variance, 1)
-    p_values = _p_values(eta2, levels, effective_count(len(codes), weights))
+    p_values = _p_values(
+        eta2, max(int(np.count_nonzero(mass)), 2), effective_count(len(codes), weights)
+    )
     sizes = np.bincount(codes, minlength=levels)
-    v_tests = (centres - mean) / errors
+    v_tests = (centres - mean) / np.sqrt(variance) * precision[:, None]
     cos2 = v_tests**2 / (total - 1)
     return GroupPlaces(sizes, centres, v_tests, cos2, eta2, np.sqrt(variance), p_values)
 

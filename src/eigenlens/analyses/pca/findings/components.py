@@ -115,7 +115,7 @@ def _one(found: PCAEvidence, at: int, close: set[int]) -> Finding:
     if at in close:
         text += f" It is so close in size to PC{at + 2} that another sample could mix them."
     elif at in found.chance.passed_over:
-        text += " It leads by the size of its columns' units alone."
+        text += f" PC{at + 1} owes its place to the size of its columns' units alone."
     elif at not in found.real + found.weaker_components and not found.dataset.are_scores:
         rows = counted(found.chance.rows, "row")
         rows += " that follow one another" if found.dataset.timeline else ""
