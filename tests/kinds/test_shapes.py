@@ -195,6 +195,16 @@ def test_a_bare_list_of_names_is_joined_by_position_and_never_overwritten(tmp_pa
         result.write(names)
 
 
+@pytest.mark.parametrize(
+    "words", [["in"] + ["out"] * 29, ["a", "b", "b"] + [None] * 27, ["Total"] + ["other"] * 29]
+)
+def test_a_few_joined_words_are_groups(words, tmp_path):
+    frame = pl.DataFrame({"chosen": words})
+    frame.write_csv(tmp_path / "chosen.csv")
+    for source in [frame] + [tmp_path / "chosen.csv"] * (None not in words):
+        assert len(el.pca(WIDE, 2, join=source).dataset.groups["chosen"][0].levels) == 2
+
+
 def test_rows_whose_names_do_not_match_are_not_joined_by_position():
     other = pl.DataFrame({"place": [f"x{n}" for n in range(30)], "size": np.arange(30.0) ** 2})
     with pytest.raises(el.InputError, match=r"'r0'.*'x0'"):

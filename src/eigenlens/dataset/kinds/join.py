@@ -20,6 +20,7 @@ from eigenlens.table.table import Table
 from eigenlens.table.transpose import INTENSITY
 
 _MOST_KEYS = 5  # columns of each table that are tried
+_WORDS, _FEW_WORDS = ("text", "free text"), 12
 _FILE_PARTS = re.compile(r"^.*[/\\]|(?:\.sorted)?\.(?:bam|sam|cel|raw|fastq|fq|txt)(?:\.gz)?$")
 
 
@@ -58,9 +59,11 @@ def joined(table: Table, source: Any) -> Table:
     frame, (ours, theirs, places) = other.original(), _match(table, other)
     if places is not None:
         frame = frame.drop(theirs).select(pl.all().gather(places))
-        notes = [Note(f"{other.name} was joined by {table.called(ours)}.", columns=(ours,))]
+        notes = [
+            Note(f"The rows of {other.name} were matched by {table.called(ours)}.", columns=(ours,))
+        ]
         if lost := places.null_count() - places.gather(table.set_aside).null_count():
-            text = f"{other.name} has no line for {counted(lost, 'row')}."
+            text = f"For {counted(lost, 'row')} there is no line in {other.name}."
             notes.append(Note(text, Weight.MATTERS))
     elif other.height != table.height or (
         len(other.columns) > 1 and _named(table) and _named(other)
@@ -72,7 +75,8 @@ def joined(table: Table, source: Any) -> Table:
         raise InputError(f"The rows cannot be joined: {', and '.join(sizes)}.")
     else:
         frame = frame.rename({"column_1": "name"}, strict=False)
-        notes = [Note(f"{other.name} was joined by position, line for line.", Weight.MATTERS)]
+        text = f"The rows of {other.name} were matched by position."
+        notes = [Note(text, Weight.MATTERS if other.path else Weight.DETAIL)]
     if not frame.width:
         raise InputError(
             f"{other.name} has no column but the rows' names, so there is none to join."
@@ -140,4 +144,10 @@ def _aligned(given: Any, table: Table) -> Any:
 def _beside(table: Table, frame: pl.DataFrame, name: str) -> Table:
     names = distinct_names([*(each.name for each in table.columns), *frame.columns])[0]
     frame = frame.rename(dict(zip(frame.columns, names[len(table.columns) :], strict=True)))
-    return table.beside(interpret(frame_cells(frame, name), Reading()))
+    other = interpret(frame_cells(frame, name), Reading())
+    # A few words are groups, however rare one is or however many rows have none.
+    worded = (c.name for c in other.columns if c.role != "category" and c.kind in _WORDS)
+    most = min(_FEW_WORDS, table.height - 2)
+    return table.beside(
+        other.with_categories([n for n in worded if other.text(n).n_unique() <= most])
+    )
