@@ -68,8 +68,8 @@ def pca(
             f"{rows:,} rows and {columns:,} columns have rank {len(fit.axes):,}."
         )
     if not fit.complete:
-        text = f"Only the first {counted(len(fit.axes), 'component')} were computed, by iteration"
-        notes.append(Note(f"{text} to a relative tolerance of {TOLERANCE:g}."))
+        text = f"Only the first {counted(len(fit.axes), 'component')} were computed in full"
+        notes.append(Note(f"{text}, by iteration to a relative tolerance of {TOLERANCE:g}."))
     names = [str(name) for name in as_list(flip)]
     rotated = [name for name in names if rotate and not name.upper().startswith("PC")]
     signs = flip_signs([name for name in names if name not in rotated], "PC", len(fit.axes))

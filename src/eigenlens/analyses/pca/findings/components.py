@@ -146,9 +146,8 @@ def _ends(found: PCAEvidence, at: int) -> tuple[str, Indices]:
             ends = complete[[scores[complete].argmin(), scores[complete].argmax()]]
             lead = "Among rows with no filled cell, " + lead.lower()
     lowest, highest = found.called(dataset.names(ends))
-    return f" {lead} runs from {lowest} (lowest) to {highest} (highest)." * (
-        lowest != highest
-    ), ends
+    text = f" {lead} runs from {lowest} (lowest) to {highest} (highest)."
+    return text if lowest != highest else "", ends
 
 
 def _pair(found: PCAEvidence, at: int, goes_on: bool) -> Finding:
