@@ -131,5 +131,5 @@ def test_verbose_gives_the_time_left(capsys):
 
 
 def test_settings_that_cannot_apply_are_refused():
-    with pytest.raises(InputError, match="precomputed"):
+    with pytest.raises(InputError, match="Precomputed"):
         TSNE(metric="precomputed", scale=True).fit(np.eye(5))

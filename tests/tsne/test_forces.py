@@ -95,3 +95,18 @@ def test_shares_have_the_perplexity_asked_for(power, perplexity):
 def test_more_tied_neighbours_than_the_perplexity_share_alike():
     shares = gaussian_shares(np.float32([[1] * 8 + [2] * 2, [3] * 10]), 3)
     assert_allclose(shares, [[1 / 8] * 8 + [0] * 2, [0.1] * 10], atol=1e-6)
+
+
+def test_a_few_weak_shares_stand_for_the_others_and_each_row_gives_one_unit():
+    data = np.random.default_rng(0).standard_normal((400, 10))
+    neighbours = nearest_neighbours(data, 90)
+    whole, pruned = (
+        strong_shares(neighbours, 90, (30,), np.ones(400, np.float32), least).matrix.toarray()
+        for least in (0, 0.19)
+    )
+    assert_allclose(2 * pruned.sum(axis=1), 1, rtol=1e-5)
+    assert np.count_nonzero(pruned) < 0.5 * np.count_nonzero(whole)
+    weak = whole < 0.19 / 30 / 2
+    assert (pruned[~weak] > 0).all()
+    assert ((pruned * weak > 0).sum(axis=1) <= 4).all()
+    assert (pruned * weak).sum() > 0.3 * (whole * weak).sum()

@@ -114,10 +114,10 @@ def test_on_a_processor_without_wide_vectors():
     assert divergence == pytest.approx(fit_maps(DATA)[0].kl_divergence, rel=0.02)
 
 
-def test_a_few_hundred_rows_never_load_the_compiler():
+def test_a_small_table_never_loads_the_compiler():
     script = (
         "import sys, numpy; from eigenlens.methods.tsne.fit import fit_maps;"
-        "fit_maps(numpy.random.default_rng(0).random((200, 5))); print('numba' in sys.modules)"
+        "fit_maps(numpy.random.default_rng(0).random((199, 5))); print('numba' in sys.modules)"
     )
     assert python(script).stdout == "False\n"
 

@@ -7,8 +7,9 @@ from eigenlens.methods.neighbours.direct import read_distances, search_directly
 from eigenlens.methods.neighbours.record import Neighbours
 from eigenlens.methods.neighbours.space import Space, check_metric
 
-# Up to this many rows, plain NumPy finishes a map in about the time that Numba takes to load.
-FEW_ROWS = 600
+# Up to this many rows, plain NumPy finishes a map in a twentieth of the time that Numba takes to
+# load. Beyond it, the compiled loops are several times as fast once they are loaded.
+FEW_ROWS = 199
 _BYTES_PER_NEIGHBOUR = 16  # its number and distance, and as much again for the graph made of them
 
 

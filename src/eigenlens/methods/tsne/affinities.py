@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, Indices
 from eigenlens.methods.neighbours import Neighbours
 
 _NEIGHBOURS_PER_PERPLEXITY = 3
@@ -21,7 +21,7 @@ def neighbours_needed(perplexity: float, points: int) -> int:
 
 def conditional(
     neighbours: Neighbours,
-    rows: slice,
+    rows: slice | Indices,
     k: int,
     perplexities: tuple[float, ...],
     counts: Array | None,

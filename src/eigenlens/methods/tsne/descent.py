@@ -17,9 +17,11 @@ from eigenlens.progress import Advance
 SPREAD = 0.01  # of the points at the start
 
 # Steps cost small maps little, and the largest maps have the furthest to open out.
-_SIZES, _LENGTHS = (3000, 20_000, 100_000, 1_000_000), (350, 260, 260, 340)
+_SIZES, _LENGTHS = (3000, 20_000, 100_000, 1_000_000), (350, 190, 190, 200)
 # A small map opens out early. Driven further, it gains little and loses its groups' distances.
-_MOMENTUM_SIZES, _MOMENTA = (600, 3000, 20_000), (0.93, 0.97, 0.985)
+_MOMENTUM_SIZES, _MOMENTA = (600, 3000, 20_000), (0.93, 0.97, 0.9967)
+_EARLY_EXAGGERATION = 24
+_HELD, _OPENING, _EASED, _RESTING = 0.15, 0.25, 0.36, 0.93  # moments, as shares of the run
 _RATE = 2.0
 _SLACK = 0.2  # added to the stiffness, for points that are far from all their neighbours
 _LOOK_AHEAD = 0.15  # a part of Nesterov's correction, which damps the stiffest springs
@@ -73,14 +75,14 @@ def schedule(rows: int, perplexity: float, exaggeration: float, tuning: Tuning) 
     length = tuning.length or round(np.interp(math.log(rows), np.log(_SIZES), _LENGTHS))
     time = np.arange(length) / length
     # It eases slowly through its last values, at which a table without groups takes its shape.
-    remaining = np.clip((0.45 - time) / 0.25, 0, 1) ** 3
-    first = tuning.early_exaggeration or max(12, exaggeration)
+    remaining = np.clip((_EASED - time) / (_EASED - _HELD), 0, 1) ** 2
+    first = tuning.early_exaggeration or max(_EARLY_EXAGGERATION, exaggeration)
     exaggerations = exaggeration * (first / exaggeration) ** remaining
     # Forces are kept per row, which makes them `rows` times the gradient.
     rates = np.minimum(_RATE / exaggerations, (tuning.rate or math.inf) / rows)
     size = rows * max(30 / perplexity, 1) ** 2  # a low perplexity has further to open out
     highest = np.interp(math.log(size), np.log(_MOMENTUM_SIZES), _MOMENTA)
-    momenta = np.where(time > 0.2, np.interp(time, [0.9, 1], [highest, 0.6]), 0.83)
+    momenta = np.where(time > _OPENING, np.interp(time, [_RESTING, 1], [highest, 0.6]), 0.85)
     return np.column_stack([exaggerations, rates, momenta]).astype(np.float32)
 
 

@@ -27,7 +27,7 @@ _MOST_EDGES = 1_000_000_000
 _PERPLEXITY_PER_NEIGHBOUR = 0.75  # in placing a new row
 _PLACING_WIDTH = 3.0  # wider than the kernel, so that a row settles among neighbours and not on one
 # Small maps can afford more edges and a finer tree, and have fewer points to average errors over.
-_SIZES, _LEAST_SHARES, _TOLERANCES = (3000, 20_000), (0.05, 0.12), (0.22, 0.28)
+_SIZES, _LEAST_SHARES, _TOLERANCES = (3000, 20_000), (0.05, 0.19), (0.22, 0.33)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,9 @@ def fit_maps(
     neighbours = _search(graph, max(used), tuning.exact)
     nearest = neighbours.indices[:, :KEPT_NEIGHBOURS].copy()
     notes = _notes(perplexities, graph, neighbours, scales[0])
-    places = starting_points(start, graph.points, copies.distinct, n_components, metric, seed)
+    places = starting_points(
+        start, graph.points, copies.distinct, n_components, metric, seed, by_radius=True
+    )
     prepared = [_prepare(neighbours, each, copies.counts, tuning) for each in scales]
     del neighbours  # it is the largest thing held, and the layouts need room
 

@@ -16,6 +16,8 @@ from eigenlens.parallel import chunks, map_threads
 
 _BLOCK_EDGES = 1 << 18
 _WINDOW = 1024
+_STAND_INS = 4  # for the weak shares of a row
+_HEAVIEST = 3  # that a stand-in may be, in multiples of the least strong share
 _FULL_WORD = 2.0**31 - 2**25  # leaves room to round up
 
 
@@ -41,36 +43,71 @@ class Shares:
 
     matrix: Any  # CSR: half of what all the copies of a point give to another
     own: Array
-    order: Indices  # the points, with those that are close kept together
+    order: Indices  # the point that each row and column stands for; close ones are kept together
 
 
 def strong_shares(
     neighbours: Neighbours, k: int, perplexities: tuple[float, ...], counts: Array, least: float
 ) -> Shares:
-    """Drop shares below `least` / perplexity. The others take over their weight."""
+    """Shares of at least `least` / perplexity, and a few that stand for the weaker ones."""
     least /= max(perplexities) * len(perplexities)
-    weighted = counts if counts.max() > 1 else None
+    weighted, count = counts if counts.max() > 1 else None, len(counts)
+    order = np.arange(count) if neighbours.order is None else neighbours.order
+    positions = np.empty(count, np.int32)
+    positions[order] = np.arange(count)
 
-    def prune(rows: slice) -> tuple[Array, Indices, Indices, Array]:
+    def prune(part: slice) -> tuple[Array, Indices, Indices, Array]:
+        rows = order[part]
         shares, own = conditional(neighbours, rows, k, perplexities, weighted)
-        given = np.einsum("ij->i", shares)
-        kept = shares >= least * given[:, None]
-        shares *= (counts[rows] * given / (2 * np.einsum("ij,ij->i", shares, kept)))[:, None]
-        ends = neighbours.indices[rows, :k]
-        return shares[kept], ends[kept], np.count_nonzero(kept, axis=1), own
+        shares, ends = shares.astype(np.float32).ravel(), neighbours.indices[rows, :k].ravel()
+        degrees = np.empty(len(rows), np.int32)
+        kept = _prune(shares, ends, counts[rows] * (1 - own) / 2, least, degrees)
+        return shares[:kept].copy(), positions.take(ends[:kept]), degrees, own
 
-    parts = map_threads(prune, chunks(len(counts), max(_BLOCK_EDGES // k, 1)))
+    parts = map_threads(prune, chunks(count, max(_BLOCK_EDGES // k, 1)))
     shares, ends, degrees, own = map(np.concatenate, zip(*parts, strict=True))
     starts = np.concatenate([[0], np.cumsum(degrees)]).astype(np.int32)
-    matrix = csr_array((shares, ends, starts), shape=(len(counts),) * 2)
-    order = np.arange(len(counts)) if neighbours.order is None else neighbours.order
-    return Shares(matrix, own, order)
+    return Shares(csr_array((shares, ends, starts), shape=(count, count)), own, order)
+
+
+@kernel
+def _prune(shares: Array, ends: Indices, totals: Array, least: float, degrees: Indices) -> int:
+    """Move the edges that stay to the front, scaled to each row's total. Returns their number.
+
+    The weak shares are what ties a tight group to the rest of the table. So a few of them stay, at
+    even steps through their sum, and carry the others' weight up to a limit.
+    """
+    k, kept = len(shares) // len(degrees), 0
+    for row in range(len(degrees)):
+        strong, weak, first = np.float32(0), np.float32(0), kept
+        for at in range(np.uint64(row * k), np.uint64(row * k + k)):
+            strong += np.float32(least) * shares[at]
+        for at in range(np.uint64(row * k), np.uint64(row * k + k)):
+            weak += shares[at] if shares[at] < strong else np.float32(0)
+        stride = max(weak / np.float32(_STAND_INS), strong)
+        weight, due = min(stride, np.float32(_HEAVIEST) * strong), stride / np.float32(2)
+        for at in range(np.uint64(row * k), np.uint64(row * k + k)):
+            share = shares[at]
+            if share < strong:
+                due -= share
+                if due > 0:
+                    continue
+                share, due = weight, due + stride
+            shares[kept], ends[kept] = share, ends[at]
+            kept += 1
+        degrees[row], held = kept - first, np.float32(1e-30)
+        for at in range(np.uint64(first), np.uint64(kept)):
+            held += shares[at]
+        for at in range(np.uint64(first), np.uint64(kept)):
+            shares[at] *= totals[row] / held
+    return kept
 
 
 def lay_out(shares: Shares, counts: Array) -> Graph:
-    graph = pack(shares.matrix + shares.matrix.T, shares.order)
-    graph.scales[: len(counts)] /= counts[graph.order]
-    return graph._replace(own=shares.own[graph.order])
+    graph = pack(shares.matrix + shares.matrix.T, np.arange(len(counts)))
+    order = shares.order[graph.order]
+    graph.scales[: len(counts)] /= counts[order]
+    return graph._replace(order=order, own=shares.own[graph.order])
 
 
 def pack(joint: Any, order: Indices) -> Graph:

@@ -34,15 +34,31 @@ def check_start(
 
 
 def starting_points(
-    start: Start, points: Array, distinct: Indices, n_components: int, metric: str, seed: int
+    start: Start,
+    points: Array,
+    distinct: Indices,
+    n_components: int,
+    metric: str,
+    seed: int,
+    *,
+    by_radius: bool = False,
 ) -> Array:
-    """Places for the distinct rows. A given start keeps its shape, and not its size."""
+    """Places for the distinct rows. A given start keeps its shape, and not its size.
+
+    With `by_radius`, the components give only each row's direction, and how far out it starts goes
+    by its distance from the mean in all columns. Groups that are unlike the rest in ways that the
+    first components miss then end at the map's edge, and not in its middle.
+    """
     noise = np.random.default_rng(seed).standard_normal((len(distinct), n_components))
     places: Array
     if not isinstance(start, str):
         places = np.asarray(start, dtype=np.float64)[distinct]
     elif start == "pca":
-        places = _principal_scores(points, n_components, metric, seed)
+        places, radii = _principal_scores(points, n_components, metric, seed)
+        if by_radius:
+            ranks = np.empty(len(radii))
+            ranks[np.argsort(radii, kind="stable")] = np.arange(1, len(radii) + 1)
+            places *= (ranks**2 / np.linalg.norm(places, axis=1).clip(1e-30))[:, None]
     else:
         places = noise
     places = places - places.mean(axis=0)
@@ -50,7 +66,10 @@ def starting_points(
     return np.asarray(SPREAD * (places / (places.std(axis=0).max() or 1) + _JITTER * noise))
 
 
-def _principal_scores(points: Array, n_components: int, metric: str, seed: int) -> Array:
+def _principal_scores(
+    points: Array, n_components: int, metric: str, seed: int
+) -> tuple[Array, Array]:
+    """And each row's square distance from the mean."""
     if metric == "precomputed":
         # Classical scaling, from the distances to a few rows.
         distances = points[:, sample_rows(len(points), _PIVOTS, seed)].astype(np.float64)
@@ -59,16 +78,21 @@ def _principal_scores(points: Array, n_components: int, metric: str, seed: int) 
     space, (count, width) = Space.of(points, metric), points.shape
     sampled = min(_SAMPLE, max(_SAMPLE_CELLS // width, _SAMPLE // 5))
     sample = space.enter(points[sample_rows(count, sampled, seed)])
-    axes = fit_pca(
+    fit = fit_pca(
         sample,
         scale=False,
         n_components=n_components,
         seed=seed,
         solver="krylov" if min(sample.shape) > _EXACT_SIDE else None,
         tolerance=_TOLERANCE,
-    ).axes
-    weights = np.pad(axes, ((0, n_components - len(axes)), (0, 0))).T
-    parts = chunks(count, max(_BLOCK_CELLS // width, 1))
-    return np.concatenate(
-        map_threads(lambda rows: space.enter(points[rows], np.float64) @ weights, parts)
     )
+    weights = np.pad(fit.axes, ((0, n_components - len(fit.axes)), (0, 0))).T
+    parts = chunks(count, max(_BLOCK_CELLS // width, 1))
+
+    def project(rows: slice) -> tuple[Array, Array]:
+        block = space.enter(points[rows], np.float64)
+        block -= fit.center
+        return block @ weights, np.einsum("ij,ij->i", block, block)
+
+    scores, radii = map(np.concatenate, zip(*map_threads(project, parts), strict=True))
+    return scores, radii
