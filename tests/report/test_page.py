@@ -15,6 +15,8 @@ from sklearn.datasets import load_iris, make_circles
 
 import eigenlens as el
 from eigenlens.charts import variance
+from eigenlens.report.block import Block
+from eigenlens.result.reporting import build
 
 IRIS = load_iris(as_frame=True).data
 RANDOM = np.random.default_rng(0)
@@ -27,7 +29,7 @@ def packed(page):
 def unpacked(page):
     """The description, and a function that decodes its arrays."""
     data = packed(page)
-    block = zlib.decompress(base64.b64decode(data["block"]))
+    block = zlib.decompress(base64.b64decode(data["block"]), -15)
 
     def decode(stored):
         raw = block[stored["start"] :][: stored["length"] * stored.get("width", 1)]
@@ -207,3 +209,60 @@ def test_rings_that_were_found_apart_are_not_said_to_run_together():
 def test_the_recorded_call_spells_positional_arguments_and_never_the_data():
     rows = np.random.default_rng(0).normal(size=(40, 3)).tolist()
     assert el.tsne(rows, 2, [3, 5]).command == "eigenlens.tsne(data, 2, [3, 5])"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_numbers_come_back_exactly_or_within_their_step(seed):
+    random = np.random.default_rng(seed)
+    plain = random.standard_t(3, size=300)
+    columns = [
+        plain * 10.0 ** random.integers(-200, 200),
+        plain.round(int(random.integers(6))) + 10.0 ** random.integers(12),
+        np.where(plain > 1, np.nan, plain.round(2)),
+        np.r_[plain, 1e30],
+        *(np.full(3, each) for each in (0, np.nan, np.pi)),
+    ]
+    block = Block()
+    stored = [[block.numbers(each, steps) for steps in (None, 1000)] for each in columns]
+    data = json.dumps({"description": stored, "block": block.finish()})
+    stored, decode, _ = unpacked(f'id="data">{data}</script>')
+    for values, (exact, coarse) in zip(columns, stored, strict=True):
+        assert np.array_equal(decode(exact), values, equal_nan=True)
+        step = np.ptp(np.nan_to_num(values)) / 1000
+        assert np.allclose(decode(coarse), values, rtol=0, atol=step, equal_nan=True)
+
+
+@pytest.mark.parametrize("repeats", [1, 3, 40])
+def test_the_pages_neighbours_are_the_true_ones_in_the_shared_space(repeats):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(60, 120))[random.integers(60, size=90)]
+    values = np.vstack([values, values[[0] * repeats]]) if repeats > 1 else random.random((90, 120))
+    result = el.pca(values)
+    description, decode, _ = unpacked(result._report().html)
+    found = decode(description["rows"]["neighbours"]).astype(int).reshape(len(values), 10)
+    distances = squareform(pdist(result.dataset.space().points))
+    np.fill_diagonal(distances, np.inf)
+    listed = np.take_along_axis(distances, found, axis=1)
+    assert np.allclose(listed, np.sort(distances)[:, :10], atol=1e-5)
+    assert all(len(set(each)) == 10 for each in found)
+
+
+def test_columns_that_do_not_fit_are_rounded_and_then_left_out_and_the_report_says_so(monkeypatch):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 1500))).add_prefix("gene ")
+    result = el.cluster(frame, 2)
+    for size, lacking in ((1_000_000, False), (200_000, True)):
+        monkeypatch.setattr(build, "FILE", build.Capacity(1000, size))
+        page = result._report().html
+        description, decode, _ = unpacked(page)
+        fields = [each for each in description["rows"]["fields"] if not each["found"]]
+        assert len(packed(page)["block"]) * 0.75 <= size
+        assert (len(fields) < 1500) == lacking == ("only through scores" in prose(page))
+        assert f"the values of {len(fields):,} columns are rounded" in prose(page)
+        assert np.abs(decode(fields[0]["values"]) - frame[fields[0]["name"]]).max() < 0.2
+
+
+def test_a_notebook_grows_little_for_each_result(wine):
+    assert len(wine._repr_html_()) < 0.6e6
+    shown = el.pca(np.random.default_rng(0).normal(size=(210_000, 8)))._repr_html_()
+    assert len(shown) < 2.5e6
+    assert "of the 210,000 analysed rows" in shown

@@ -20,13 +20,14 @@ Stored: TypeAlias = dict[str, Any]  # where in the block, and how to decode it
 
 _MOST_DECIMALS = 9
 _SAMPLE = 5000
+_TRIAL = 8192  # bytes
+_LAST_DEFLATE_BLOCK = b"\x03\x00"
 
 
 class Block:
     """The same bytes are stored once, however often they are given."""
 
     def __init__(self) -> None:
-        self._deflater = zlib.compressobj(1)
         self._deflated = bytearray()
         self._length = 0
         self._starts: dict[bytes, int] = {}
@@ -55,15 +56,27 @@ class Block:
         return {"stored": "texts", "start": self._add(raw), "length": len(raw)}
 
     def finish(self) -> str:
-        return base64.b64encode(self._deflated + self._deflater.flush()).decode()
+        return base64.b64encode(self._deflated + _LAST_DEFLATE_BLOCK).decode()
 
     def _add(self, raw: bytes) -> int:
         key = hashlib.sha256(raw).digest()
         if key not in self._starts:
             padded = raw + bytes(-len(raw) % 8)  # typed arrays must be aligned
             self._starts[key], self._length = self._length, self._length + len(padded)
-            self._deflated += self._deflater.compress(padded)
+            self._deflated += _deflate(padded)
         return self._starts[key]
+
+
+def _deflate(raw: bytes) -> bytes:
+    """Part of a raw deflate stream. Noise packs best without a search for repeats."""
+
+    def packed(some: bytes, strategy: int) -> bytes:
+        deflater = zlib.compressobj(1, wbits=-15, strategy=strategy)
+        return deflater.compress(some) + deflater.flush(zlib.Z_SYNC_FLUSH)
+
+    trials = {each: packed(raw[:_TRIAL], each) for each in (zlib.Z_RLE, zlib.Z_DEFAULT_STRATEGY)}
+    best = min(trials, key=lambda each: len(trials[each]))
+    return trials[best] if len(raw) <= _TRIAL else packed(raw, best)
 
 
 def rounded(values: Array, steps: int | None) -> Array:

@@ -16,7 +16,7 @@ from eigenlens.report.block import Block, Stored
 from eigenlens.report.page import Claim, Exhibit, Page, Section, View
 
 # Up to so many places are kept to so many steps across their chart.
-_STEPS = ((5000, 2**22), (200_000, 2**15), (np.inf, 2**13))
+_STEPS = ((5000, 2**22), (200_000, 2**15), (np.inf, 2**12))
 
 
 class Packer:

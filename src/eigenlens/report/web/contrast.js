@@ -63,13 +63,13 @@ function wordShares(texts) {
 }
 
 /** Words by p·log(p/q), where p of the chosen texts have them and q of the others. @param {string[]} texts @param {RowSet} selected */
-export function distinctiveWords(texts, { mask }) {
+export function distinctiveWords(texts, { mask, rows }) {
   const [rest, own] = [0, 1].map((side) =>
     wordShares(texts.filter((_, row) => mask[row] === side)),
   );
   return [...own]
     .map(([word, p]) => ({ word, p, q: rest.get(word) ?? 0 }))
-    .filter(({ p, q }) => p > 1.5 * q)
+    .filter(({ p, q }) => p > 2.5 * q && (p * rows.length > 1.5 || rows.length < 4))
     .map((each) => ({ ...each, score: each.p * Math.log(each.p / (each.q + 0.002)) }))
     .sort((a, b) => b.score - a.score)
     .slice(0, MOST_WORDS);

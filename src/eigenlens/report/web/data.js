@@ -111,7 +111,7 @@ export async function unpack({ description, block }) {
   const letters = atob(block);
   const deflated = new Uint8Array(letters.length);
   for (let at = 0; at < deflated.length; at++) deflated[at] = letters.charCodeAt(at);
-  const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate-raw"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const made = new Map(); // an array that several charts share is decoded once
   /** @param {any} value @returns {any} */

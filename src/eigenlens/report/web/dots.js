@@ -1,6 +1,6 @@
 // The rows' dots on a canvas. A few are drawn one by one, and many are summed pixel by pixel.
 
-import { channels, OUTLINES, paintOf } from "./colours.js";
+import { channels, OUTLINES, paintOf, rampColour } from "./colours.js";
 import { element, pen } from "./dom.js";
 import { insideTest } from "./frame.js";
 
@@ -20,7 +20,7 @@ import { insideTest } from "./frame.js";
 
 const MOST_ONE_BY_ONE = 3000;
 const SMALL_SHARE = 0.004; // a group with less of the rows is drawn larger, and on top
-const FADED = 0.16;
+const PALE = 0.28;
 
 /** @param {Points} mark @param {Int32Array} rows @param {Frame} frame @returns {Cloud} */
 export function cloudOf(mark, rows, frame) {
@@ -80,19 +80,20 @@ export function paintCloud(context, scene, cloud) {
     if (lit ? lit[rows[at]] : rare[code]) front[ahead++] = at;
     else back[behind++] = at;
   }
-  const layer = { context, cloud, looks, colours, palette };
   /** @param {Int32Array} which @param {number} width @param {number} alpha */
-  const draw = (which, width, alpha, fade = 1, edge = "") => {
-    if (which.length > MOST_ONE_BY_ONE) sumDots(layer, which, width, alpha, fade);
-    else drawDots(layer, which, width, alpha * fade, edge);
+  const draw = (which, width, alpha, pale = false, edge = "") => {
+    const shades = pale ? colours.map((each) => rampColour([each, palette.QUIET], 0.65)) : colours;
+    const layer = { context, cloud, looks, colours: shades, palette };
+    if (which.length > MOST_ONE_BY_ONE) sumDots(layer, which, width, alpha, pale ? PALE : 1);
+    else drawDots(layer, which, width, pale ? PALE : alpha, edge);
   };
-  draw(back.subarray(0, behind), size, opacity, lit ? FADED / opacity : 1);
+  draw(back.subarray(0, behind), size, opacity, Boolean(lit));
   const larger = Math.max(
     size,
     Math.min(dotStyle(palette, 10 * ahead)[0], 2 * size + (lit ? 2 : 0)),
   );
   const edge = ahead > 600 ? "" : lit && ahead < 0.05 * behind ? palette.INK : "#fff";
-  draw(front.subarray(0, ahead), larger, ahead > MOST_ONE_BY_ONE ? opacity : 1, 1, edge);
+  draw(front.subarray(0, ahead), larger, ahead > MOST_ONE_BY_ONE ? opacity : 1, false, edge);
   Object.assign(context, { globalAlpha: 0.7, strokeStyle: palette.MUTED, lineWidth: 0.8 });
   for (const at of cloud.pinned.slice(0, MOST_ONE_BY_ONE))
     context.strokeRect(cloud.xs[at] - 3.5, cloud.ys[at] - 3.5, 7, 7);
@@ -187,7 +188,7 @@ function sumDots(
   }
   const canvas = element("canvas", { width, height });
   pen(canvas).putImageData(shaded(sums, width, opacity), 0, 0);
-  context.globalAlpha = Math.min(fade, 1);
+  context.globalAlpha = fade;
   context.drawImage(canvas, -reach / scale, -reach / scale, width / scale, height / scale);
 }
 

@@ -52,9 +52,7 @@ function groupNames({ clouds: [cloud], frame, colouring, palette }, groups) {
   const steps = [-across, 0, across].flatMap((step) => [step - 1, step, step + 1]);
   /** @param {Float32Array} values @param {number} cell */
   const around = (values, cell) => steps.reduce((sum, step) => sum + values[cell + step], 0);
-  const largestFirst = [...sizes.keys()].sort((a, b) => sizes[b] - sizes[a]);
-  return largestFirst.flatMap((code) => {
-    const { short, colour, pooled } = groups.levels[code];
+  const found = groups.levels.flatMap(({ short, colour, pooled }, code) => {
     let [best, most] = [0, 0];
     for (let cell = code * cells; cell < (code + 1) * cells; cell++) {
       const count = counts[cell] && around(counts, cell);
@@ -64,9 +62,29 @@ function groupNames({ clouds: [cloud], frame, colouring, palette }, groups) {
     if (pooled || most < 3) return [];
     const [x, y] = [around(sumX, best) / most, around(sumY, best) / most];
     const ink = groups === colouring ? darker(colour) : palette.INK;
-    const centred = counts[best] < 0.6 * sizes[code]; // else its name would hide it
-    return [{ text: short, x, y, colour: ink, bold: true, centred, optional: true, group: true }];
+    const centred = (short.length > 3 ? most : counts[best]) < 0.7 * sizes[code]; // else its name would hide it
+    const label = {
+      text: short,
+      x,
+      y,
+      colour: ink,
+      bold: true,
+      centred,
+      optional: true,
+      group: true,
+    };
+    return [{ label, size: sizes[code], room: frame.size.inner / 3 }];
   });
+  // Not all will fit, so next comes a large group that is far from those named so far.
+  const ordered = [];
+  while (found.length) {
+    found.sort((a, b) => a.size * a.room ** 2 - b.size * b.room ** 2);
+    const [{ label }] = found.splice(-1);
+    for (const each of found)
+      each.room = Math.min(each.room, Math.hypot(each.label.x - label.x, each.label.y - label.y));
+    ordered.push(label);
+  }
+  return ordered;
 }
 
 /** Many colours need names, and a map names its clusters: finer ones as it is zoomed. @param {Scene} scene */

@@ -46,7 +46,7 @@ function clearOnEscape(store, exhibits, ownsPage) {
   }
   /** @param {KeyboardEvent} event */
   const clear = ({ key }) => {
-    if (key !== "Escape" || !inUse) return;
+    if (key !== "Escape" || !inUse || root.querySelector(".colour [aria-expanded=true]")) return;
     part(root, ".search input").value = "";
     part(root, ".tooltip").hidden = true;
     store.change({ selected: null, matches: null, focus: null, claim: null });

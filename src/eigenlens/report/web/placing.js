@@ -8,7 +8,7 @@
 export const HALF_HEIGHT = 7;
 const GAPS = [5, 15, 28, 44, 64]; // pixels from a place to the edge of its label
 const DIRECTIONS = Array.from({ length: 12 }, (_, at) => (at * Math.PI) / 6);
-const CROWDED = 0.12; // the share of the plotting area that labels cover
+const CROWDED = 0.1; // the share of the plotting area that labels cover
 
 /** @param {Box} box @param {number} x @param {number} y */
 function distance(box, x, y) {
@@ -46,7 +46,7 @@ export class Board {
   claim(label, half, away) {
     const { inner, tall } = this.size;
     const covered = this.#taken.reduce((sum, box) => sum + 4 * box.half * HALF_HEIGHT, 0);
-    if (label.optional && covered > (label.group ? 2 : 1) * CROWDED * inner * tall) return null;
+    if (label.optional && covered > CROWDED * inner * tall) return null;
     let [best, least] = [/** @type {Box | null} */ (null), Infinity];
     for (const gap of label.optional || label.toward ? GAPS.slice(0, 3) : GAPS)
       for (const angle of DIRECTIONS) {

@@ -49,7 +49,10 @@ function explanation(rows, row) {
   chooser.ariaLabel = "Component";
   chooser.append(...rows.components.map(({ name }) => new Option(name)));
   chooser.onchange = () => holder.replaceChildren(scoreTable(rows, row, chooser.selectedIndex));
-  return [element("h3", {}, "Why it has its score on ", chooser), holder];
+  const shown = [element("h3", {}, "Why it has its score on ", chooser), holder];
+  // One pixel, or one entry of a text's vector, explains little.
+  const summary = element("summary", {}, "Its scores");
+  return rows.image || rows.text ? [element("details", {}, summary, ...shown)] : shown;
 }
 
 /** @param {Rows} rows @param {number} row */

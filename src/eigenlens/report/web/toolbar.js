@@ -119,6 +119,7 @@ function startColour(store) {
       : found;
   });
   input.addEventListener("blur", write);
+  input.addEventListener("keydown", ({ key }) => key === "Escape" && write());
   store.watch(["colouring"], write);
   write();
 }

@@ -32,7 +32,7 @@ class Capacity:
     size: int  # bytes of compressed data, to which base 64 adds a third
 
 
-FILE = Capacity(1_000_000, 28_000_000)
+FILE = Capacity(1_000_000, 28_800_000)
 NOTEBOOK = Capacity(20_000, 1_500_000)  # which saves every result that it shows
 
 

@@ -96,7 +96,7 @@ class Columns:
             trial = Block()
             for values in few:
                 trial.numbers(values, steps)
-            size = 0.75 * len(trial.finish()) * cells / sum(map(len, few))
+            size = trial.size * cells / sum(map(len, few))
             if size <= (0.9 * room if steps else min(0.9 * room, _MOST_EXACT_BYTES)):
                 break
         return steps
