@@ -1,5 +1,7 @@
 """What differs between Windows and the other systems. .ci/other-systems runs it on Windows."""
 
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -53,6 +55,13 @@ def test_a_refused_sheet_leaves_nothing_behind(frame, capsys):
     assert main(["pca", "table.csv", "-o", "out.xlsx"]) == 2
     assert "longer than the 32,767 characters" in capsys.readouterr().err
     assert [path.name for path in Path().iterdir()] == ["table.csv"]
+
+
+def test_redirected_output_is_utf8_whatever_the_locale():
+    narrow = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    words = [sys.executable, "-m", "eigenlens", "columns", "table.csv"]
+    done = subprocess.run(words, env=os.environ | narrow, capture_output=True, check=True)
+    assert "δ13C" in done.stdout.decode()
 
 
 def test_a_command_is_quoted_for_this_system(monkeypatch):

@@ -1,7 +1,9 @@
 import csv
 import datetime
 import json
+import os
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -131,7 +133,8 @@ def test_a_private_file_stays_private(tmp_path, name):
 
 def test_the_input_is_never_overwritten_under_any_name(tmp_path):
     table = read_text(tmp_path, HEADER + BODY)
-    (tmp_path / "link.csv").symlink_to(table.path)
+    link = Path.hardlink_to if os.name == "nt" else Path.symlink_to  # which needs privileges there
+    link(tmp_path / "link.csv", table.path)
     for name in ("table.csv", "link.csv", f"../{tmp_path.name}/table.csv"):
         with pytest.raises(InputError, match="is the input"):
             write_results(table, ROWS, RESULTS, tmp_path / name)

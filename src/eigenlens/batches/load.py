@@ -7,9 +7,10 @@ from eigenlens.batches.deciding import joined_table, sample_table
 from eigenlens.batches.passes import Passes
 from eigenlens.batches.sources import Sources, find_sources
 from eigenlens.batches.streamed import streamed_dataset
-from eigenlens.dataset.dataset import Dataset, Request
+from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.kinds.kind import given_arrays
 from eigenlens.dataset.kinds.recognise import recognise
+from eigenlens.dataset.labels import Request
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight
 from eigenlens.options import Options

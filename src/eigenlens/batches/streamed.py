@@ -12,8 +12,9 @@ from eigenlens.batches.deciding import Sampled, sample_again, sample_table
 from eigenlens.batches.joining import some_rows, stacked
 from eigenlens.batches.passes import Merge, Passes
 from eigenlens.dataset.columns import assign_parts
-from eigenlens.dataset.dataset import Dataset, Request
+from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.kinds.recognise import recognise
+from eigenlens.dataset.labels import Request
 from eigenlens.dataset.preparation import Preparation
 from eigenlens.dataset.prepare import constant_columns, refuse_gaps
 from eigenlens.dataset.rows import RowCounts, choose_rows, labelled, row_number

@@ -1,21 +1,19 @@
-"""The prepared rows that every method works on, with the labels to put back afterwards."""
+"""The analysed rows as the numbers that every method works on: filled, scaled and placed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
 from eigenlens.checks.filled import Scatter
 from eigenlens.checks.serial import Timeline, persists
-from eigenlens.dataset.columns import ColumnParts, assign_parts, find_columns
-from eigenlens.dataset.frames import Frame, named_frame, row_frame
-from eigenlens.dataset.kinds.join import sheets
+from eigenlens.dataset.columns import assign_parts, find_columns
+from eigenlens.dataset.frames import Frame, named_frame
 from eigenlens.dataset.kinds.recognise import Recognised, recognise
+from eigenlens.dataset.labels import LabelledRows, Request, Selection
 from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.dataset.prepare import fit_recipe
 from eigenlens.dataset.recipe import Category, Recipe
@@ -24,49 +22,27 @@ from eigenlens.dataset.rows import (
     Rows,
     choose_rows,
     labelled,
-    labels_of,
-    row_names,
     row_notes,
-    row_number,
 )
 from eigenlens.dataset.scaling import SCALING_NOTES, divisors_of
 from eigenlens.dataset.space import Space, find_space
-from eigenlens.errors import InputError, option, suggest
+from eigenlens.errors import InputError, option
 from eigenlens.methods.pca.columns import ColumnScaling
 from eigenlens.methods.pca.fit import columns_of
 from eigenlens.methods.pca.imputation import Imputer, fit_imputer
 from eigenlens.methods.pca.sources import BlockSource
 from eigenlens.notes import Note, Weight, counted, percent
 from eigenlens.options import Options, Reading
-from eigenlens.table.table import Table
-
-# A SQL condition, a label; or a mask over the analysed rows, their positions from 0, or labels.
-Selection: TypeAlias = str | Sequence[str] | ArrayLike
 
 MOST_COLORS = 20  # a category with more levels colours the rows only when asked to
 IMPUTER_CELLS = 2_000_000  # of a complete table, to learn how to fill new rows
 _FEW_GAPS = 0.001  # of the cells
 
 
-@dataclass(frozen=True)
-class Request:
-    """What a dataset was made from, and can be made from again."""
-
-    table: Table  # as it was read
-    options: Options  # as they were given
-    within: Indices | None = None  # the rows of a subset
-    positions: Indices | None = None  # of its rows in a larger table, if it is a sample
-
-
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    request: Request
-    table: Table
-    options: Options  # with every "auto" decided
+class Dataset(LabelledRows):
     recognised: Recognised
-    parts: ColumnParts
     recipe: Recipe
-    rows: Indices  # positions in the table, ascending
     extra_rows: Indices  # supplementary: placed, but not fitted
     values: Array  # (rows, features), NaN where missing; sparse if the table is
     weights: Array | None
@@ -91,8 +67,8 @@ class Dataset:
             text = f"This is a subset: {len(request.within):,} of the {among}."
             notes.insert(0, Note(text, Weight.MATTERS))
         return Dataset(
-            *(request, table, options, recognised, variables, recipe),
-            *(rows.fitted, rows.extra, values, rows.weights, rows.counts, tuple(notes)),
+            *(request, table, options, variables, rows.fitted, recognised, recipe),
+            *(rows.extra, values, rows.weights, rows.counts, tuple(notes)),
         )
 
     def with_options(self, **changes: Any) -> "Dataset":
@@ -126,26 +102,6 @@ class Dataset:
         """The table that has been read, prepared for another request."""
         return Dataset.of(request)
 
-    def _selected(self, rows: Selection) -> Indices:
-        """As positions in the table."""
-        given, count = np.atleast_1d(np.asarray(rows)), len(self.rows)
-        if given.dtype == bool and given.shape in ((count,), (self.table.height,)):
-            return np.compress(given if len(given) == count else given[self.rows], self.rows)
-        if given.ndim == 1 and (given.dtype.kind in "iu" or not len(given)):
-            if len(given) and not (-count <= given.min() and given.max() < count):
-                raise InputError(f"Positions of the analysed rows run from 0 to {count - 1:,}.")
-            return np.unique(self.rows[given.astype(int)])
-        if given.ndim == 1 and all(isinstance(each, str) for each in given):
-            names = given.tolist()
-            found = self.rows[labelled(self.table, self.parts.label, names)[self.rows]]
-            spelt = set(labels_of(self.table, self.parts.label, found))
-            others = [self.rows[self.find(name)] for name in names if name not in spelt]
-            return np.unique(np.concatenate([found, *others]))
-        raise InputError(
-            f"Choose rows by a mask of {count:,} values that are true or false, by positions, by "
-            "labels, or by a SQL condition."
-        )
-
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return self.recipe.features
@@ -177,13 +133,6 @@ class Dataset:
         timeline = self.recognised.timeline.of(self.rows)
         return timeline if persists(lambda rows: self.values[rows, :100], timeline) else None
 
-    @cached_property
-    def texts(self) -> list[str] | None:
-        """The text that each analysed row stands for."""
-        if self.parts.text is None:
-            return None
-        return self.table.text(self.parts.text).gather(self.rows).fill_null("").to_list()
-
     @property
     def metric(self) -> str:
         """The distance between rows, where the user names none."""
@@ -193,43 +142,6 @@ class Dataset:
     def blocks(self) -> Indices | None:
         """A number for each column, shared by the indicators of one category."""
         return self.recipe.sources if self.recipe.categories else None
-
-    @property
-    def numbers(self) -> Indices:
-        """The analysed rows' numbers, from 1."""
-        positions = self.request.positions
-        return (self.rows if positions is None else positions[self.rows]) + 1
-
-    @property
-    def inputs(self) -> list[Path]:
-        """The files that no output may replace."""
-        files = (each for each in sheets(self.options.join) if isinstance(each, str | Path))
-        joined = (Path(each).expanduser() for each in files)
-        return [*self.request.table.cells.paths, *joined]
-
-    @cached_property
-    def labels(self) -> list[str] | None:
-        return self.names(np.arange(len(self.rows))) if self.parts.label else None
-
-    def names(self, positions: Indices) -> list[str]:
-        """What to call these analysed rows in a sentence."""
-        labels = labels_of(self.table, self.parts.label, self.rows[positions])
-        return row_names(labels, self.numbers[positions])
-
-    def _called(self, name: str | int) -> Indices:
-        found = np.flatnonzero(labelled(self.table, self.parts.label, [name])[self.rows])
-        return found if len(found) else np.flatnonzero(self.numbers == row_number(name))
-
-    def find(self, name: str | int) -> Indices:
-        """The positions of the analysed rows with this label, or else this number from 1."""
-        if len(found := self._called(name)):
-            return found
-        kind = "sampled" if self.passes else "analysed"
-        if (number := row_number(name)) is not None:
-            raise InputError(f"Row {number} is not among the {kind} rows, which count from 1.")
-        way_out = f" Give a row number, or name the rows' labels with {option('label')}."
-        way_out = suggest(str(name), self.labels) if self.labels else way_out
-        raise InputError(f"No {kind} row is called {name!r}.{way_out}")
 
     def holding(self, name: str | int) -> "Dataset":
         """A dataset that has the rows of this name, even if this one is only a sample."""
@@ -420,9 +332,6 @@ class Dataset:
     def fields(self) -> dict[str, Any]:
         """For making a special kind of dataset from this one."""
         return {each.name: getattr(self, each.name) for each in fields(Dataset)}
-
-    def row_frame(self, columns: Mapping[str, Any]) -> Frame:
-        return row_frame(self.table, self.rows, columns)
 
     def column_frame(self, columns: Mapping[str, Any]) -> Frame:
         return named_frame(self.table, "column", self.columns, columns)

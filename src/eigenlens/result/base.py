@@ -14,8 +14,9 @@ import numpy as np
 from eigenlens.arrays import Indices
 from eigenlens.batches.placing import Placed, Placer
 from eigenlens.batches.writing import Place, write_rows
-from eigenlens.dataset.dataset import Dataset, Selection
+from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.frames import Frame, beside_input
+from eigenlens.dataset.labels import Selection
 from eigenlens.notes import Note
 from eigenlens.result.chapter import Part
 from eigenlens.result.finding import Finding, from_notes, opening, ranked
