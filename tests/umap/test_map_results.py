@@ -18,6 +18,7 @@ import eigenlens as el
 from eigenlens.analyses.maps import findings, run
 from eigenlens.checks import map_quality
 from eigenlens.checks.map_quality import MapQuality
+from eigenlens.checks.wide_rows import WideRows
 from eigenlens.cli.main import main
 
 WINE = load_wine()
@@ -158,6 +159,13 @@ def test_a_wide_table_is_judged_in_all_its_columns(kind, metric, scale):
     assert_allclose(ours["neighbours_kept"], kept_in(rows, places, metric).mean())
     expected = trustworthiness(rows, places, n_neighbors=10, metric=metric)
     assert_allclose(ours["trustworthiness"], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, scipy.sparse.csr_array])
+def test_a_row_of_zeros_is_at_right_angles_to_every_other(kind):
+    table = np.eye(4, 200)[[0, 0, 1, 2]] * [[3], [1], [2], [0]]
+    rows = WideRows(kind(table), np.zeros(200), np.ones(200), np.arange(4), cosine=True)
+    assert_allclose(rows.among(np.arange(4))[0], [0, 0, 2, 2])
 
 
 def test_a_long_wide_table_is_judged_on_a_stated_sample(monkeypatch):

@@ -167,7 +167,7 @@ def test_new_rows_land_among_their_class(n_neighbors):
         ({"n_neighbors": 2.5}, "n_neighbors"),
         ({"n_components": 51}, "1 to 50 dimensions"),
         ({"min_dist": 2}, "between 0 and spread"),
-        ({"spread": np.nan}, "above 0"),
+        ({"spread": np.nan}, "between 1e-6"),
         ({"start": "tsne"}, "'spectral'"),
     ],
 )

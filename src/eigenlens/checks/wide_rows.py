@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, dense, is_sparse, standardise
+from eigenlens.methods.neighbours.space import directions
 from eigenlens.parallel import chunks, map_threads
 
 _BLOCK_CELLS = 1_000_000
@@ -62,15 +63,16 @@ class WideRows:
 
     def _points(self, rows: Indices) -> Any:
         block = self.table[self.distinct[rows]]
-        if self._stays_sparse:
-            from scipy.sparse import csr_array
-
-            points = csr_array(block, dtype=float) * (1 / self.scale)
-        else:
+        if not self._stays_sparse:
             points = standardise(block, self.center, self.scale)
-        if self.cosine:
-            points = points * (1 / np.sqrt(np.maximum(_squares(points), 1e-300)))[:, None]
-        return points.tocsr() if self._stays_sparse else points
+            return directions(points) if self.cosine else points
+        from scipy.sparse import csr_array, hstack
+
+        scaled = csr_array(block, dtype=float) * (1 / self.scale)
+        if self.cosine:  # as `directions` does
+            lengths = np.sqrt(_squares(scaled))[:, None]
+            scaled = hstack([scaled * (1 / np.where(lengths, lengths, 1)), csr_array(lengths == 0)])
+        return scaled.tocsr()
 
 
 def _squares(points: Any) -> Array:

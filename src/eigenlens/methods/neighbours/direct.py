@@ -41,7 +41,7 @@ def _read_graph(graph: Any, k: int, skip_self: bool) -> Neighbours:
     if degrees.min() < k:
         raise InputError(
             f"Each row needs the distances to {k:,} neighbours, but one has {degrees.min():,}. "
-            "Give more of them, or lower the perplexity."
+            "Give more of them, or lower the perplexity or n_neighbors."
         )
     unit = typical_size(distances[:, None])
     lengths = _in_units(distances, unit)

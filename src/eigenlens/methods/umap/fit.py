@@ -122,8 +122,8 @@ def _check_settings(n_neighbors: Any, n_components: Any, min_dist: Any, spread: 
             f"{option('n_neighbors', n_neighbors)} is not possible: it counts each row and its "
             "neighbours, at least 2 and usually 10 to 50."
         )
-    if not (isinstance(spread, numbers.Real) and 0 < float(spread) < math.inf):
-        raise InputError(f"{option('spread', spread)} must be a number above 0.")
+    if not (isinstance(spread, numbers.Real) and 1e-6 <= float(spread) <= 1e6):
+        raise InputError(f"{option('spread', spread)} must lie between 1e-6 and 1e6.")
     if not (isinstance(min_dist, numbers.Real) and 0 <= float(min_dist) <= float(spread)):
         raise InputError(
             f"{option('min_dist', min_dist)} must lie between 0 and {option('spread', spread)}."
