@@ -147,4 +147,6 @@ def _eigenmap(union: Any, guess: Array) -> Array:
         constant = roots / np.linalg.norm(roots)
         vectors -= np.outer(constant, constant @ vectors)
         vectors = np.linalg.svd(vectors, full_matrices=False)[0][:, :-1]
+        # The SVD leaves any rotation of them, so put the smoothest first.
+        vectors = vectors @ np.linalg.eigh(vectors.T @ (normalised @ vectors))[1][:, ::-1]
     return np.pad(vectors / roots[:, None], ((0, 0), (0, guess.shape[1] - vectors.shape[1])))
