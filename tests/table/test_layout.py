@@ -263,3 +263,12 @@ def test_notes_for_a_report_quote_no_title_footnote_or_unused_column(tmp_path):
     assert all("SECRET" in note.text for note in table.notes)
     assert len(shared) == 4
     assert not any("SECRET" in note.text for note in shared)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["early", "other"], ["island A", "other", "far north end"], ["a b", "c d"], ["1.5", "2"]],
+)
+def test_spaces_within_one_column_separate_nothing(tmp_path, cells):
+    table = read_text(tmp_path, "\n".join(["my group", *cells * 4]))
+    assert table.text("my group").to_list() == cells * 4

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -80,6 +81,8 @@ def find_dialect(head: str, separator: str | None) -> Dialect:
     separators = (
         [each for each in _SEPARATORS if each in head] if separator is None else [_given(separator)]
     )
+    if separator is None and separators == [" "] and _is_one_column(head):
+        separators = []
     candidates = []
     for each in separators or [","]:
         paddings = (
@@ -87,6 +90,16 @@ def find_dialect(head: str, separator: str | None) -> Dialect:
         )
         candidates += [Dialect(each, padded, wrapped) for padded in paddings]
     return max(candidates, key=lambda each: _score(each, head)) if candidates[1:] else candidates[0]
+
+
+def _is_one_column(head: str) -> bool:
+    """Whether the spaces are those within names, such as 'island A', and separate nothing."""
+    lines = [line for line in islice(_lines(head), HEAD_ROWS) if line.strip()][-20:]
+    rows = [line.split() for line in lines if not line.startswith("#")]
+    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    has_numbers = sum(any(map(split_number, row)) for row in rows) > len(rows) / 2
+    is_table = has_numbers or '"' in "".join(lines) or (width > 2 and count == len(rows))
+    return width == 1 or not is_table
 
 
 def _given(separator: str) -> str:

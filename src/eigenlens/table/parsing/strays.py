@@ -57,7 +57,7 @@ def own_gaps(column: pl.Series, form: Form, parsed: Parsed) -> tuple[str, ...]:
     """The words among a few whole numbers, such as "refused" among ratings, which are no slips."""
     strays, numbers = column.gather(parsed.strays), parsed.values[~np.isnan(parsed.values)]
     rare = len(strays) <= _MOST_WORDS * (len(strays) + len(numbers))
-    if form.unit or not rare or np.any(numbers % 0.5) or not _few_values(column):
+    if form.unit or not rare or np.any(numbers % 1) or not _few_values(column):
         return ()
     words = sorted(set(map(fold, strays.unique())))
     return tuple(words) if all(map(_WORDS.fullmatch, words)) else ()
