@@ -4,10 +4,9 @@ Prints the Markdown tables of docs/clusters-and-maps.md. None of these seeds ser
 """
 
 import numpy as np
-from cluster_tables import CLOUDS, HARD, PLANTED, standardised
+from cluster_tables import CLOUDS, HARD, PLANTED, count_clusters
 
 from benchmarks.harness import run
-from eigenlens.checks.clusters.choice import weigh_clusters
 
 SEEDS = range(2000, 2040)
 
@@ -18,7 +17,7 @@ def tally(families, draw):
         errors = []
         for seed in SEEDS:
             table, count = draw(family, np.random.default_rng(seed))
-            errors.append(np.sign(weigh_clusters(standardised(table)).n_clusters - count))
+            errors.append(np.sign(count_clusters(table) - count))
         few, right, many = (errors.count(sign) for sign in (-1, 0, 1))
         print(f"| {name} | {right} of {len(SEEDS)} | {few} | {many} |", flush=True)
 

@@ -5,6 +5,13 @@ Each takes a random generator, from which it draws its own size and shape too.
 
 import numpy as np
 
+from eigenlens.checks.clusters.search import Search
+from eigenlens.methods.neighbours.graph import NeighbourGraph
+
+
+def count_clusters(table):
+    return Search(NeighbourGraph(standardised(table))).hierarchy.tree.count
+
 
 def standardised(table):
     table = table[:, np.ptp(table, axis=0) > 0]

@@ -69,7 +69,8 @@ def test_an_exploration_searches_for_neighbours_once_in_one_space(monkeypatch):
     monkeypatch.setattr(graph, "nearest_neighbours", counting)
     analysis = el.explore(make_blobs(250, 300, random_state=0)[0])
     analysis._report()
-    assert searches == [(250, 50)]
+    assert searches.count((250, 50)) == 1  # the others are resamples, for the clusters' stability
+    assert {columns for _, columns in searches} == {50}
     assert analysis.cluster._evidence.space is analysis.tsne._evidence.space
 
 

@@ -40,7 +40,7 @@ def test_the_silhouette_is_that_of_the_true_rows(design):
     whole, gappy = with_gaps(design)
     result = el.cluster(gappy, 3)
     true = silhouette_score(whole[result.dataset.rows], result.labels)
-    assert result._evidence.split.silhouette == pytest.approx(true, abs=0.03)
+    assert result._evidence.silhouette == pytest.approx(true, abs=0.03)
 
 
 @pytest.mark.parametrize("scale", [True, False])

@@ -32,14 +32,14 @@ def said(result):
 
 
 def test_wine_has_the_three_clusters_of_k_means(wine):
-    result = el.cluster(wine)
+    result = el.cluster(wine, method="kmeans")
     theirs = KMeans(3, n_init=20, random_state=0).fit(standardised(wine.iloc[:, :13].to_numpy()))
     assert (result.n_clusters, result.sizes) == (3, [65, 62, 51])
     assert adjusted_rand_score(result.labels, theirs.labels_) == 1
     assert result.clusters["stability"].min() > 0.9
     assert result.assignments.index.equals(wine.index)
     assert "closely follow cultivar" in said(result)
-    assert "Cluster 2 (62 rows, 35%) is on average high in proline (1,100 against 747" in said(
+    assert "Cluster 2 (62 rows, 35%) is on average high in proline (1,100 against 558" in said(
         result
     )
 
@@ -77,7 +77,7 @@ def test_segments_of_one_cloud_are_not_spent_on_a_wild_row():
 def test_iris_has_two_that_are_apart_and_a_finer_split():
     result = el.cluster(load_iris().data)
     assert result.sizes == [100, 50]
-    assert "To see it, use n_clusters=3" in said(result)
+    assert "To see another, use level=2" in said(result)
     assert "Only cluster 2 is clearly apart" in said(el.cluster(load_iris().data, 3))
 
 
@@ -86,7 +86,7 @@ def test_a_split_that_mirrors_a_binary_column_is_named(n_clusters):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"age": random.normal(size=400), "smoker": np.arange(400) % 2})
     result = el.cluster(frame, n_clusters, columns=["age", "smoker"])
-    assert result._evidence.weighed.n_clusters == 1
+    assert result._evidence.supported == 1
     assert f"{'only ' * (n_clusters == 2)}mirrors the binary column smoker" in said(result)
 
 
@@ -98,7 +98,6 @@ def test_long_clusters_are_kept_whole_and_new_rows_follow():
     table, count = elongated(np.random.default_rng(3))
     result = el.cluster(table)
     assert adjusted_rand_score(result.labels, np.arange(len(table)) * count // len(table)) > 0.95
-    assert "k-means pieces instead" in said(result)
     assert_array_equal(result.transform(table[::7])["cluster"], result.labels[::7])
 
 
@@ -107,8 +106,8 @@ def test_blobs_along_one_column_are_found_by_that_column():
     table[:, 1] += 10 * (np.arange(250) % 5)
     result = el.cluster(table)
     assert adjusted_rand_score(result.labels, np.arange(250) % 5) == 1
-    assert result._evidence.split.apart.all()
-    assert "clearly apart in x2 but" in said(result)
+    assert result.clusters["apart"].all()
+    assert "That is in x2; the other columns blur them" in said(result)
 
 
 def test_a_wild_row_takes_no_cluster(blobs):
@@ -122,7 +121,7 @@ def test_a_large_table_is_sampled_says_so_and_ignores_the_thread_count():
     one, three = (el.cluster(table, threads=threads) for threads in (1, 3))
     assert one.sizes == [5000] * 3
     assert one.to_dict() == three.to_dict()
-    assert "3,000 for the test for clusters" in said(one)
+    assert "All 15,000 rows were assigned" in said(one)
 
 
 def test_wide_sparse_rows_are_reduced_first():
@@ -190,7 +189,7 @@ def test_with_a_number_given_the_evidence_waits_until_it_is_read(wine):
     labels = result.labels
     assert result.to_frame()["cluster"].tolist() == labels.tolist()
     assert_array_equal(result.transform(wine)["cluster"], labels)
-    assert "evidence" not in vars(result)
+    assert "hierarchy" not in vars(result._evidence.search)
     assert result.to_dict()["supported_clusters"] == 3
 
 

@@ -2,64 +2,105 @@
 
 import numpy as np
 import pytest
-from cluster_tables import CLOUDS, PLANTED, standardised
-from numpy.testing import assert_allclose
+from cluster_tables import CLOUDS, PLANTED, count_clusters
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import norm
 from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from eigenlens.checks.clusters.choice import weigh_clusters
+from eigenlens.checks.clusters import borders
 from eigenlens.checks.clusters.gap import gap_statistic
 from eigenlens.checks.clusters.overlap import adjusted_rand, best_jaccard, cross_counts
-from eigenlens.checks.clusters.split import silhouette
-from eigenlens.checks.clusters.stability import stability
-from eigenlens.checks.clusters.valleys import find_valleys
+from eigenlens.checks.clusters.points import Points
+from eigenlens.checks.clusters.stability import kmeans_stability, silhouette
+from eigenlens.methods import communities
 from eigenlens.methods.kmeans import fit_kmeans
+from eigenlens.methods.neighbours import nearest_neighbours
+from eigenlens.methods.neighbours.graph import NeighbourGraph
 
 
 @pytest.mark.parametrize("family", CLOUDS)
 def test_one_cloud_is_one_cluster(family):
     tables = [CLOUDS[family](np.random.default_rng(seed))[:1000] for seed in range(4)]
-    assert [weigh_clusters(standardised(table)).n_clusters for table in tables] == [1] * 4
+    assert [count_clusters(table) for table in tables] == [1] * 4
 
 
 @pytest.mark.parametrize("family", PLANTED)
 def test_planted_clusters_are_counted(family):
     planted = [PLANTED[family](np.random.default_rng(seed)) for seed in range(2)]
-    found = [weigh_clusters(standardised(table)).n_clusters for table, _ in planted]
-    assert found == [count for _, count in planted]
+    assert [count_clusters(table) for table, _ in planted] == [count for _, count in planted]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_wine_has_three_whatever_the_seed_and_row_order(seed):
-    wine = np.random.default_rng(seed).permutation(standardised(load_wine().data))
-    assert weigh_clusters(wine, seed).n_clusters == 3
+def test_wine_has_three_without_a_twentieth_of_its_rows_four_times_in_five():
+    random, wine = np.random.default_rng(0), load_wine().data
+    assert [count_clusters(random.permutation(wine)[:169]) for _ in range(20)].count(3) >= 16
+
+
+def test_communities_are_the_same_compiled_or_not(monkeypatch):
+    neighbours = nearest_neighbours(np.random.default_rng(0).random((300, 3)), 15).indices
+    plain = communities.find_communities(neighbours, 2)
+    monkeypatch.setattr(communities, "FEW_ROWS", 0)
+    assert_array_equal(communities.find_communities(neighbours, 2), plain)
+    assert 5 < plain.max() < 30
+
+
+def test_a_ring_of_cliques_falls_into_its_cliques():
+    nodes = np.arange(60)[:, None]
+    neighbours = nodes // 6 * 6 + (nodes + np.arange(1, 6)) % 6
+    neighbours[::6, 0] = (nodes[::6, 0] + 6) % 60
+    assert adjusted_rand_score(communities.find_communities(neighbours, 1), nodes[:, 0] // 6) == 1
+
+
+def test_links_are_counted_as_a_matrix_would():
+    random = np.random.default_rng(0)
+    neighbours, labels = random.integers(40, size=(40, 5)), random.integers(4, size=40)
+    expected, found = np.zeros((2, 4, 4), int)
+    np.add.at(expected, (labels[:, None], labels[neighbours]), 1)
+    sources, targets, counts = communities.links_between(neighbours, labels)
+    found[sources, targets] = counts
+    assert_array_equal(found, (expected + expected.T) * (1 - np.eye(4, dtype=int)))
+
+
+@pytest.mark.parametrize(("apart", "kind"), [(2, "none"), (4, "thinning"), (8, "gap")])
+def test_the_depth_between_two_bell_curves_is_the_known_one(apart, kind):
+    bell = norm.ppf((np.arange(900) + 0.5) / 900)
+    along = np.sort(np.r_[bell, bell + apart])
+    table = np.column_stack([along, np.random.default_rng(0).normal(size=(1800, 2))])
+    points = Points.of(NeighbourGraph(table))
+    border = borders.weigh_border(points, np.arange(900), np.arange(900, 1800))
+    start, end = np.median(along.reshape(2, -1), axis=1)
+
+    def within(centre):
+        return (np.abs(along - centre) < 0.15 * (end - start)).sum()
+
+    assert border.kind == kind
+    assert_allclose(border.dip.depth, within(apart / 2) / within(start), atol=0.1)
+
+
+def test_a_row_is_placed_by_the_direction_that_was_fitted_without_it():
+    rows, sides = np.random.default_rng(0).normal(size=(30, 8)), np.arange(30) < 12
+    rows -= rows.mean(axis=0)
+    discriminant, contrast = borders._Discriminant(rows, sides, np.zeros(8)), sides - sides.mean()
+    direction, along = discriminant.fit(sides)
+    ridge = np.diag((rows.T @ (contrast - rows @ direction)) / direction)
+    for row in range(30):
+        rest, theirs = np.delete(rows, row, axis=0), np.delete(contrast, row)
+        assert_allclose(
+            along[row], rows[row] @ np.linalg.solve(rest.T @ rest + ridge, theirs @ rest)
+        )
 
 
 def test_the_gap_of_a_uniform_column_is_the_known_one():
     # Two means leave 1/4 of a uniform variance, and 1 - 2/π of a Gaussian one.
     gap = gap_statistic(np.linspace(0, 1, 600)[:, None], most=2, seed=0)
     assert_allclose(gap.gap, [0, np.log(4 * (1 - 2 / np.pi))], atol=0.04)
-    assert_allclose(gap.explained, [0, 0.75], atol=1e-3)
-
-
-def test_valleys_count_what_leaving_each_row_out_would():
-    points = np.random.default_rng(0).normal(size=(60, 8))
-    labels = fit_kmeans(points, 2).labels
-    along = []
-    for row, point in enumerate(points):
-        rest, sides = np.delete(points, row, axis=0), np.delete(labels, row)
-        start, end = (rest[sides == side].mean(axis=0) for side in (0, 1))
-        along.append((point - start) @ (end - start) / ((end - start) @ (end - start)))
-    first, middle, last = ((np.abs(np.array(along) - at) < 1 / 6).sum() for at in (0, 0.5, 1))
-    valleys = find_valleys(points, labels, 2)
-    assert (valleys.middle[0, 1], valleys.peak[0, 1]) == (middle, min(first, last))
 
 
 def test_a_cut_through_a_round_blob_is_unstable_beside_a_real_cluster():
     points = np.random.default_rng(0).normal(size=(300, 5))
     points[:40] += 20
     labels = fit_kmeans(points, 3).labels
-    steadiness = stability(points, labels, np.arange(3), seed=0)
+    steadiness = kmeans_stability(points, labels, 3, seed=0)
     assert steadiness[labels[0]] == 1
     assert np.delete(steadiness, labels[0]).max() < 0.75
 

@@ -25,7 +25,17 @@ def test_every_chart_is_saved(wine, tmp_path):
     assert {path.stem for path in paths} == {
         *("correlations", "scatter_matrix", "vif", "groups", "geometry", "cloud", "scree"),
         *("cumulative", "biplot", "scores", "score_pairs", "circle", "loadings", "contributions"),
-        *("waterfall", "outliers", "clusters", "profiles", "gap", "map", "perplexities"),
+        *(
+            "waterfall",
+            "outliers",
+            "clusters",
+            "profiles",
+            "gap",
+            "borders",
+            "markers",
+            "map",
+            "perplexities",
+        ),
         "beside_pca",
     }
     for path in paths:

@@ -212,16 +212,27 @@ def waterfall(row: str, component: str, terms: Array, names: Sequence[str]) -> C
     return Chart(title, [panel], gist=f"The largest step comes from {quoted(names[chosen[0]])}.")
 
 
-def profiles(means: Array, groups: Sequence[str], names: Sequence[str], kind: str) -> Chart:
+def marking(means: Array, markers: Sequence[Indices], most: int) -> Indices:
+    """The first marker of each group, then the second, and so on; set out group by group."""
+    known = np.nan_to_num(means)
+    turns = np.argsort(np.concatenate([np.arange(len(each)) for each in markers]), kind="stable")
+    ranked = np.append(np.concatenate(markers)[turns], strongest(np.ptp(known, axis=0), most))
+    chosen = np.array(list(dict.fromkeys(ranked.tolist()))[:most])
+    return chosen[np.argsort(known[:, chosen].argmax(axis=0), kind="stable")]
+
+
+def profiles(
+    means: Array, markers: Sequence[Indices], groups: Sequence[str], names: Sequence[str], kind: str
+) -> Chart:
     """`means` is (groups, columns), in standard deviations from the mean of all rows."""
     known = np.nan_to_num(means)  # a group may have no value at all in some column
-    chosen = strongest(np.ptp(known, axis=0), _MOST_NAMES)
+    chosen = marking(means, markers, _MOST_NAMES)
+    widest = chosen[np.ptp(known[:, chosen], axis=0).argmax()]
     ranked = [f"{kind} {name}" if name[:1].isdigit() else name for name in groups]
-    ranked = [ranked[at] for at in np.argsort(known[:, chosen[0]])]
-    gist = f"The widest gap is in {quoted(names[chosen[0]])}, from {ranked[0]} up to {ranked[-1]}."
-    chosen = chosen[np.argsort(known[:, chosen].argmax(axis=0), kind="stable")]
+    ranked = [ranked[at] for at in np.argsort(known[:, widest])]
+    gist = f"The widest gap is in {quoted(names[widest])}, from {ranked[0]} up to {ranked[-1]}."
     reach = float(np.clip(np.ceil(2 * np.abs(known[:, chosen]).max()) / 2, 1, 3))
     cells = Cells(means[:, chosen].T, reach, "Standard deviations from the average")
     panel = Panel([cells], Axis.named(groups, kind), _name_axis(names, chosen))
-    note = _selection_note(len(chosen), len(names), "that differ most")
+    note = _selection_note(len(chosen), len(names), "that best mark one against the rest")
     return Chart(f"What marks each {kind}", [panel], note=note, gist=gist)

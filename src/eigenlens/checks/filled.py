@@ -10,14 +10,14 @@ from typing import Self
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, Mask, random_stream, sample_rows, standardise
-from eigenlens.checks.clusters.points import MOST_ROWS
 from eigenlens.methods.pca.fit import PCAFit
 from eigenlens.methods.pca.imputation import Imputer
 from eigenlens.methods.sampling import rows_within
-from eigenlens.parallel import chunks, serial_blas
+from eigenlens.parallel import chunks, map_threads, serial_blas
 
 _CELLS = 500_000
 _MOST_DONORS = 30
+_DONOR_PAIRS = 10_000_000  # distances between rows with gaps and rows that may fill them
 
 
 @dataclass(frozen=True)
@@ -56,22 +56,29 @@ class Scatter:
 
 
 def with_borrowed_cells(points: Array, missing: Mask, seed: int) -> Array:
-    """The points, where the rows that judge clusters have a similar row's value in each gap.
+    """The points, with a similar row's value in each gap.
 
     A random error would blur real clusters and the steps of a column. A gap that no similar row
-    can fill keeps its value.
+    can fill takes the value of any row that has one.
     """
-    rows = sample_rows(len(points), MOST_ROWS, seed)
-    sample, seen = points[rows], ~missing[rows]
-    count = int(np.clip(len(rows) // 10, 2, _MOST_DONORS))
-    random, squares, borrowed = random_stream(seed, "donors"), sample**2, points.copy()
-    wanting = np.flatnonzero(~seen.all(axis=1))
-    for block in (wanting[each] for each in chunks(len(wanting), 128)):
+    wanting = np.flatnonzero(missing.any(axis=1))
+    most = int(np.clip(_DONOR_PAIRS // (len(wanting) + 1), 200, 3_000))
+    rows = sample_rows(len(points), most, seed)
+    sample, seen, borrowed = points[rows], ~missing[rows], points.copy()
+    count, squares = int(np.clip(len(rows) // 10, 1, _MOST_DONORS)), sample**2
+    holders = np.argsort(~seen, axis=0, kind="stable")  # each column's observed rows first
+
+    def borrow(part: slice) -> None:
+        block, random = wanting[part], random_stream(seed, "donors", part.start)
+        known, own = ~missing[block], points[block]
         # Squared distances over each row's own observed columns, less a constant of the row.
-        distances = seen[block] @ squares.T - 2 * (seen[block] * sample[block]) @ sample.T
-        nearest = random.permuted(np.argpartition(distances, count)[:, :count], axis=1)
+        distances = known @ squares.T - 2 * (known * own) @ sample.T
+        nearest = random.permuted(np.argpartition(distances, count - 1)[:, :count], axis=1)
         first = seen[nearest].argmax(axis=1)  # (block, columns)
         donors, columns = np.take_along_axis(nearest, first, 1), np.arange(sample.shape[1])
-        takes = ~seen[block] & seen[donors, columns]
-        borrowed[rows[block]] = np.where(takes, sample[donors, columns], sample[block])
+        anyone = holders[random.integers(seen.sum(axis=0).clip(1), size=own.shape), columns]
+        donors = np.where(seen[donors, columns], donors, anyone)
+        borrowed[block] = np.where(known, own, sample[donors, columns])
+
+    map_threads(borrow, chunks(len(wanting), 128))
     return borrowed

@@ -27,26 +27,6 @@ class KMeansFit:
     inertia: float  # sum of squared distances to the nearest centre
 
 
-@dataclass(frozen=True)
-class Partition:
-    """Each row joins its nearest centre's cluster. A long cluster may own several centres."""
-
-    centres: Array  # (pieces, p)
-    owners: Indices  # (pieces,) the cluster of each centre, from 0
-
-    @property
-    def count(self) -> int:
-        return int(self.owners.max()) + 1
-
-    def assign(self, data: Array) -> Indices:
-        return self.owners[nearest_centre(data, self.centres)]
-
-    def distances(self, data: Array) -> Array:
-        """From each row to its nearest centre."""
-        steps = data - self.centres[nearest_centre(data, self.centres)]
-        return np.asarray(np.linalg.norm(steps, axis=1))
-
-
 def fit_kmeans(data: Array, k: int, *, seed: int = 0) -> KMeansFit:
     """The best of 16 to 100 starts. On a small table it is polished row by row."""
     sample, weights = _representatives(data, max(SEARCH_ROWS, 20 * k), seed)

@@ -2,34 +2,68 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from eigenlens.arrays import Indices
+from eigenlens.arrays import Array, Indices
+from eigenlens.checks.clusters.points import as_compared
 from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.dataset.space import Basis
-from eigenlens.methods.kmeans import Partition
+from eigenlens.methods.partition import Partition, Planes
 from eigenlens.notes import Note
 from eigenlens.result.fields import (
     Flag,
     Floats,
+    Loading,
+    Many,
     Number,
+    Optional,
     Positions,
     Record,
+    Since,
+    Text,
+    need,
 )
 from eigenlens.result.model import Columns, Model, flag_beyond
 from eigenlens.result.schema import BASIS, PREPARATION
 
+
+def _check_planes(planes: Planes, _: Loading) -> None:
+    known = max(planes.firsts.max(), planes.seconds.max()) <= planes.groups.max()
+    need(known, "model/partition/planes", "between groups of centres")
+
+
+def _check_names(model: "ClusterModel", _: Loading) -> None:
+    need(len(model.names) in (0, model.partition.owners.max() + 1), "model/names", "one each")
+
+
+_PLANES = Record(
+    Planes,
+    {
+        "groups": Positions("centres", among="centres"),
+        "firsts": Positions("planes", among="centres"),
+        "seconds": Positions("planes", among="centres"),
+        "normals": Floats("planes directions"),
+        "thresholds": Floats("planes"),
+    },
+    check=_check_planes,
+)
 _PARTITION = Record(
     Partition,
-    {"centres": Floats("centres directions"), "owners": Positions("centres", among="centres")},
+    {
+        "centres": Floats("centres directions"),
+        "owners": Positions("centres", among="centres"),
+        "metric": Since(2, Optional(Floats("directions directions")), None),
+        "planes": Since(2, Optional(_PLANES), None),
+    },
 )
 
 
-def label_columns(labels: Indices, one_cloud: bool) -> dict[str, Indices]:
-    if one_cloud:
-        return {"cluster": np.ones_like(labels), "segment": labels + 1}
-    return {"cluster": labels + 1}
+def label_columns(labels: Indices, one_cloud: bool, names: Sequence[str]) -> dict[str, Any]:
+    noun = "segment" if one_cloud else "cluster"
+    columns = {"cluster": np.ones_like(labels), noun: labels + 1}
+    return columns | ({f"{noun}_name": np.array(names)[labels]} if names else {})
 
 
 @dataclass(frozen=True)
@@ -39,6 +73,8 @@ class ClusterModel(Model):
     partition: Partition
     one_cloud: bool
     reach: float  # a row further than this from every centre is unusual
+    metric: str
+    names: Sequence[str]  # of every part, if the user has named any
 
     kind = "clusters"
 
@@ -52,15 +88,20 @@ class ClusterModel(Model):
                 "partition": _PARTITION,
                 "one_cloud": Flag(),
                 "reach": Number(),
+                "metric": Since(2, Text(("euclidean", "cosine", "manhattan")), "euclidean"),
+                "names": Since(2, Many(Text()), ()),
             },
+            check=_check_names,
         )
 
     def place(self, new: NewRows) -> Columns:
-        return label_columns(self.partition.assign(self.space.enter(new.filled)), self.one_cloud)
+        return label_columns(self.partition.assign(self._enter(new)), self.one_cloud, self.names)
 
     def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
-        distances = self.partition.distances(self.space.enter(new.filled))
-        return flag_beyond(distances, self.reach, "every centre")
+        return flag_beyond(self.partition.distances(self._enter(new)), self.reach, "every centre")
+
+    def _enter(self, new: NewRows) -> Array:
+        return as_compared(self.space.enter(new.filled), self.metric)
 
 
 MODELS = (ClusterModel,)

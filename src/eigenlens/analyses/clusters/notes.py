@@ -1,62 +1,52 @@
-"""What was sampled, left out or joined on the way to the clusters."""
+"""How the clusters were found, and what was sampled on the way."""
 
 from collections.abc import Iterator
 
-from eigenlens.checks.clusters.choice import ClusterEvidence
-from eigenlens.checks.clusters.points import FEW_VALUES, MOST_DIMENSIONS, Points
-from eigenlens.checks.clusters.split import RESAMPLED_ROWS, Division
-from eigenlens.checks.clusters.stability import RESAMPLES
-from eigenlens.notes import Note, Weight, counted, listed
+from eigenlens.analyses.clusters.evidence import RESAMPLED_ROWS, Clustering
+from eigenlens.checks.clusters.points import FEW_VALUES
+from eigenlens.checks.clusters.stability import GRAPH_RESAMPLES, KMEANS_RESAMPLES
+from eigenlens.notes import Note, Weight, counted
 
 
-def cluster_notes(evidence: ClusterEvidence, parts: Division, asked: int | None) -> list[Note]:
-    method = (
-        "Clusters were sought by k-means among the rows themselves, never on a map. The test for "
-        f"clusters cut them into up to {len(evidence.gap.gap)} pieces, and stability comes from "
-        f"{RESAMPLES} resamples."
-    )
-    notes = [
-        Note(text) for text in (method, *_samples(evidence, parts), *_tidying(evidence.points))
-    ]
-    if parts.grouping:
-        text = (
-            f"Plain k-means with k = {parts.count} would cut through the groups or spend centres "
-            f"on far rows, so they are made of the test's {len(parts.partition.centres)} k-means "
-            "pieces instead."
-        )
-        notes.append(Note(text))
-    if asked and parts.count < asked:
-        text = f"The rows differ enough for only {parts.count} of the {asked} clusters asked for."
+def cluster_notes(found: Clustering) -> list[Note]:
+    notes = [Note(text) for text in _methods(found)]
+    if found.asked and (count := found.split.count) < found.asked:
+        text = f"The rows differ enough for only {count} of the {found.asked} clusters asked for."
         notes.append(Note(text, Weight.MATTERS))
     return notes
 
 
-def _samples(evidence: ClusterEvidence, parts: Division) -> Iterator[str]:
-    points, rows = evidence.points, len(parts.labels)
-    used = {
-        "the test for clusters": points.sampled,
-        "its gap statistic": evidence.gap.rows if evidence.gap.rows < len(points.rows) else rows,
-        "the silhouette" + " and stability" * (not parts.grouping): RESAMPLED_ROWS,
-    }
-    if samples := [f"{count:,} for {what}" for what, count in used.items() if count < rows]:
-        yield f"All {rows:,} rows were assigned, and random samples judged: {listed(samples)}."
-    if len(points.levels) > MOST_DIMENSIONS == points.values.shape[1]:
-        yield f"The test for clusters and stability used {MOST_DIMENSIONS} principal components."
-
-
-def _tidying(points: Points) -> Iterator[str]:
-    if points.stepped:
+def _methods(found: Clustering) -> Iterator[str]:
+    points, rows = found.search.points, len(found.split.labels)
+    pieces = counted(len(found.search.hierarchy.tree.centres), "piece")
+    yield (
+        "Clusters were sought among the rows themselves, never on a map: the graph of each row's "
+        f"{counted(points.neighbours.shape[1], 'nearest neighbour')} was cut into {pieces}, and "
+        "pieces with no border between them were joined."
+    )
+    if found.by_graph:
+        yield f"Stability comes from {GRAPH_RESAMPLES} samples of the rows, each clustered afresh."
+    else:
+        yield f"The {found.noun}s are k-means's, with stability from {KMEANS_RESAMPLES} resamples."
+    if rows > RESAMPLED_ROWS:
+        yield f"All {rows:,} rows were assigned. Borders, stability and the silhouette use samples."
+    if stepped := int((points.levels <= FEW_VALUES).sum()):
         yield (
-            f"The test for clusters blurred {counted(points.stepped, 'column')} with {FEW_VALUES} "
+            f"The test for clusters blurred {counted(stepped, 'column')} with {FEW_VALUES} "
             "values or fewer, since the steps between such values are not gaps between clusters."
         )
-    if points.copies:
+    if copies := rows - int(points.counts.clip(1).sum()):
+        which = "repeated or largely empty row" if found.borrows else "repeated row"
         yield (
-            f"The test for clusters left out {counted(points.copies, 'repeated row')}, since "
-            "copies are no further evidence."
+            f"The test for clusters left out {counted(copies, which)}, since such rows are no "
+            "further evidence."
         )
-    if points.isolated:
+    if isolated := int((points.counts == 0).sum()):
         yield (
-            f"The test for clusters left out {counted(points.isolated, 'isolated row')}. Such a "
-            "row still joins the nearest centre."
+            f"The test for clusters left out {counted(isolated, 'isolated row')}. Such a row still "
+            "joins the nearest cluster."
         )
+    if found.borrows:
+        yield "In the test for clusters, a filled cell took a similar row's value."
+    if found.dataset.scatter:
+        yield "In judging the split, each filled cell was given a random error."

@@ -1,6 +1,6 @@
 """The clusters of a table, or the finding that it is one cloud."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from eigenlens.analyses.clusters.evidence import Clustering
 from eigenlens.analyses.clusters.findings import cluster_findings
+from eigenlens.analyses.clusters.method import Names
 from eigenlens.analyses.clusters.model import ClusterModel, label_columns
 from eigenlens.analyses.clusters.notes import cluster_notes
 from eigenlens.analyses.clusters.plots import ClusterPlots
@@ -16,6 +17,7 @@ from eigenlens.arrays import Indices, sample_rows
 from eigenlens.dataset.frames import Frame, plain_frame
 from eigenlens.notes import Note
 from eigenlens.result.base import Result
+from eigenlens.result.call import spell
 from eigenlens.result.chapter import Part
 from eigenlens.result.finding import Finding
 from eigenlens.result.model import Columns, reach_of
@@ -28,8 +30,8 @@ class ClusterResult(Result):
     """What `cluster` gives. Clusters count from 1, largest first.
 
     Where the rows form one cloud, `n_clusters` is 1 and the best split is kept as `segments`,
-    which `clusters`, `centers` and `profiles` then describe. With a number that was asked for,
-    the evidence is weighed when it is first read.
+    which the names and tables then describe. With a number that was asked for, the evidence is
+    weighed when it is first read.
     """
 
     plot: ClusterPlots
@@ -40,30 +42,45 @@ class ClusterResult(Result):
 
     @property
     def notes(self) -> list[Note]:
-        notes = super().notes
-        if self._evidence.borrows:
-            text = "In the test for clusters, a filled cell took a similar row's value."
-            notes.append(Note(text))
-        if self.dataset.scatter:
-            notes.append(Note("In judging the split, each filled cell was given a random error."))
-        return notes + cluster_notes(
-            self._evidence.weighed, self._evidence.parts, self._evidence.asked
-        )
+        return super().notes + cluster_notes(self._evidence)
 
     @property
     def labels(self) -> Indices:
         """Each analysed row's cluster."""
-        return self._appended()["cluster"]
+        return self.segments if self.n_clusters > 1 else np.ones_like(self.segments)
 
     @property
     def segments(self) -> Indices:
         """Each row's part in the best split: the same as `labels`, unless there is one cluster."""
-        return self._evidence.parts.labels + 1
+        return self._evidence.split.labels + 1
 
     @property
     def sizes(self) -> list[int]:
         """How many rows each cluster has."""
         return [int(size) for size in np.bincount(self.labels)[1:]]
+
+    @property
+    def names(self) -> dict[int, str]:
+        """Each part's name: yours, or its category, its distinctive words or its markers."""
+        return dict(enumerate(self._evidence.names, start=1))
+
+    def rename(self, names: Names) -> "ClusterResult":
+        """The same clusters with your names, as in `rename({1: "Barolo"})`."""
+        renamed = ClusterResult(self._evidence.renamed(names))
+        renamed._again = self._again
+        if self.command.startswith("eigenlens."):
+            renamed.command = f"{self.command}.rename({spell(names, 'names')})"
+        return renamed
+
+    @property
+    def level(self) -> int:
+        """Which of the `levels` this is."""
+        return self._evidence.level + 1
+
+    @property
+    def levels(self) -> Frame:
+        """The nested splits from coarse to fine, each with its weakest border."""
+        return self._frame(self._level_lines())
 
     @property
     def assignments(self) -> Frame:
@@ -72,31 +89,60 @@ class ClusterResult(Result):
 
     @property
     def clusters(self) -> Frame:
-        """Each part's size and stability, and whether it is apart from all the others."""
-        return plain_frame(self.dataset.table, self._lines())
+        """Each part's size, stability, weakest border and name."""
+        return self._frame(self._lines())
+
+    @property
+    def borders(self) -> Frame:
+        """What lies between neighbouring parts: a gap, a thinning or none. The weakest is first."""
+        return self._frame(self._border_lines())
+
+    @property
+    def markers(self) -> Frame:
+        """The columns that set each part furthest from the rest, the most telling first."""
+        found = self._evidence
+        markers, profiles = found.described.markers, found.described.profiles
+        parts = np.repeat(np.arange(len(markers)), list(map(len, markers)))
+        cells = parts, np.concatenate(markers)
+        return self._frame(
+            {
+                found.noun: parts + 1,
+                "name": np.array(found.names)[parts],
+                "column": np.array(self.dataset.columns)[cells[1]],
+                "mean": profiles.means[cells],
+                "elsewhere": profiles.rest[cells],
+                "difference": profiles.contrasts[cells],
+            }
+        )
 
     @property
     def centers(self) -> Frame:
         """Each part's mean of each column, in the table's units; geometric for a logged one."""
-        return self._by_part(self._evidence.facts.means)
+        return self._by_part(self._evidence.described.profiles.means)
 
     @property
     def profiles(self) -> Frame:
         """How far each part's mean lies from the overall mean, in standard deviations."""
-        return self._by_part(self._evidence.facts.deviations)
+        return self._by_part(self._evidence.described.profiles.deviations)
 
     @cached_property
     def model(self) -> ClusterModel:
         """What is needed to place new rows."""
-        dataset, partition = self.dataset, self._evidence.parts.partition
+        dataset, found = self.dataset, self._evidence
         rows = sample_rows(len(dataset.rows), _REACH_ROWS, dataset.options.seed)
-        reach = reach_of(partition.distances(self._evidence.space.points[rows]))
+        partition, space = found.split.partition, found.space
         return ClusterModel(
-            dataset.preparation, self._evidence.space.basis, partition, self.n_clusters == 1, reach
+            *(dataset.preparation, space.basis, partition, self.n_clusters == 1),
+            *(reach_of(partition.distances(found.search.rows[rows])), space.graph.metric),
+            self._written_names,
         )
 
-    def _appended(self) -> dict[str, Indices]:
-        return label_columns(self._evidence.parts.labels, self.n_clusters == 1)
+    @property
+    def _written_names(self) -> tuple[str, ...]:
+        return tuple(self._evidence.names) if self._evidence.own_names else ()
+
+    def _appended(self) -> Columns:
+        return label_columns(self._evidence.split.labels, self.n_clusters == 1, self._written_names)
 
     @property
     def _parts(self) -> Sequence[Part]:
@@ -107,34 +153,65 @@ class ClusterResult(Result):
         return {f"{self._evidence.noun.capitalize()}s": self.clusters, **profiles}
 
     def _own_findings(self) -> Sequence[Finding]:
-        return cluster_findings(self._evidence.facts)
+        return cluster_findings(self._evidence)
 
     def _summary(self) -> dict[str, Any]:
-        gap, parts = self._evidence.weighed.gap, self._lines()
+        found = self._evidence
+        gap, means = found.search.gap, found.described.profiles.means
         return {
-            "rows": len(self._evidence.split.labels),
+            "rows": len(found.split.labels),
             "columns": self.dataset.columns,
             "n_clusters": self.n_clusters,
             "sizes": self.sizes,
-            "supported_clusters": self._evidence.weighed.n_clusters,
-            "silhouette": self._evidence.split.silhouette,
-            f"{self._evidence.noun}s": [
-                {**{key: each[part] for key, each in parts.items()}, "means": means}
-                for part, means in enumerate(self._evidence.facts.means)
-            ],
+            "supported_clusters": found.supported,
+            "silhouette": found.silhouette,
+            f"{found.noun}s": _records({**self._lines(), "means": means}),
+            "borders": _records(self._border_lines()),
+            "level": self.level,
+            "levels": _records(self._level_lines()),
             "gap": {"k": np.arange(len(gap.gap)) + 1, "gap": gap.gap, "error": gap.error},
         }
 
     def _lines(self) -> Columns:
+        found = self._evidence
         return {
-            self._evidence.noun: np.arange(self._evidence.split.count) + 1,
-            "size": self._evidence.split.sizes,
-            "stability": self._evidence.split.stability,
-            "apart": self._evidence.split.apart,
+            found.noun: np.arange(found.split.count) + 1,
+            "size": found.split.sizes,
+            "stability": found.stability,
+            "apart": np.array(found.weakest_kinds) != "none",
+            "border": found.weakest_kinds,
+            "name": found.names,
         }
 
-    def _by_part(self, values: Any) -> Frame:
-        named = {
-            f"{self._evidence.noun} {number}": row for number, row in enumerate(values, start=1)
+    def _border_lines(self) -> Columns:
+        borders = self._evidence.borders
+        pairs = np.sort(np.array(list(borders), int).reshape(-1, 2), axis=1) + 1
+        return {
+            "first": pairs[:, 0],
+            "second": pairs[:, 1],
+            "border": np.array([each.kind for each in borders.values()], str),
+            "depth": np.array([each.dip.depth for each in borders.values()]),
+            "z": np.array([each.dip.z for each in borders.values()]),
         }
-        return self.dataset.column_frame(named)
+
+    def _level_lines(self) -> Columns:
+        found = self._evidence
+        levels = np.arange(len(found.levels))
+        return {
+            "level": levels + 1,
+            f"{found.noun}s": [split.count for split in found.levels],
+            "border": [found.parted_by(level) for level in levels.tolist()],
+            "recommended": levels == found.recommended,
+        }
+
+    def _frame(self, columns: Columns) -> Frame:
+        return plain_frame(self.dataset.table, columns)
+
+    def _by_part(self, values: Any) -> Frame:
+        found = self._evidence
+        named = (found.own_names.get(at, f"{found.noun} {at + 1}") for at in range(len(values)))
+        return self.dataset.column_frame(dict(zip(named, values, strict=True)))
+
+
+def _records(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True)]

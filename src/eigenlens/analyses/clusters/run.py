@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, Unpack
 
 from eigenlens.analyses.clusters.evidence import Clustering
-from eigenlens.analyses.clusters.method import CLUSTER
+from eigenlens.analyses.clusters.method import CLUSTER, Names
 from eigenlens.analyses.clusters.result import ClusterResult
 from eigenlens.batches.load import load_dataset
 from eigenlens.dataset.dataset import Dataset
@@ -20,26 +20,53 @@ MOST_CLUSTERS = 200
 
 @public(CLUSTER.settings)
 def cluster(
-    data: Any, n_clusters: int | str = "auto", **options: Unpack[SharedKeywords]
+    data: Any,
+    n_clusters: int | str = "auto",
+    *,
+    method: str | None = None,
+    level: int | None = None,
+    names: Names | None = None,
+    metric: str | None = None,
+    **options: Unpack[SharedKeywords],
 ) -> ClusterResult:
-    """Cluster the rows of a table by k-means in its standardised columns.
+    """Find the groups of rows between which the rows thin out, and name them.
 
-    With `n_clusters="auto"` the answer is one cluster unless the rows show that there are more.
+    The answer is one cluster unless the rows show that there are more. A given `n_clusters`
+    means k-means, unless `method="graph"`.
+
+    >>> found = cluster("wine.csv")
+    >>> found.labels, found.names, found.borders
     """
     asked = _count(n_clusters)
+    if method not in (None, "graph", "kmeans"):
+        raise InputError(f"{option('method', method)} is not possible: give graph or kmeans.")
+    if metric not in (None, "euclidean", "cosine", "manhattan"):
+        way_out = "give euclidean, cosine or manhattan"
+        raise InputError(f"{option('metric', metric)} is not possible for clusters: {way_out}.")
+    if level is not None and (asked or method == "kmeans"):
+        other = option("n_clusters", asked) if asked else option("method", method)
+        raise InputError(f"{other} gives one split, so it has no {option('level')} to choose.")
     dataset = load_dataset(data, without_pca_options(options, "Clustering"))
     if asked and asked > len(dataset.rows):
         raise InputError(
             f"{option('n_clusters', asked)} asks for more clusters than the "
             f"{counted(len(dataset.rows), 'row')} can fill."
         )
-    return ClusterResult(Clustering(dataset, asked))
+    by_graph = method == "graph" if method else not asked
+    found = Clustering(dataset, asked, by_graph, level, metric)
+    return ClusterResult(found.renamed(names) if names else found)
 
 
 def explore_cluster(
-    dataset: Dataset, earlier: Mapping[str, Result], n_clusters: int | str = "auto"
+    dataset: Dataset,
+    earlier: Mapping[str, Result],
+    n_clusters: int | str = "auto",
+    method: str | None = None,
+    level: int | None = None,
+    names: Names | None = None,
+    metric: str | None = None,
 ) -> ClusterResult:
-    return cluster(dataset, n_clusters)
+    return cluster(dataset, n_clusters, method=method, level=level, names=names, metric=metric)
 
 
 def _count(n_clusters: Any) -> int | None:

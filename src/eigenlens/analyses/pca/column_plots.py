@@ -12,7 +12,7 @@ from eigenlens.charts import columns, geometry, scores
 from eigenlens.charts.chart import Chart
 from eigenlens.charts.geometry import Cloud
 from eigenlens.charts.text import shorten
-from eigenlens.checks.clusters.profiles import profile
+from eigenlens.checks.clusters.profiles import profile, rank_markers
 from eigenlens.errors import InputError, option
 from eigenlens.methods.pca.fit import fix_signs
 from eigenlens.result.finding import quoted
@@ -68,12 +68,14 @@ class ColumnPlots(Plots[PCAEvidence]):
         if name is None:
             raise InputError(f"Name the column of groups with {option('by')}.")
         groups = self._styles.grouping(name)
-        means = profile(self._dataset.values, self._evidence.fit.center, groups.codes).deviations
+        profiles = profile(self._dataset.values, self._evidence.fit.center, groups.codes)
+        means, largest = profiles.deviations, np.argsort(-np.bincount(groups.codes), kind="stable")
+        markers = rank_markers(profiles.contrasts[largest])
         order = np.arange(len(means))
         if len(order) > _MOST_IN_MATRIX:  # then like stands beside like, in the order of PC1
             order = np.argsort(np.nan_to_num(means) @ self._evidence.fit.axes[0])
         levels, kind = [groups.levels[at].name for at in order.tolist()], shorten(groups.name)
-        found = columns.profiles(means[order], levels, self._names, kind)
+        found = columns.profiles(means[order], markers, levels, self._names, kind)
         return replace(found, title=f"What marks each group of {quoted(groups.name)}")
 
     @chart

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array, sample_rows
+from eigenlens.arrays import Array, random_stream
 from eigenlens.methods.kmeans import search
 
-MOST_ROWS = 600
+GAP_ROWS = 600
 REFERENCES = 10
 _STARTS = 3
 
@@ -19,15 +19,6 @@ class Gap:
 
     gap: Array  # the references' mean log inertia, less the rows' own
     error: Array  # the standard deviation of a gap that is due to chance
-    explained: Array  # the share of the variance that lies between the k clusters
-    rows: int
-
-    def beats_chance(self, k: int) -> bool:
-        return bool(self.gap[k - 1] > 3 * self.error[k - 1])
-
-    @property
-    def ever_beats_chance(self) -> bool:
-        return any(map(self.beats_chance, range(2, len(self.gap) + 1)))
 
     def rises_to(self, k: int) -> bool:
         """Whether the kth cluster gains more than it would in one cloud, by a standard error."""
@@ -40,8 +31,7 @@ class Gap:
 
 
 def gap_statistic(points: Array, most: int, seed: int) -> Gap:
-    sample = points[sample_rows(len(points), MOST_ROWS, seed)]
-    sample = sample - sample.mean(axis=0)
+    sample = points - points.mean(axis=0)
     tables = np.concatenate([sample[None], _clouds(sample, seed)])
     fits = search(tables, list(range(2, most + 1)), starts=_STARTS, seed=seed)
     total = (sample**2).sum() or 1.0
@@ -50,14 +40,12 @@ def gap_statistic(points: Array, most: int, seed: int) -> Gap:
     return Gap(
         gap=logs[:, 1:].mean(axis=1) - logs[:, 0],
         error=logs[:, 1:].std(axis=1, ddof=1) * np.sqrt(1 + 1 / REFERENCES),
-        explained=1 - np.exp(logs[:, 0]),
-        rows=len(sample),
     )
 
 
 def _clouds(sample: Array, seed: int) -> Array:
     """Gaussian tables with exactly the sample's covariance, so that only their shape differs."""
     spreads = np.linalg.svd(sample, compute_uv=False)[: len(sample) - 1]
-    noise = np.random.default_rng([seed, 1]).normal(size=(REFERENCES, len(sample), len(spreads)))
-    clouds: Array = np.linalg.qr(noise - noise.mean(axis=1, keepdims=True))[0] * spreads
-    return clouds
+    noise = random_stream(seed, "gap clouds").normal(size=(REFERENCES, len(sample), len(spreads)))
+    clouds = np.linalg.qr(noise - noise.mean(axis=1, keepdims=True))[0] * spreads
+    return np.pad(clouds, [(0, 0), (0, 0), (0, sample.shape[1] - len(spreads))])

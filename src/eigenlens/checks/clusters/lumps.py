@@ -1,33 +1,36 @@
-"""Columns whose own values hint at clusters. One with few values always would, and is skipped."""
+"""A second look, in the columns whose own values come in lumps.
+
+Standardising swells a column of mere noise and squeezes one that holds clusters, until a row's
+neighbours are as often in the next cluster as in its own.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.checks.clusters.points import FEW_VALUES, Points
-from eigenlens.checks.clusters.valleys import EMPTY
+from eigenlens.checks.clusters.overlap import cross_counts
+from eigenlens.checks.clusters.points import FEW_VALUES
 
+_BANDED = 7  # times denser on both sides of a stretch than within it
 _FLAT = 2.4  # kurtosis: 3 for a bell curve, 1.8 for an even spread, 1 for two tight lumps
 
 
-def banded_columns(points: Points) -> list[int]:
-    """Those with a nearly empty stretch between two full ones, the starkest first."""
-    varied = _varied(points)
-    contrast = _sparsest_stretch(points.columns[:, varied])
-    return [int(varied[each]) for each in np.argsort(-contrast) if contrast[each] > 1 / EMPTY[0]]
-
-
-def lumpy_columns(points: Points) -> tuple[int, ...]:
-    """Those that are banded, or clearly flatter than a bell curve."""
-    varied = _varied(points)
-    values = points.columns[:, varied] - points.columns[:, varied].mean(axis=0)
-    squares = np.square(values / values.std(axis=0))
-    limit = min(_FLAT, 3 - 1.5 * np.sqrt(24 / len(values)))  # √(24/n) is its standard error
-    flat = varied[np.square(squares).mean(axis=0) < limit]
-    return tuple(sorted({*map(int, flat), *banded_columns(points)}))
-
-
-def _varied(points: Points) -> Indices:
-    return np.flatnonzero(points.levels > 2 * FEW_VALUES)
+def lumpy_columns(rows: Array, levels: Indices, found: Indices) -> Iterator[Indices]:
+    """Sets of columns to try, if one has a nearly empty stretch that `found` clusters straddle."""
+    varied = np.flatnonzero(levels > 2 * FEW_VALUES)  # a column with few values always would
+    if len(rows) <= 2 * FEW_VALUES or not len(varied):
+        return
+    values = rows[:, varied] - rows[:, varied].mean(axis=0)
+    contrast = _sparsest_stretch(values)
+    banded = values[:, contrast > _BANDED]
+    parts = (banded[found == each] for each in np.flatnonzero(np.bincount(found) > 2 * FEW_VALUES))
+    if any((_sparsest_stretch(part) > _BANDED).any() for part in parts):
+        kurtosis = (values**4).mean(axis=0) / values.var(axis=0) ** 2
+        limit = min(_FLAT, 3 - 1.5 * np.sqrt(24 / len(values)))  # √(24/n) is its standard error
+        lumpy = varied[(contrast > _BANDED) | (kurtosis < limit)]
+        yield from [lumpy] * (1 < len(lumpy) < len(levels))
+        yield from [varied[[contrast.argmax()]]] * (len(levels) > 1)
 
 
 def _sparsest_stretch(columns: Array) -> Array:
@@ -35,5 +38,17 @@ def _sparsest_stretch(columns: Array) -> Array:
     run = max(10, len(columns) // 25)
     ordered = np.sort(columns, axis=0)
     widths = ordered[run:] - ordered[:-run]  # each holds the same number of rows
+    widths[widths == 0] = np.inf  # ties are no lump
     below, above = np.minimum.accumulate(widths), np.minimum.accumulate(widths[::-1])[::-1]
-    return np.asarray((widths / np.maximum(below, above)).max(axis=0, initial=0))
+    ratios = np.divide(
+        widths, np.maximum(below, above), np.zeros_like(widths), where=widths < np.inf
+    )
+    return np.asarray(ratios.max(axis=0))
+
+
+def refines(finer: Indices, coarser: Indices) -> bool:
+    """Whether the first labels tell apart most of what the second do."""
+    shared = cross_counts(finer, coarser)
+    # The rows whose cluster would be guessed wrongly, knowing the finer one and knowing nothing.
+    knowing, blind = (len(finer) - each for each in (shared.max(axis=1).sum(), shared.sum(0).max()))
+    return bool(knowing <= blind / 3)

@@ -1,109 +1,67 @@
-"""The rows on which clusters are judged, rid of whatever would feign or hide a cluster."""
+"""The points on which clusters are judged, and what in them could feign a cluster."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, sample_rows
-from eigenlens.methods.kmeans import squared_distances
-from eigenlens.methods.pca.fit import fit_pca
-from eigenlens.parallel import chunks, map_threads
+from eigenlens.methods.neighbours.graph import NeighbourGraph
 
-MOST_ROWS = 3_000
-MOST_DIMENSIONS = 30
+NEIGHBOURS = 15
 FEW_VALUES = 10
-_COMPANY = 5  # a row is isolated when its fifth neighbour is far away
-_ISOLATION = 3.0  # times that distance's upper decile over all rows
+_STEP_ROWS = 3_000
+_ISOLATION = 3.0  # times the upper decile of the distance to the fifth neighbour
 
 
 @dataclass(frozen=True)
 class Points:
-    values: Array  # (m, at most MOST_DIMENSIONS), centred principal components
-    columns: Array  # (m, p), the same rows in the data's own columns
-    rows: Indices  # (m,) positions in the data
-    sampled: int  # rows drawn, before copies and isolated rows were left out
-    copies: int
-    isolated: int
-    levels: Indices  # (p,) how many different values each column had
+    """A table's distinct rows."""
 
-    @property
-    def stepped(self) -> int:
-        """How many columns take only a few values."""
-        return int((self.levels <= FEW_VALUES).sum())
+    values: Array  # (m, p); an isolated point has a neighbour's
+    neighbours: Indices  # (m, k)
+    reach: Array  # (m,) the distance to the fifth neighbour
+    counts: Indices  # (m,) how many observations each is worth; 0 for an isolated one
+    rows: Indices  # (m,) a row that each stands for
+    steps: Array  # (p,) the usual distance from one of a column's values to the next
+    levels: Indices  # (p,) how many different values it has
+
+    @classmethod
+    def of(cls, graph: NeighbourGraph) -> Self:
+        rows, counts = graph.copies.distinct, np.bincount(graph.copies.inverse)
+        values = as_compared(graph.points, graph.metric)
+        steps, levels = _steps(values[sample_rows(len(values), _STEP_ROWS, 0)])
+        # A table stacked five times is no more evidence than the table. But where the columns
+        # allow few combinations, repeats are separate observations.
+        if len(rows) > FEW_VALUES and np.log(levels).sum() >= np.log(4 * len(rows)):
+            counts = -(-counts // int(np.median(counts)))
+        if len(rows) == 1:
+            return cls(values, np.zeros((1, 1), np.int32), np.zeros(1), counts, rows, steps, levels)
+        found = graph.nearest(int(np.clip(len(rows) // 4, 1, NEIGHBOURS)))
+        neighbours, reach = found.indices, found.lengths[:, :5].max(axis=1)
+        # One wild row would drag its group's centre and direction. A diffuse cluster's rows are
+        # far from their neighbours too, but so are those neighbours from theirs.
+        far = np.flatnonzero((reach > _ISOLATION * np.quantile(reach, 0.9)) & (counts < 5))
+        if len(far := far[reach[far] > _ISOLATION * np.median(reach[neighbours[far]], axis=1)]):
+            values = values.copy()
+            values[far], counts[far] = values[neighbours[far, -1]], 0
+        return cls(values, neighbours, reach, counts, rows, steps, levels)
+
+    def draw(self, members: Indices, share: float) -> Indices:
+        """That share of their observations, evenly spread."""
+        taken = np.floor(np.cumsum(self.counts[members]) * share + 0.5).astype(np.intp)
+        return np.repeat(members, np.diff(taken, prepend=0))
 
 
-def evidence_points(data: Array, seed: int) -> Points:
-    random = np.random.default_rng(seed)
-    drawn = sample_rows(len(data), MOST_ROWS, seed)
-    sample = np.asarray(data[drawn], dtype=float)
-    steps, levels = _steps(sample)
-    single = _without_copies(sample, levels, random)
-    spread = _jittered(sample[single], steps, random)
-    values = leading_components(spread, seed)
-    near = _in_company(values)
-    return Points(
-        values=values if len(near) == len(values) else leading_components(spread[near], seed),
-        columns=spread[near],
-        rows=drawn[single[near]],
-        sampled=len(drawn),
-        copies=len(drawn) - len(single),
-        isolated=len(single) - len(near),
-        levels=levels,
-    )
-
-
-def _steps(sample: Array) -> tuple[Array, Indices]:
-    """Each column's usual distance from one of its values to the next, and how many it has."""
-    gaps = np.sort(np.diff(np.sort(sample, axis=0), axis=0), axis=0)
+def _steps(rows: Array) -> tuple[Array, Indices]:
+    ordered = np.sort(rows, axis=0)
+    gaps = np.sort(np.diff(ordered, axis=0, prepend=ordered[:1]), axis=0)
     count = (gaps > 1e-9 * gaps[-1]).sum(axis=0)
-    return gaps[-1 - count // 2, np.arange(sample.shape[1])], count + 1
+    return gaps[-1 - count // 2, np.arange(rows.shape[1])], count + 1
 
 
-def _jittered(sample: Array, steps: Array, random: np.random.Generator) -> Array:
-    """Fill the gaps between answers of 1 to 5, which say nothing of the people who gave them.
-
-    Two bell curves half a step wide leave no dip between them. Each column keeps its variance,
-    or a rare 1 among 0s, which is a very long step, would drown the rest in noise.
-    """
-    variances, noise = sample.var(axis=0), steps / 2
-    shrink = np.sqrt(variances / np.maximum(variances + noise**2, np.finfo(float).tiny))
-    spread = sample - sample.mean(axis=0) + noise * random.normal(size=sample.shape)
-    return np.asarray(spread * shrink)
-
-
-def _without_copies(sample: Array, levels: Indices, random: np.random.Generator) -> Indices:
-    """A table stacked five times is no more evidence than the table: keep a fifth of each row.
-
-    Where the columns allow few combinations, repeats are separate observations and all stay.
-    """
-    keys = (sample * random.normal(size=sample.shape[1])).sum(axis=1)
-    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    crowded = np.log(levels).sum() < np.log(4 * len(counts))
-    if crowded or len(counts) <= FEW_VALUES:
-        return np.arange(len(sample))
-    order = np.argsort(inverse, kind="stable")
-    copy_number = np.arange(len(sample)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.sort(order[copy_number % int(np.median(counts)) == 0])
-
-
-def leading_components(rows: Array, seed: int) -> Array:
-    """The rows, centred, in as few dimensions as keep their distances; but no more than 30."""
-    fit = fit_pca(rows, scale=False, n_components=MOST_DIMENSIONS, seed=seed)
-    return fit.scores(rows) if len(fit.axes) else np.zeros((len(rows), 1))
-
-
-def _in_company(values: Array) -> Indices:
-    """The rows that are not isolated. k-means would spend a centre on each one that is."""
-    if len(values) <= 2 * _COMPANY:
-        return np.arange(len(values))
-
-    def reach_of(rows: slice) -> Array:
-        return np.partition(squared_distances(values[rows], values), _COMPANY)[:, _COMPANY].copy()
-
-    reach = np.concatenate(map_threads(reach_of, chunks(len(values), 32)))
-    is_far = reach > _ISOLATION**2 * np.quantile(reach, 0.9)
-    # A far row with ten others nearer to it than the crowd is may be in a diffuse cluster.
-    distances = squared_distances(values[is_far], values)
-    to_crowd = distances[:, ~is_far].min(axis=1, keepdims=True)
-    is_far[is_far] = (distances < to_crowd * 0.75).sum(axis=1) <= 2 * _COMPANY
-    return np.flatnonzero(~is_far)
+def as_compared(rows: Array, metric: str) -> Array:
+    """Where only angles count, each row at length 1."""
+    if metric != "cosine":
+        return rows
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-300))

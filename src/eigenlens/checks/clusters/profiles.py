@@ -9,6 +9,9 @@ from eigenlens.checks.clusters.overlap import adjusted_rand, cross_counts
 from eigenlens.parallel import chunks, map_threads
 
 _BLOCK_CELLS = 400_000
+_NOTABLE = 0.5  # standard deviations
+_LOW = 0.8
+_MOST_MARKERS = 10
 _MIRROR = 0.95
 _MOST_MIRRORS = 10
 
@@ -21,6 +24,8 @@ class Profiles:
     overall: Array  # (p,)
     deviations: Array  # (k, p): the mean less the overall mean, in standard deviations
     explained: Array  # (p,): the share of each column's variance that lies between clusters
+    rest: Array  # (k, p): the means of all the other rows
+    contrasts: Array  # (k, p): the mean less that of the rest, in standard deviations
 
 
 @dataclass(frozen=True)
@@ -60,12 +65,30 @@ def profile(values: Array, center: Array, labels: Indices) -> Profiles:
         overall = sums.sum(axis=0) / cells.sum(axis=0)
         scatter = squares.sum(axis=0) - cells.sum(axis=0) * overall**2
         offsets = sums / cells - overall
+        rest = (sums.sum(axis=0) - sums) / (cells.sum(axis=0) - cells)
+        spread = np.sqrt(scatter / (cells.sum(axis=0) - 1))
         return Profiles(
             means=center + overall + offsets,
             overall=center + overall,
-            deviations=offsets / np.sqrt(scatter / (cells.sum(axis=0) - 1)),
+            deviations=offsets / spread,
             explained=np.nansum(cells * offsets**2, axis=0) / scatter,
+            rest=center + rest,
+            contrasts=(sums / cells - rest) / spread,
         )
+
+
+def rank_markers(contrasts: Array) -> list[Indices]:
+    """For each group, the columns that set it furthest from the rest, if any do.
+
+    A high value says more than a low one of the same size, so it is preferred.
+    """
+    known = np.nan_to_num(contrasts)
+    sizes = np.where(known > 0, known, -_LOW * known)
+    order = np.argsort(-sizes, axis=1, kind="stable")[:, :_MOST_MARKERS]
+    return [
+        each[(np.abs(row[each]) >= _NOTABLE) & (size[each] >= size.max() / 3)]
+        for each, row, size in zip(order, known, sizes, strict=True)
+    ]
 
 
 def find_mirrors(values: Array, profiles: Profiles, labels: Indices) -> list[Mirror]:

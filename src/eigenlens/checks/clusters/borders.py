@@ -1,0 +1,232 @@
+"""Whether the rows thin out between two groups. Any cloud can be cut, but is dense at the cut.
+
+Three things are measured. The dip: along the line that best tells the groups apart, there are fewer
+rows between them than within either. The corridor: the dip remains among the rows near that line,
+since the halves of a curve show one only by bending away from it. The neck: fewer neighbour links
+cross the border than cross the middle of a group.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices, Mask
+from eigenlens.checks.clusters.points import Points
+
+Kind = Literal["none", "thinning", "gap"]
+KINDS: tuple[Kind, ...] = ("none", "thinning", "gap")
+
+# Scores, from benchmarks/cluster_calibration.py. Unless one border is certain there are none.
+LIKELY, CERTAIN = 5.8, 6.8
+_GAP = 0.12  # the greatest depth of a gap
+_DIP, _CORRIDOR = (0.7, 3.0), (0.8, 2.0)  # the greatest depth and the least z
+_NECK, _MOST_NECK_Z = 0.8, 4.0
+_ROUND = 0.2  # the share of a round group's links that cross its middle
+
+_FEWEST, _ENOUGH, _MOST = 5, 1_000, 6_000  # rows on a side
+_FEWEST_IN_CORRIDOR = 20
+_RIDGE = 0.05
+_BLUR = 0.55  # of a step
+_TIED = 0.6  # of a group's rows, that share one value
+
+# A position is 0 at the first group's median and 1 at the second's. Widths are in bins.
+_PER_UNIT, _FIRST = 20, 30
+POSITIONS = (np.arange(80) + 0.5 - _FIRST) / _PER_UNIT
+_PEAK_WIDTH, _VALLEY_WIDTHS, _MARGIN = 6, (6, 9, 12), 3
+
+
+class Dip(NamedTuple):
+    depth: float  # the density in the valley, as a share of that at the lower peak
+    z: float
+    valley: float  # its position
+    counts: Array  # (2, bins) of each group at POSITIONS
+
+
+@dataclass(frozen=True)
+class Border:
+    dip: Dip
+    score: float  # the z of the corridor and the neck together; 0 if anything speaks against
+    direction: Array  # (p,)
+    threshold: float  # the second group has the rows with row · direction above this
+    linked: bool = True  # some row has a neighbour on the other side
+
+    @property
+    def kind(self) -> Kind:
+        if self.score < LIKELY:
+            return "none"
+        return "gap" if self.dip.depth < _GAP or not self.linked else "thinning"
+
+
+def weigh_border(points: Points, first: Indices, second: Indices) -> Border | None:
+    """None if either group is too small to show a dip."""
+    sizes = points.counts[first].sum(), points.counts[second].sum()
+    if min(sizes) < _FEWEST:
+        return None
+    groups, share = (first, second), min(1, _ENOUGH / min(sizes))
+    first, second = points.draw(first, share), points.draw(second, share)
+    first, second = _nearest(points, first, second), _nearest(points, second, first)
+    rows = points.values[np.concatenate([first, second])].astype(float, copy=False)
+    centre, sides = rows.mean(axis=0), np.arange(len(rows)) >= len(first)
+    leaps = np.maximum(points.steps, _leaps(rows[: len(first)], rows[len(first) :]))
+    rows -= centre
+    discriminant = _Discriminant(rows, sides, leaps)
+    for last in (False, True):  # the graph misplaces some rows, so fit again from the valley
+        direction, along = discriminant.fit(sides)
+        # Steps are no gaps. Two bell curves that are half a step wide leave no dip between them.
+        blur = _BLUR * max(np.linalg.norm(direction * points.steps), max(abs(direction * leaps)))
+        dip, threshold = _find_dip(along, sides, blur)
+        beyond = along > threshold
+        if last or dip.z < 1 or not _FEWEST <= beyond.sum() <= len(rows) - _FEWEST:
+            break
+        sides = beyond
+    score, linked = 0.0, True
+    if _passes(dip, _DIP):
+        neck = _find_neck(points, groups, (np.unique(first), np.unique(second)))
+        near = _in_corridor(rows - (neck.middle - centre), sides, neck)
+        corridor, linked = _find_dip(along[near], sides[near], blur)[0], neck.across > 0
+        if _passes(corridor, _CORRIDOR) and neck.across < _NECK * neck.within:
+            z = (np.sqrt(neck.within) - np.sqrt(neck.across)) * np.sqrt(2 / neck.neighbours)
+            # A long, thin group has many places where luck could make a border.
+            score = corridor.z + min(z, _MOST_NECK_Z) + np.log(neck.roundness)
+    return Border(dip, float(score), direction, float(threshold + centre @ direction), linked)
+
+
+def _passes(dip: Dip, limits: tuple[float, float]) -> bool:
+    return dip.depth < limits[0] and dip.z > limits[1]
+
+
+def _leaps(first: Array, second: Array) -> Array:
+    """Between two groups, in each column where one of them mostly has a single value, such as 0."""
+    samples = [np.sort(each[:: len(each) // 50 + 1], axis=0) for each in (first, second)]
+    middles = [each[len(each) // 2] for each in samples]
+    tied = [(each == at).mean(axis=0) >= _TIED for each, at in zip(samples, middles, strict=True)]
+    return np.asarray(np.abs(middles[0] - middles[1]) * (tied[0] | tied[1]))
+
+
+def _nearest(points: Points, members: Indices, others: Indices) -> Indices:
+    """Of a group that dwarfs the other, the part that faces it."""
+    if len(members) <= _MOST:
+        return members
+    offsets = points.values[members] - points.values[others].mean(axis=0)
+    return members[np.argpartition(np.einsum("ij,ij->i", offsets, offsets), _MOST)[:_MOST]]
+
+
+class _Discriminant:
+    """Fisher's direction between two sets of centred rows, as a ridge regression on the side."""
+
+    def __init__(self, rows: Array, sides: Mask, steps: Array) -> None:
+        count, width = rows.shape
+        scatter, contrast = rows.T @ rows, sides - sides.mean()
+        total = np.trace(scatter)
+        within = max(total - np.square(contrast @ rows).sum() / (contrast @ contrast), 1e-9 * total)
+        # A column with steps is given their variance, or it alone would tell any two sets apart.
+        ridge = within / width * (_RIDGE + 2 * width / count) + count * (steps / 2) ** 2
+        self._rows, self._solved = rows, rows @ np.linalg.inv(scatter + np.diag(ridge + 1e-300))
+        self._leverages = np.einsum("ij,ij->i", self._solved, rows)
+
+    def fit(self, sides: Mask) -> tuple[Array, Array]:
+        """The direction, and each row's place on the direction that is fitted without it.
+
+        In many dimensions, a row's own pull on the direction would alone dig a valley.
+        """
+        contrast = sides - sides.mean()
+        direction = contrast @ self._solved
+        along = (self._rows @ direction - self._leverages * contrast) / (1 - self._leverages)
+        return direction, along
+
+
+def _find_dip(along: Array, sides: Mask, blur: float) -> tuple[Dip, float]:
+    """The dip, and its place in the units of `along`."""
+    start, end = _median(along[~sides]), _median(along[sides])
+    if end <= start:
+        return Dip(1.0, 0.0, 0.5, np.zeros((2, len(POSITIONS)))), start
+    scale, size = _PER_UNIT / (end - start), len(POSITIONS)
+    bins = np.clip((along - start) * scale + _FIRST + 1, 0, size + 1).astype(np.intp)
+    counts = np.bincount(bins + (size + 2) * sides, minlength=2 * size + 4).reshape(2, -1)[:, 1:-1]
+    bell = np.exp(-0.5 * (np.arange(1 - size // 2, size // 2) / (blur * scale + 0.01)) ** 2)
+    blurred = np.array([np.convolve(each, bell / bell.sum(), "same") for each in counts])
+    below = np.append(0, blurred.sum(axis=0).cumsum())
+    windows = below[_PEAK_WIDTH:] - below[:-_PEAK_WIDTH]
+    at = _FIRST - _PEAK_WIDTH // 2
+    peaks = [float(windows[each - 2 : each + 3].max()) for each in (at, at + _PER_UNIT)]
+    valleys = []
+    for width in _VALLEY_WIDTHS:
+        lows = np.arange(_FIRST + _MARGIN, _FIRST + _PER_UNIT - _MARGIN - width + 1)
+        inside = below[lows + width] - below[lows]
+        count = max(float(inside.min()), 0)
+        # A small group beside a large one has a low peak, so the mean peak has a say too.
+        lower, mean = (_z(peak, count, width) for peak in (min(peaks), np.sqrt(np.prod(peaks))))
+        emptiest = lows[inside <= count + 1e-9]
+        middle = (emptiest[len(emptiest) // 2] + width / 2 - _FIRST) / _PER_UNIT
+        valleys.append((min(lower + 1, mean), middle, count))
+    z, valley, _ = max(valleys)
+    depth = valleys[0][2] / min(peaks) if min(peaks) > 0 else 1.0
+    return Dip(depth, z, float(valley), blurred), start + valley * (end - start)
+
+
+def _median(values: Array) -> float:
+    middle = (len(values) - 1) // 2, len(values) // 2
+    ordered = np.partition(values, middle)
+    return float(ordered[middle[0]] + ordered[middle[1]]) / 2
+
+
+def _z(peak: float, valley: float, width: int) -> float:
+    """The signed root of the likelihood ratio of two Poisson counts, against an even density."""
+    expected = (peak + valley) * _PEAK_WIDTH / (_PEAK_WIDTH + width)
+    pairs = (peak, expected), (valley, peak + valley - expected)
+    ratio = sum(count * np.log(count / even) for count, even in pairs if count > 0)
+    return float(np.copysign(np.sqrt(max(2 * ratio, 0)), peak - expected))
+
+
+class _Neck(NamedTuple):
+    across: int  # links that cross the border
+    within: int  # links that cross the middle of a group, whichever has more
+    neighbours: int
+    roundness: float  # about 1 or more for a round group, and near 0 for a long, thin one
+    middle: Array  # (p,) of the border
+    axis: Array  # (p,) a unit vector from one centre to the other
+
+
+def _find_neck(points: Points, groups: Sequence[Indices], drawn: Sequence[Indices]) -> _Neck:
+    """Counts the links that start at the `drawn` members of the two groups."""
+    values, neighbours = points.values, points.neighbours
+    sides = np.zeros(len(values), np.int8)
+    sides[groups[0]], sides[groups[1]] = 1, 2
+    both = np.concatenate(drawn)
+    starts, which = np.nonzero(sides[neighbours[both]] + sides[both, None] == 3)
+    centres = np.stack([values[each].mean(axis=0) for each in drawn])
+    contacts = (values[both[starts]] + values[neighbours[both[starts], which]]) / 2
+    middle = _main_contact(contacts) if len(contacts) else centres.mean(axis=0)
+    cuts = []
+    for side, members in enumerate(drawn):
+        direction = centres[side] - middle
+        away = values[members] @ direction
+        half, others = _median(away), neighbours[members]
+        met, inverse = np.unique(others, return_inverse=True)
+        crossing = (values[met] @ direction > half)[inverse] != (away > half)[:, None]
+        cuts.append(int((crossing & (sides[others] == side + 1)).sum()))
+    k, axis = neighbours.shape[1], centres[1] - centres[0]
+    roundness = max(cuts[0] / len(drawn[0]), cuts[1] / len(drawn[1])) / k / _ROUND
+    return _Neck(len(starts), max(cuts), k, roundness, middle, axis / (np.linalg.norm(axis) or 1))
+
+
+def _main_contact(contacts: Array) -> Array:
+    """Their mean, unless that is in empty space, as where two halves of a ring meet twice."""
+    mean = contacts.mean(axis=0)
+    inner = contacts[np.square(contacts - mean).sum(axis=1).argmin()]
+    order = np.argsort(np.square(contacts - inner).sum(axis=1), kind="stable")
+    near = contacts[order[: len(order) // 4 + 2]]
+    is_empty = np.square(inner - mean).sum() > 4 * near.var(axis=0).sum() and len(contacts) > 20
+    return np.asarray(near.mean(axis=0) if is_empty else mean)
+
+
+def _in_corridor(offsets: Array, sides: Mask, neck: _Neck) -> Mask:
+    """The rows of each side that lie nearest to the line through the border: half, or fewer."""
+    aside = np.einsum("ij,ij->i", offsets, offsets) - (offsets @ neck.axis) ** 2
+    limits = []
+    for each in (aside[~sides], aside[sides]):
+        kept = max(int(len(each) * min(0.5, neck.roundness)), _FEWEST_IN_CORRIDOR)
+        limits.append(np.sort(each)[:kept][-1])
+    return np.asarray(aside <= np.where(sides, limits[1], limits[0]) + 1e-9 * offsets.var())

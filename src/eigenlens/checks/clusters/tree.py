@@ -1,0 +1,208 @@
+"""Clusters from the neighbour graph: cut it into small pieces, and join those with no border.
+
+The pieces that share most links are taken first, and each union is judged afresh. Joining then
+goes on across the borders, so that the tree has every count of clusters down to one.
+"""
+
+import heapq
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.arrays import Array, Indices
+from eigenlens.checks.clusters.borders import CERTAIN, LIKELY, Border, weigh_border
+from eigenlens.checks.clusters.points import NEIGHBOURS, Points
+from eigenlens.methods.communities import find_communities, links_between
+from eigenlens.methods.kmeans import group_means, squared_distances
+from eigenlens.methods.neighbours import nearest_neighbours
+from eigenlens.parallel import serial_blas
+
+Pair = tuple[int, int]
+
+_MOST_PIECES = 2_000
+_ENTWINED = 0.25  # of a group's links; one that shares so many with another has no border to it
+_LOOSE = 0.003  # with fewer, as between two rings, any branch beside the other may show the border
+_SECOND_TRY = 0.5  # added to the score that a border needs, where only a part of a group shows it
+_NARROWER = 0.7  # of the rows, before such a part is worth another test
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Nodes below the count of pieces are pieces. Each join makes the next node."""
+
+    pieces: Indices  # (m,) of each point
+    centres: Array  # (pieces, p)
+    joins: list[Pair]
+    strengths: Array  # of each join: its links over the geometric mean of the two degrees
+    count: int  # of clusters
+    gapped: int  # clusters that are left when only gaps part them
+    borders: Mapping[Pair, Border]  # between the nodes that are clusters
+    whole: frozenset[Pair]  # those that were measured on the whole of both clusters
+
+    def cut(self, count: int) -> Indices:
+        """The node of each piece, when there are so many groups."""
+        size = len(self.centres)
+        nodes = np.arange(2 * size - 1)
+        for at in reversed(range(size - count)):
+            nodes[list(self.joins[at])] = nodes[size + at]
+        return nodes[:size]
+
+    def steadiest(self, low: int, high: int) -> int:
+        """The count in this range from which the next join is weakest, beside the last one."""
+        before = np.append(self.strengths[::-1], self.strengths[0])  # [count - 1] made that count
+        counts = np.arange(low, high + 1)
+        return int(counts[np.argmax(before[counts - 1] / before[counts - 2])])
+
+
+def grow_tree(points: Points, fewest_pieces: int = 1) -> Tree:
+    with serial_blas:
+        pieces, centres = _cut_graph(points, fewest_pieces)
+        groups = _Groups(points, pieces, centres)
+        borders: dict[Pair, Border] = {}
+        whole: set[Pair] = set()
+
+        def has_border(pair: Pair) -> bool:
+            for part in groups.facing(pair):
+                border = groups.border(part)
+                if border and border.score > LIKELY + _SECOND_TRY * (part != pair):
+                    borders[pair] = border
+                    whole.update({pair} & {part})
+                    return True
+            return False
+
+        groups.join_unless(has_border)
+        borders = {pair: each for pair, each in borders.items() if set(pair) <= groups.open}
+        if not any(each.score > CERTAIN for each in borders.values()):
+            borders = {}
+            groups.join_unless(lambda pair: False)
+        count = len(groups.open)
+        thin = [set(pair) for pair, each in borders.items() if each.kind != "gap"]
+
+        def has_only_gaps(pair: Pair) -> bool:
+            first, second = (groups.nodes[each] for each in pair)
+            return not any(ends & first and ends & second for ends in thin)
+
+        groups.join_unless(has_only_gaps)
+        gapped = len(groups.open)
+        groups.join_unless(lambda pair: False)
+    joins, strengths = list(groups.children.values()), np.array(groups.strengths)
+    return Tree(pieces, centres, joins, strengths, count, gapped, borders, frozenset(whole))
+
+
+def _cut_graph(points: Points, fewest: int) -> tuple[Indices, Array]:
+    count = len(points.values)
+    # The densest points go first, so that neither a seed nor the order of the rows matters.
+    order = np.argsort(points.reach, kind="stable")
+    ranks = np.argsort(order).astype(np.int32)
+    neighbours, resolution = ranks[points.neighbours[order]], max(1, np.sqrt(count) / 20)
+    while (pieces := find_communities(neighbours, resolution)[ranks]).max() + 1 < min(
+        fewest, count
+    ):
+        resolution *= 2
+    centres = group_means(points.values, pieces, int(pieces.max()) + 1)
+    while len(centres) > _MOST_PIECES:  # a graph in very many fragments
+        pieces = find_communities(nearest_neighbours(centres, NEIGHBOURS).indices, 30)[pieces]
+        centres = group_means(points.values, pieces, int(pieces.max()) + 1)
+    return pieces, centres
+
+
+def members_of(labels: Indices) -> list[Indices]:
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+
+
+def neighbouring(points: Points, labels: Indices, centres: Array) -> dict[Pair, float]:
+    """The links between each two groups. Groups that are near but not linked get a fraction."""
+    sources, targets, counts = (each.tolist() for each in links_between(points.neighbours, labels))
+    links = {(a, b): float(n) for a, b, n in zip(sources, targets, counts, strict=True) if a < b}
+    centred = centres - centres.mean(axis=0)
+    distances = squared_distances(centred, centred) + 1e-12 * (centred.var() or 1)
+    np.fill_diagonal(distances, np.inf)
+    nearest = np.argsort(distances, axis=1)[:, : min(3, len(centres) - 1)]
+    near = [(a, b) for a, others in enumerate(nearest.tolist()) for b in others]
+    least = distances.min()
+    for a, b in (*near, *_spanning_tree(distances)):
+        links.setdefault((min(a, b), max(a, b)), 0.01 * least / distances[a, b])
+    return links
+
+
+def _spanning_tree(distances: Array) -> Iterator[Pair]:
+    """Prim's method."""
+    reach, sources = distances[0].copy(), np.zeros(len(distances), int)
+    outside = np.arange(len(distances)) > 0
+    while outside.any():
+        node = int(np.where(outside, reach, np.inf).argmin())
+        yield int(sources[node]), node
+        outside[node] = False
+        sources[distances[node] < reach] = node
+        np.minimum(reach, distances[node], out=reach)
+
+
+class _Groups:
+    """The nodes of a growing tree, with the links between any two of them."""
+
+    def __init__(self, points: Points, pieces: Indices, centres: Array) -> None:
+        self._points, self._members = points, members_of(pieces)
+        arriving = np.bincount(pieces[points.neighbours].ravel(), minlength=len(centres))
+        self._degrees = (arriving + np.bincount(pieces) * points.neighbours.shape[1]).tolist()
+        self._links = np.zeros((2 * len(centres) - 1,) * 2, np.float32)
+        for (first, second), count in neighbouring(points, pieces, centres).items():
+            self._links[first, second] = self._links[second, first] = count
+        self._borders: dict[Pair, Border | None] = {}
+        self.open = set(range(len(centres)))  # not yet joined
+        self.nodes = [{each} for each in range(len(centres))]  # each node with all below it
+        self.children: dict[int, Pair] = {}
+        self.strengths: list[float] = []
+
+    def join_unless(self, apart: Callable[[Pair], bool]) -> None:
+        queue = sorted(entry for node in self.open for entry in self._pairs_with(node))
+        while queue:
+            weakness, pair = heapq.heappop(queue)
+            if set(pair) <= self.open and not apart(pair):
+                self.strengths.append(-weakness)
+                for entry in self._pairs_with(self._join(*pair)):
+                    heapq.heappush(queue, entry)
+
+    def facing(self, pair: Pair) -> Iterator[Pair]:
+        """The pair, then ever smaller branches of it that still have most of its links.
+
+        No one line parts a sprawling group from a neighbour, but one parts the branch beside it.
+        """
+        links, last = self._links, np.inf
+        is_loose = links[pair] < _LOOSE * min(self._degrees[each] for each in pair)
+        least = 1e-30 if is_loose else links[pair] / 2
+        while links[pair] <= _ENTWINED * min(self._degrees[each] for each in pair):
+            if (size := self._degrees[pair[0]] * self._degrees[pair[1]]) <= _NARROWER * last:
+                last = size
+                yield pair
+            smaller = [
+                (self._degrees[node], links[branch], branch)
+                for node in pair
+                for child in self.children.get(node, ())
+                if links[branch := (child, pair[1]) if node == pair[0] else (pair[0], child)]
+                >= least
+            ]
+            if not smaller:
+                return
+            pair = max(smaller)[-1]
+
+    def border(self, pair: Pair) -> Border | None:
+        if pair not in self._borders:
+            self._borders[pair] = weigh_border(self._points, *(self._members[x] for x in pair))
+        return self._borders[pair]
+
+    def _pairs_with(self, node: int) -> Iterator[tuple[float, Pair]]:
+        """With the open nodes before it. The strongest sorts first."""
+        for other in self.open.intersection(np.flatnonzero(self._links[node, :node]).tolist()):
+            degrees = self._degrees[node] * self._degrees[other]
+            yield -float(self._links[node, other]) / degrees**0.5, (other, node)
+
+    def _join(self, first: int, second: int) -> int:
+        node = len(self.nodes)
+        self.nodes.append({node} | self.nodes[first] | self.nodes[second])
+        self._members.append(np.concatenate([self._members[first], self._members[second]]))
+        self._degrees.append(self._degrees[first] + self._degrees[second])
+        self._links[node] = self._links[:, node] = self._links[first] + self._links[second]
+        self.children[node] = first, second
+        self.open ^= {first, second, node}
+        return node
