@@ -29,6 +29,7 @@ FRAME = pl.DataFrame(
         ("extract(month from day) BETWEEN 2 AND 3", [1, 2]),
         ("CASE WHEN lower(POS) LIKE 'w%' THEN true ELSE false END", [2]),
         ("POS IS DISTINCT FROM 'CB' AND cast(`Body mass` AS int) > -1.5e1", [2, 4]),
+        ("length(POS) = 2", [0, 1, 2, 3]),
         ("1 = 1", [0, 1, 2, 3, 4]),
     ],
 )

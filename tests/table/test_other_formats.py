@@ -63,6 +63,16 @@ def test_statistical_packages(tmp_path, ending):
         read_table(path)
 
 
+def test_items_that_share_a_labelled_scale_are_ratings(tmp_path):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    frame = pd.DataFrame(COUNTS[:, :3] % 4 + 1, columns=["q1", "q2", "q3"])
+    scale = dict(enumerate(["nie", "selten", "oft", "immer"], 1))
+    pyreadstat.write_sav(
+        frame, tmp_path / "t.sav", variable_value_labels=dict.fromkeys(frame, scale)
+    )
+    assert_array_equal(measured(read_table(tmp_path / "t.sav")), frame)
+
+
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(InputError, match=r"extra \[stats\]"):

@@ -106,7 +106,7 @@ def _as_in_columns(tokens: Sequence[str], columns: dict[str, pl.Series]) -> Iter
             comparing = True
         elif token[0] == "'" or token[0].isdigit():
             candidates = [*columns.values()] if column is None else [column]
-            token = _literal(token, candidates, comparing)
+            token = _literal(token, candidates, comparing and column is not None)
         elif token not in "(,":
             comparing = False
         if token == ")" or token.lower() in ("and", "or"):
@@ -116,7 +116,7 @@ def _as_in_columns(tokens: Sequence[str], columns: dict[str, pl.Series]) -> Iter
 
 def _literal(token: str, columns: Sequence[pl.Series], comparing: bool) -> str:
     text = token[1:-1].replace("''", "'") if token[0] == "'" else token
-    if comparing and len(columns) == 1 and re.fullmatch(r"\d+(?:\.\d+)?", text):
+    if comparing and re.fullmatch(r"\d+(?:\.\d+)?", text):
         return text if columns[0].dtype.is_numeric() else f"'{text}'"
     if token[0] != "'" or are_alleles(text):
         return token

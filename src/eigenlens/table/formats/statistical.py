@@ -1,9 +1,11 @@
 """The files of SPSS, Stata and SAS."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from eigenlens.notes import counted, listed
@@ -11,6 +13,8 @@ from eigenlens.options import Reading
 from eigenlens.table.cells import RawCells, note_on
 from eigenlens.table.formats.extras import library
 from eigenlens.table.formats.memory import as_category, frame_cells
+
+Labels: TypeAlias = Mapping[Any, str]  # by value
 
 READERS = {
     "SPSS": "read_sav",
@@ -29,7 +33,7 @@ def statistical_cells(kind: str, file: IO[bytes], name: str, reading: Reading) -
         frame, facts = getattr(pyreadstat, READERS[kind])(file, output_format="polars", **encoding)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise ValueError(error) from error
-    labels = facts.variable_value_labels
+    labels = _without_ratings(facts.variable_value_labels)
     labelled = [
         column for each in labels if (column := _labelled(frame[each], labels[each])) is not None
     ]
@@ -43,7 +47,20 @@ def statistical_cells(kind: str, file: IO[bytes], name: str, reading: Reading) -
     return replace(cells, notes=[*cells.notes, note])
 
 
-def _labelled(column: pl.Series, labels: Mapping[Any, str]) -> pl.Series | None:
+def _without_ratings(labels: Mapping[str, Labels]) -> dict[str, Labels]:
+    """Three items or more that share a scale of four steps or more are answered in numbers."""
+    items = Counter(tuple(each.items()) for each in labels.values())
+
+    def is_scale(own: Labels) -> bool:
+        even = all(isinstance(code, int | float) for code in own) and set(np.diff(sorted(own))) == {
+            1
+        }
+        return even and len(own) >= 4 and items[tuple(own.items())] >= 3
+
+    return {name: own for name, own in labels.items() if not is_scale(own)}
+
+
+def _labelled(column: pl.Series, labels: Labels) -> pl.Series | None:
     """None where only some have labels, as the ends of a scale do, or where two share one."""
     present = column.drop_nulls().unique().to_list()
     spelt = {value: labels.get(value) for value in present}
