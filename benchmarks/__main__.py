@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-TOPICS = ("tsne", "umap", "workflow", "pca", "pca_files", "checks", "reading", "report", "features")
+TOPICS = (
+    "tsne",
+    "umap",
+    "workflow",
+    "pca",
+    "pca_files",
+    "checks",
+    "reading",
+    "report",
+    "live",
+    "features",
+)
 
 failed = [
     topic for topic in TOPICS if subprocess.call([sys.executable, "-m", f"benchmarks.{topic}"])
