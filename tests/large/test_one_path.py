@@ -50,6 +50,7 @@ def random_columns(random, count):
         "site": np.where(last, "isle", np.where(late, among("north", "South"), "south")),
         "geno": np.where(late, among("AA", "Aa", "aa"), np.where(early, "aa", "AA")),
         "remark": np.where(rare, "see above", ""),
+        "": np.full(count, ""),
         "name": np.char.add("row-", np.arange(count).astype(str)),
     }
     chosen = [name for name in kinds if random.random() < 0.5]
@@ -135,6 +136,8 @@ def test_each_file_has_its_own_totals(either, tmp_path):
         (pl.Series([None] * 20, dtype=pl.Float64), pl.Int64),
         (pl.Series([2**64 - 1 - row for row in range(20)], dtype=pl.UInt64), pl.UInt64),
         (pl.Series([row + 0.5 for row in range(20)]), pl.String),
+        (pl.Series([None, *range(19)], dtype=pl.Int32), pl.Int64),
+        (pl.Series(["a", "b"] * 10, dtype=pl.Enum(["a", "b"])), pl.String),
     ],
 )
 def test_identifiers_keep_every_digit_beside_another_type(either, later, dtype, tmp_path):

@@ -20,6 +20,7 @@ from eigenlens.errors import InputError
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Options
 from eigenlens.table.cells import RawCells
+from eigenlens.table.formats.body import without_padding
 from eigenlens.table.interpret import interpret
 from eigenlens.table.parsing.forms import Form
 from eigenlens.table.table import Table
@@ -90,7 +91,7 @@ def sample_table(passes: Passes, codes: Codes | None = None) -> Sampled:
         passes = replace(passes, plan=Plan(first.names, respell=True))
         survey, options = take_survey(passes, measures), replace(options, decimal=".")
         notes.append(_RESPELT)
-    table = interpret(_cells_of(survey), options, codes=codes, totals=())
+    table = interpret(without_padding(_cells_of(survey)), options, codes=codes, totals=())
     table = _with_row_numbers(table, survey, options)
     notes += _totals_note(survey.totals, survey.counts.height - survey.counts.offered)
     flat = [c.name for c in table.columns if c.kind in ("constant", "empty")]
@@ -185,4 +186,4 @@ def _plan_of(table: Table, plan: Plan) -> Plan:
         if name in table.texts and table.find(name).role == "category":
             pairs = pl.DataFrame({"stored": stored, "read": table.texts[name]})
             spellings[name] = dict(pairs.drop_nulls("stored").unique().rows())
-    return replace(plan, like=table.decisions, texts=frozenset(texts), spellings=spellings)
+    return Plan(table.cells.names, plan.respell, table.decisions, frozenset(texts), spellings)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -88,8 +88,8 @@ def widened(types: Types, frames: Iterable[pl.DataFrame]) -> Types:
             continue
         dtype = common_type(column.name, types.get(column.name, column.dtype), column.dtype)
         if column.dtype.is_integer() and dtype != column.dtype:
-            low, high = column.to_numpy().min(), column.to_numpy().max()
-            too_long = dtype.is_float() and max(-int(low), int(high)) > _EXACT_IN_FLOAT
+            low, high = (cast(int, each) for each in (column.min(), column.max()))
+            too_long = dtype.is_float() and max(-low, high) > _EXACT_IN_FLOAT
             dtype = pl.String() if too_long or (dtype == pl.UInt64 and low < 0) else dtype
         types[column.name] = dtype
     return types
@@ -102,6 +102,8 @@ def common_type(name: str, a: pl.DataType, b: pl.DataType) -> pl.DataType:
         empty = (pl.DataFrame(schema={name: each}) for each in (a, b))
         return pl.concat(empty, how="vertical_relaxed").dtypes[0]
     except pl.exceptions.PolarsError as error:
+        if not (a.is_nested() or b.is_nested()):
+            return pl.String()
         raise InputError(f"Column {name!r} is stored both as {a} and as {b}.") from error
 
 

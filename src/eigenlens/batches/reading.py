@@ -17,6 +17,7 @@ from eigenlens.notes import listed
 from eigenlens.options import Reading
 from eigenlens.parallel import chunks
 from eigenlens.table.cells import RawCells, quoted
+from eigenlens.table.formats.body import without_padding
 from eigenlens.table.formats.delimited import plan_text, split
 from eigenlens.table.formats.encoding import decode
 from eigenlens.table.formats.memory import array_cells, frame_cells, memory_cells
@@ -72,8 +73,8 @@ def _aligned(cells: RawCells, names: Sequence[str]) -> RawCells:
     """With its columns in the order of the first source's, which they must match."""
     if cells.block or is_sparse(cells.data):
         raise InputError(f"{cells.name} must be read on its own, as one table in this process.")
-    own, wanted = set(cells.names), set(names)
-    if own != wanted:
+    cells = without_padding(cells, keep=(wanted := set(names)))
+    if (own := set(cells.names)) != wanted:
         lacks = [quoted(name) for name in names if name not in own]
         adds = [quoted(name) for name in cells.names if name not in wanted]
         faults = [f"lacks {listed(lacks)}"] * bool(lacks) + [f"adds {listed(adds)}"] * bool(adds)

@@ -1,7 +1,7 @@
 """The rows under a header: gathered into columns, less the blank rows and the notes among them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, islice, repeat, takewhile
 from typing import Literal
@@ -69,15 +69,15 @@ def body_cells(
     )
 
 
-def without_padding(cells: RawCells, layout: GridLayout) -> RawCells:
+def without_padding(cells: RawCells, keep: Container[str] = ()) -> RawCells:
     """Less the columns that have neither a name nor a cell."""
-    unnamed = [position for position, written in enumerate(layout.titles) if not written]
-    padding = {position for position in unnamed if _is_blank(cells.data.to_series(position))}
+    names = cells.names if cells.kind in ("text", "sheet") else ()
+    unnamed = [name for name in names if not (cells.header.get(name, "").strip() or name in keep)]
+    padding = [name for name in unnamed if _is_blank(cells.data[name])]
     if not padding or not cells.height:
         return cells
-    kept = [each for each in range(len(cells.names)) if each not in padding]
-    frame = cells.data[:, kept]
-    verbatim = (lambda: cells.original()[:, kept]) if cells.verbatim else None
+    frame = cells.data.drop(padding)
+    verbatim = (lambda: cells.original().drop(padding)) if cells.verbatim else None
     return replace(cells, names=frame.columns, data=frame, verbatim=verbatim)
 
 

@@ -118,7 +118,7 @@ def split(data: bytes, plan: TextPlan, first_line: int = 1, partial: bool = Fals
 
     def finished(body: Body) -> RawCells:
         cells = body_cells(body, plan.layout, plan.name, "text")
-        cells = cells if partial else without_padding(cells, plan.layout)
+        cells = cells if partial else without_padding(cells)
         return replace(cells, separator=plan.dialect.separator)
 
     def as_text() -> RawCells:

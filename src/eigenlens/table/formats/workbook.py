@@ -82,7 +82,7 @@ def _sheet_cells(sheet: _Sheet, name: str, reading: Reading) -> RawCells:
     columns = {title: list(map(itemgetter(at), rows)) for at, title in enumerate(layout.names)}
     frame = pl.DataFrame(list(map(_column, columns, columns.values())))
     body = Body(frame, np.array(lines, int))
-    cells = without_padding(body_cells(body, layout, name, "sheet"), layout)
+    cells = without_padding(body_cells(body, layout, name, "sheet"))
     stored = frozenset(title for title, each in columns.items() if any(map(_is_fraction, each)))
 
     def verbatim() -> pl.DataFrame:
