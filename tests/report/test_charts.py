@@ -12,9 +12,9 @@ from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 
 import eigenlens as el
-from eigenlens.charts.looks import Groups
 from eigenlens.charts.marks import Area, Arrows, Bars, Cells, Labels, Line, Points
 from eigenlens.charts.placing import place_labels
+from eigenlens.charts.row_style import Groups
 from eigenlens.charts.shapes import ellipse
 from eigenlens.charts.text import short_names, text_width
 
@@ -131,7 +131,7 @@ def test_an_ellipse_is_the_gaussian_contour_of_95_percent():
 def test_a_group_of_one_has_no_ellipse():
     frame = WINE.assign(kind=["lone"] + ["a", "b"] * 88 + ["a"])
     plot = el.pca(frame, color="kind").plot.biplot(ellipses=True)
-    colours = {level.name: level.colour for level in plot.chart.looks.colouring.levels}
+    colours = {level.name: level.colour for level in plot.chart.row_style.colouring.levels}
     assert [area.colour for area in marks(plot, Area)] == [colours["a"], colours["b"]]
 
 
@@ -237,7 +237,7 @@ def test_a_long_column_has_one_name_of_its_own_in_every_chart():
 
 def test_rows_components_and_columns_may_come_in_any_kind_of_list(wine):
     for rows in (np.array([3, 5]), pd.Series([5, 3]), range(3, 6, 2), (np.int64(3), 5), {3, 5}):
-        assert wine.plot.scores(highlight=rows).chart.looks.highlighted.tolist() == [2, 4]
+        assert wine.plot.scores(highlight=rows).chart.row_style.highlighted.tolist() == [2, 4]
     assert wine.plot.waterfall(np.int64(3)).chart.title == wine.plot.waterfall(3).chart.title
     assert [panel.title for panel in wine.plot.loadings(2).chart.panels] == ["PC2 (19%)"]
     assert wine.plot.score_pairs(np.arange(1, 4)).chart.across == 2
@@ -248,12 +248,12 @@ def test_rows_components_and_columns_may_come_in_any_kind_of_list(wine):
 def test_reliability_is_that_of_the_map_that_is_drawn(wine, name):
     for perplexity, quality in zip((5, 30), wine.tsne._evidence.qualities, strict=True):
         chart = getattr(wine.plot, name)(perplexity, color="reliability").chart
-        assert_allclose(chart.looks.colouring.values, quality.kept_by_row)
+        assert_allclose(chart.row_style.colouring.values, quality.kept_by_row)
 
 
 def test_a_column_called_reliability_colours_the_map():
     plot = el.tsne(WINE.rename(columns={"hue": "reliability"})).plot.map(color="reliability")
-    assert_allclose(plot.chart.looks.colouring.values, WINE.hue)
+    assert_allclose(plot.chart.row_style.colouring.values, WINE.hue)
 
 
 def test_groups_are_named_on_the_chart_only_where_they_lie_apart():

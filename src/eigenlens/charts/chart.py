@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenlens.arrays import Array
-from eigenlens.charts.looks import Looks
 from eigenlens.charts.marks import Area, Bars, Cells, Line, Mark, Points
+from eigenlens.charts.row_style import RowStyle
 from eigenlens.charts.text import short_names
 
 NAME_HEIGHT = 21  # pixels for each name on a vertical axis
@@ -95,7 +95,7 @@ class Chart:
     panels: Sequence[Panel | None]  # row by row; None leaves a gap
     across: int = 1
     note: str = ""  # what a reader must know of scales and samples
-    looks: Looks | None = field(default=None, repr=False)  # of the marks that stand for rows
+    row_style: RowStyle | None = field(default=None, repr=False)  # of the marks that stand for rows
     gist: str = ""  # what it shows, for charts that themselves choose what to draw
 
     @property

@@ -114,7 +114,7 @@ def contributions(weights: Array, titles: Sequence[str], names: Sequence[str]) -
     return Chart("What each column contributes to each component", panels, len(panels), note)
 
 
-def take_turns(sizes: Array) -> Indices:
+def interleave(sizes: Array) -> Indices:
     """All columns: the largest in each row of `sizes`, then the next largest in each, and so on."""
     ranked = np.argsort(-np.abs(sizes), axis=1, kind="stable").T.ravel()
     return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
@@ -128,7 +128,7 @@ def named_first(ranked: Indices, named: Sequence[int], most: int) -> Indices:
 
 def _by_component(weights: Array, named: Sequence[int] = (), most: int = _MOST_NAMES) -> Indices:
     """The leading columns, gathered under the component that each weighs most in."""
-    chosen = named_first(take_turns(weights), named, most)
+    chosen = named_first(interleave(weights), named, most)
     home = np.abs(weights[:, chosen]).argmax(axis=0)
     return chosen[np.lexsort((-weights[home, chosen], home))]
 

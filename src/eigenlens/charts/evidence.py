@@ -4,9 +4,9 @@ import numpy as np
 
 from eigenlens.arrays import Array
 from eigenlens.charts.chart import Axis, Chart, Panel
-from eigenlens.charts.looks import Looks
 from eigenlens.charts.marks import Labels, Line, Mark, Points
 from eigenlens.charts.palette import BLUE, MUTED, RUST
+from eigenlens.charts.row_style import RowStyle
 from eigenlens.charts.shapes import highlight_names, level_line, whiskers
 from eigenlens.charts.text import sentences
 from eigenlens.checks.outliers import Outliers
@@ -22,7 +22,7 @@ def has_residual(found: Outliers) -> bool:
     return bool(found.q_limit > _ROUNDING * found.limits.plane.variances.sum())
 
 
-def outliers(found: Outliers, looks: Looks) -> Chart:
+def outliers(found: Outliers, row_style: RowStyle) -> Chart:
     xs, x_limit, x = _distance_axis("T²: far out along the components", found.t2, found.t2_limit)
     marks: list[Mark] = []
     if has_residual(found):
@@ -32,18 +32,18 @@ def outliers(found: Outliers, looks: Looks) -> Chart:
         ys = np.arange(len(xs)) + 1.0
         y = Axis.over("Rows in order (none lies off the components)", ys)
     places = np.column_stack([xs, ys])
-    named = np.setdiff1d(found.flagged[:_MOST_NAMED], looks.highlighted, assume_unique=True)
+    named = np.setdiff1d(found.flagged[:_MOST_NAMED], row_style.highlighted, assume_unique=True)
     marks += [
         Line(np.column_stack([[x_limit] * 2, y.limits]), MUTED, 1, dashed=True),
-        looks.points(places),
-        *highlight_names(looks, places),
-        Labels(places[named], looks.names(named)),
+        row_style.points(places),
+        *highlight_names(row_style, places),
+        Labels(places[named], row_style.names(named)),
     ]
     logs = (
         "On a logarithmic axis, the smallest values lie at its foot." if x.ticks or y.ticks else ""
     )
     panel = Panel(marks, x, y, aspect=0.58)
-    return Chart("How unusual each row is", [panel], 1, sentences(logs, looks.note), looks)
+    return Chart("How unusual each row is", [panel], 1, sentences(logs, row_style.note), row_style)
 
 
 def _distance_axis(title: str, values: Array, limit: float) -> tuple[Array, float, Axis]:

@@ -37,16 +37,16 @@ def place_labels(panel: Panel, width: float, height: float) -> list[Placed]:
     start, end = np.array([panel.x.limits, panel.y.limits]).T
     scale = frame / (end - start)
     named = (np.concatenate([mark.at for mark in wanted]) - start) * scale
-    board, placed = _Board(frame, (_obstacles(panel) - start) * scale, named), []
+    layout, placed = _Layout(frame, (_obstacles(panel) - start) * scale, named), []
     for mark in wanted:
         for at, text in zip(mark.at, short_names(mark.texts), strict=True):
             outward = np.array(mark.toward) if mark.toward else at * scale
-            if spot := board.claim((at - start) * scale, text_width(text), outward, mark):
+            if spot := layout.claim((at - start) * scale, text_width(text), outward, mark):
                 placed.append(Placed(text, (float(at[0]), float(at[1])), *spot, mark))
     return placed
 
 
-class _Board:
+class _Layout:
     """A plotting area in pixels, filling up with labels."""
 
     def __init__(self, frame: Array, obstacles: Array, named: Array) -> None:

@@ -9,9 +9,9 @@ import numpy as np
 from eigenlens.arrays import Array
 from eigenlens.charts.chart import Axis, Chart, Panel, equal_panel
 from eigenlens.charts.columns import short_names_of, strongest
-from eigenlens.charts.looks import MOST_GROUPS, Looks
 from eigenlens.charts.marks import Area, Arrows, Labels, Mark, Points
 from eigenlens.charts.palette import GROUP_COLOURS, MUTED
+from eigenlens.charts.row_style import MOST_GROUPS, RowStyle
 from eigenlens.charts.shapes import group_ellipses, group_names, highlight_names, row_names
 from eigenlens.charts.text import sentences, text_width
 from eigenlens.errors import InputError, option
@@ -37,21 +37,25 @@ class Plane:
     measured: bool = True  # False for a map, whose coordinates mean nothing
     extra: Array | None = None  # the places of supplementary rows
 
-    def panel(self, looks: Looks, marks: Sequence[Mark] = (), side: bool = False) -> Panel:
+    def panel(self, row_style: RowStyle, marks: Sequence[Mark] = (), side: bool = False) -> Panel:
         """The rows over `marks`. Panels that stand `side` by side are square and titled."""
-        dots = looks.points(self.places)
+        dots = row_style.points(self.places)
         drawn: list[Mark] = [*marks, dots]
         if self.extra is not None and len(self.extra):
             drawn.append(
                 Points(self.extra, colour=MUTED, label="Supplementary rows", supplementary=True)
             )
         if len(self.titles) == 2:
-            groups = group_names(looks, self.places, len(GROUP_COLOURS) if side else MOST_GROUPS)
-            rows = row_names(looks, self.places, extremes=self.measured and not side, small=side)
-            drawn = [*highlight_names(looks, self.places), *drawn, *groups, *rows]
-        framed = Points | Arrows if looks.far else Points | Arrows | Area
+            groups = group_names(
+                row_style, self.places, len(GROUP_COLOURS) if side else MOST_GROUPS
+            )
+            rows = row_names(
+                row_style, self.places, extremes=self.measured and not side, small=side
+            )
+            drawn = [*highlight_names(row_style, self.places), *drawn, *groups, *rows]
+        framed = Points | Arrows if row_style.far else Points | Arrows | Area
         others = (mark.at for mark in drawn if isinstance(mark, framed) and mark is not dots)
-        held = np.concatenate([looks.corners(self.places), *others])
+        held = np.concatenate([row_style.corners(self.places), *others])
         held = np.concatenate(
             [held, *(_far_ends(mark, held) for mark in marks if isinstance(mark, Labels))]
         )
@@ -67,18 +71,18 @@ def _far_ends(labels: Labels, held: Array) -> Array:
     return np.column_stack([labels.at[:, 0] + 0.8 * per_pixel * widths * sideways, labels.at[:, 1]])
 
 
-def scatter(title: str, plane: Plane, looks: Looks, ellipses: bool | None = False) -> Chart:
-    outlines = group_ellipses(looks, plane.places, ellipses) if len(plane.titles) == 2 else []
-    note = sentences(_ELLIPSE_NOTE if outlines else "", looks.note)
-    return Chart(title, [plane.panel(looks, outlines)], note=note, looks=looks)
+def scatter(title: str, plane: Plane, row_style: RowStyle, ellipses: bool | None = False) -> Chart:
+    outlines = group_ellipses(row_style, plane.places, ellipses) if len(plane.titles) == 2 else []
+    note = sentences(_ELLIPSE_NOTE if outlines else "", row_style.note)
+    return Chart(title, [plane.panel(row_style, outlines)], note=note, row_style=row_style)
 
 
-def side_by_side(title: str, planes: Sequence[Plane], looks: Looks) -> Chart:
-    looks = looks.close_up(planes[0].places)
-    looks = looks if looks.interactive else looks.at_most(_MOST_SIDE_BY_SIDE)
-    panels = [plane.panel(looks, side=True) for plane in planes]
+def side_by_side(title: str, planes: Sequence[Plane], row_style: RowStyle) -> Chart:
+    row_style = row_style.close_up(planes[0].places)
+    row_style = row_style if row_style.interactive else row_style.at_most(_MOST_SIDE_BY_SIDE)
+    panels = [plane.panel(row_style, side=True) for plane in planes]
     across = 3 if len(panels) % 3 == 0 else min(len(panels), 2)
-    return Chart(title, panels, across, looks.note, looks)
+    return Chart(title, panels, across, row_style.note, row_style)
 
 
 def biplot(
@@ -86,7 +90,7 @@ def biplot(
     plane: Plane,
     directions: Array,
     columns: Sequence[str],
-    looks: Looks,
+    row_style: RowStyle,
     *,
     scaling: Scaling,
     ellipses: bool | None,
@@ -100,11 +104,11 @@ def biplot(
         raise InputError(f"{option('arrows', arrows)} is not possible: give a count from 0.")
     lengths = np.linalg.norm(directions, axis=1)
     longest = strongest(lengths, arrows)
-    reach = np.hypot(*plane.places.T.take(looks.shown, axis=1))
+    reach = np.hypot(*plane.places.T.take(row_style.shown, axis=1))
     # The arrows should rival the cloud, yet stay legible in a frame that outliers stretch.
     stretch = float(f"{max(np.quantile(reach, 0.97), 0.45 * reach.max()) / lengths.max():.2g}")
     tips = stretch * directions[longest]
-    outlines = group_ellipses(looks, plane.places, ellipses)
+    outlines = group_ellipses(row_style, plane.places, ellipses)
     marks: list[Mark] = [*outlines, Arrows(tips), Labels(tips, short_names_of(columns, longest))]
     meaning = {
         "distance": "dots are scores, and arrows are loadings",
@@ -114,28 +118,30 @@ def biplot(
         f"{scaling.capitalize()} scaling: {meaning} × {stretch:g}.",
         f"The {arrows} longest of {len(columns):,} arrows." if arrows < len(columns) else "",
         _ELLIPSE_NOTE if outlines else "",
-        looks.note,
+        row_style.note,
     )
-    return Chart(title, [plane.panel(looks, marks)], note=note, looks=looks)
+    return Chart(title, [plane.panel(row_style, marks)], note=note, row_style=row_style)
 
 
-def pairs(title: str, values: Array, names: Sequence[str], looks: Looks) -> Chart:
+def pairs(title: str, values: Array, names: Sequence[str], row_style: RowStyle) -> Chart:
     """The lower half of a scatter matrix."""
-    looks = looks.at_most(_MOST_IN_A_SMALL_PANEL)
-    exact, random = values[looks.shown], np.random.default_rng(looks.seed)
+    row_style = row_style.at_most(_MOST_IN_A_SMALL_PANEL)
+    exact, random = values[row_style.shown], np.random.default_rng(row_style.seed)
     room = np.array([_room_to_spread(column) for column in exact.T])
     places = exact + room * random.uniform(-1, 1, exact.shape)
     axes = [Axis.over(name, column) for name, column in zip(names, places.T, strict=True)]
     across = len(names) - 1
     panels = [
-        Panel([Points(places[:, [x, y]], looks.shown, small=True)], axes[x], axes[y], aspect=0.82)
+        Panel(
+            [Points(places[:, [x, y]], row_style.shown, small=True)], axes[x], axes[y], aspect=0.82
+        )
         if x < y
         else None
         for y in range(1, len(names))
         for x in range(across)
     ]
-    note = sentences(_SPREAD_NOTE if room.any() else "", looks.note)
-    return Chart(title, panels, across, note, looks)
+    note = sentences(_SPREAD_NOTE if room.any() else "", row_style.note)
+    return Chart(title, panels, across, note, row_style)
 
 
 def _room_to_spread(column: Array) -> float:

@@ -4,9 +4,9 @@ import numpy as np
 
 from eigenlens.arrays import Array
 from eigenlens.charts.chart import segments
-from eigenlens.charts.looks import MOST_GROUPS, Groups, Looks
 from eigenlens.charts.marks import Area, Labels, Line, Mark
 from eigenlens.charts.palette import INK, MUTED, QUIET, darker
+from eigenlens.charts.row_style import MOST_GROUPS, Groups, RowStyle
 from eigenlens.charts.text import short_names
 
 # A Gaussian in the plane holds 1 - exp(-r²/2) of its mass within r standard deviations.
@@ -33,11 +33,13 @@ def ellipse(places: Array) -> Array:
     return outline
 
 
-def group_ellipses(looks: Looks, places: Array, wanted: bool | None) -> list[Area]:
+def group_ellipses(row_style: RowStyle, places: Array, wanted: bool | None) -> list[Area]:
     """An ellipse for each group that can have one. None draws them while they are few."""
-    if wanted is False or not isinstance(looks.colouring, Groups):
+    if wanted is False or not isinstance(row_style.colouring, Groups):
         return []
-    groups = [each for each in looks.colouring.members() if len(each[1]) >= _FEWEST_FOR_AN_ELLIPSE]
+    groups = [
+        each for each in row_style.colouring.members() if len(each[1]) >= _FEWEST_FOR_AN_ELLIPSE
+    ]
     if wanted is None and len(groups) > _MOST_ELLIPSES:
         return []
     return [
@@ -46,15 +48,15 @@ def group_ellipses(looks: Looks, places: Array, wanted: bool | None) -> list[Are
     ]
 
 
-def group_names(looks: Looks, places: Array, most: int = MOST_GROUPS) -> list[Mark]:
+def group_names(row_style: RowStyle, places: Array, most: int = MOST_GROUPS) -> list[Mark]:
     """Each group's name on its most central row, when there are too many colours to remember."""
-    groups = list(looks.colouring.members()) if isinstance(looks.colouring, Groups) else []
-    if looks.interactive or not _FEWEST_NAMED_GROUPS <= len(groups) <= most:
+    groups = list(row_style.colouring.members()) if isinstance(row_style.colouring, Groups) else []
+    if row_style.interactive or not _FEWEST_NAMED_GROUPS <= len(groups) <= most:
         return []  # a page names the groups itself, at each zoom
-    extent = np.ptp(places.T.take(looks.shown, axis=1), axis=1).max()
+    extent = np.ptp(places.T.take(row_style.shown, axis=1), axis=1).max()
     labels, spreads = [], []
     for name, (level, rows) in zip(short_names(x.name for x, _ in groups), groups, strict=True):
-        own = places[rows[np.isin(rows, looks.shown)]]
+        own = places[rows[np.isin(rows, row_style.shown)]]
         if len(own) >= _FEWEST_FOR_AN_ELLIPSE:
             distances = np.linalg.norm(own - np.median(own, axis=0), axis=1)
             spreads.append(np.median(distances))
@@ -68,24 +70,26 @@ def group_names(looks: Looks, places: Array, most: int = MOST_GROUPS) -> list[Ma
     return [*labels] if reach > max(2 * np.median(spreads), 0.22 * extent) else []
 
 
-def highlight_names(looks: Looks, places: Array) -> list[Mark]:
-    rows = looks.highlighted
-    return [Labels(places[rows], looks.names(rows), INK, bold=True)]
+def highlight_names(row_style: RowStyle, places: Array) -> list[Mark]:
+    rows = row_style.highlighted
+    return [Labels(places[rows], row_style.names(rows), INK, bold=True)]
 
 
-def row_names(looks: Looks, places: Array, extremes: bool, small: bool) -> list[Mark]:
+def row_names(row_style: RowStyle, places: Array, extremes: bool, small: bool) -> list[Mark]:
     """Names for all of a few rows, or for the farthest of many unless some are highlighted."""
-    few = len(looks.shown) <= _NAME_ALL_UP_TO // (3 if small else 1)
-    extremes &= len(looks.shown) <= _MOST_WITH_EXTREMES
-    if not looks.named or not (few or (extremes and not len(looks.highlighted))):
+    few = len(row_style.shown) <= _NAME_ALL_UP_TO // (3 if small else 1)
+    extremes &= len(row_style.shown) <= _MOST_WITH_EXTREMES
+    if not row_style.named or not (few or (extremes and not len(row_style.highlighted))):
         return []
-    rows = np.setdiff1d(looks.shown, looks.highlighted, assume_unique=True)
+    rows = np.setdiff1d(row_style.shown, row_style.highlighted, assume_unique=True)
     own = places.T.take(rows, axis=1)
-    distances = ((own - places.T.take(looks.shown, axis=1).mean(axis=1)[:, None]) ** 2).sum(axis=0)
+    distances = ((own - places.T.take(row_style.shown, axis=1).mean(axis=1)[:, None]) ** 2).sum(
+        axis=0
+    )
     count = len(rows) if few else _EXTREMES_NAMED
     far = np.argpartition(-distances, count - 1)[:count]
     rows = rows[far[np.argsort(-distances[far])]]
-    return [Labels(places[rows], looks.names(rows), MUTED, optional=not few)]
+    return [Labels(places[rows], row_style.names(rows), MUTED, optional=not few)]
 
 
 def level_line(value: float, across: tuple[float, float], label: str = "") -> Line:

@@ -9,8 +9,8 @@ import numpy as np
 from eigenlens.arrays import Array, Indices
 from eigenlens.charts import palette
 from eigenlens.charts.chart import Panel
-from eigenlens.charts.looks import Gradient, Groups
 from eigenlens.charts.marks import Cells, Labels, Mark, Points
+from eigenlens.charts.row_style import Gradient, Groups
 from eigenlens.charts.text import sentences, short_names, shorten
 from eigenlens.report.block import Block, Stored
 from eigenlens.report.page import Claim, Exhibit, Page, Section, View
@@ -85,10 +85,12 @@ class Packer:
             "title": chart.title,
             "reading": sentences(view.reading, chart.note),
             "across": chart.across,
-            "hasRows": chart.looks is not None,
+            "hasRows": chart.row_style is not None,
             "colouring": view.colouring and self.colouring(view.colouring),
             "replaces": view.replaces,
-            "describedWith": chart.looks and chart.looks.colouring and chart.looks.colouring.name,
+            "describedWith": chart.row_style
+            and chart.row_style.colouring
+            and chart.row_style.colouring.name,
             "keys": list(map(self._mark, chart.keys)),
             "panels": [panel and self._panel(panel) for panel in chart.panels],
         }

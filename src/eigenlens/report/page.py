@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.charts.chart import Chart
-from eigenlens.charts.looks import Gradient, Groups
+from eigenlens.charts.row_style import Gradient, Groups
 from eigenlens.report.block import Stored
 
 

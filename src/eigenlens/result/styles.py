@@ -1,4 +1,4 @@
-"""Turns `color=`, `shape=` and `highlight=` into the looks of a result's rows."""
+"""Turns `color=`, `shape=` and `highlight=` into a `RowStyle`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias, TypedDict
 import numpy as np
 
 from eigenlens.arrays import Indices, dense
-from eigenlens.charts.looks import Gradient, Groups, Looks
 from eigenlens.charts.palette import SYMBOLS
+from eigenlens.charts.row_style import Gradient, Groups, RowStyle
 from eigenlens.dataset.recipe import Category
 from eigenlens.errors import InputError, option
 from eigenlens.result.evidence import Evidence, FoundColumn, Projection
@@ -46,9 +46,9 @@ class Styles:
         self._parts, self._row_count, self._most_rows = parts, row_count, most_rows
         self.dataset = parts[0].dataset
 
-    def looks(
+    def row_style(
         self, color: Color = None, shape: str | None = None, highlight: RowNames = None
-    ) -> Looks:
+    ) -> RowStyle:
         if color is None and shape is None and highlight is None:
             return self._usual
         colouring = self._usual.colouring if color is None else self.colouring(color)
@@ -123,7 +123,7 @@ class Styles:
         return [each for each in painted if isinstance(each, Groups)]
 
     @cached_property
-    def _usual(self) -> Looks:
+    def _usual(self) -> RowStyle:
         dataset = self.dataset
         colouring = next((self.paint(each) for each in self.found if each.usual), None)
         highlighted = self.find(dataset.options.highlight)
@@ -133,10 +133,10 @@ class Styles:
 
     def _sampled(
         self, colouring: Groups | Gradient | None, shaping: Groups | None, highlighted: Indices
-    ) -> Looks:
+    ) -> RowStyle:
         dataset, count = self.dataset, len(self.dataset.rows)
         total = max(self._row_count, count)  # a streamed table is held as a sample
-        looks = Looks(
+        row_style = RowStyle(
             count=total,
             shown=np.arange(count),
             names=dataset.names,
@@ -148,11 +148,11 @@ class Styles:
             seed=dataset.options.seed,
             complete=total == count,
         )
-        looks = looks.at_most(self._most_rows, [*self.groups.values(), *self._found_groups])
+        row_style = row_style.at_most(self._most_rows, [*self.groups.values(), *self._found_groups])
         for part in self._parts:
             if len(part.dataset.rows) < count:
-                looks = looks.including(self.rows_of(part))
-        return replace(looks, interactive=self._interactive)
+                row_style = row_style.including(self.rows_of(part))
+        return replace(row_style, interactive=self._interactive)
 
     def _outliers(self) -> Indices:
         return np.concatenate([part.unusual_rows() for part in self._parts])

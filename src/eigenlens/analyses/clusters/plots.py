@@ -8,9 +8,9 @@ from eigenlens.analyses.clusters.evidence import Clustering
 from eigenlens.arrays import dense, standardise
 from eigenlens.charts import clusters, columns, evidence, scores
 from eigenlens.charts.chart import Chart
-from eigenlens.charts.looks import Groups
 from eigenlens.charts.palette import QUIET
 from eigenlens.charts.plot import Plot
+from eigenlens.charts.row_style import Groups
 from eigenlens.checks.clusters.tree import members_of
 from eigenlens.errors import InputError
 from eigenlens.result.plots import Catalogue, Plots, chart
@@ -27,10 +27,10 @@ class ClusterPlots(Plots[Clustering]):
     def clusters(self, *, shape: str | None = None, highlight: RowNames = None) -> Chart:
         """The clusters, or else the best split, on the first two principal components."""
         colouring = self._styles.paint(self._evidence.column)
-        looks = replace(self._styles.looks(None, shape, highlight), colouring=colouring)
+        row_style = replace(self._styles.row_style(None, shape, highlight), colouring=colouring)
         title = f"The {self._evidence.noun}s, seen on the first two components"
         plane = self._pca_plane(2)
-        return scores.scatter(title, plane, looks.close_up(plane.places), ellipses=None)
+        return scores.scatter(title, plane, row_style.close_up(plane.places), ellipses=None)
 
     @chart
     def profiles(self) -> Chart:

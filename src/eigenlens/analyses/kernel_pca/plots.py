@@ -9,8 +9,8 @@ from eigenlens.analyses.kernel_pca.evidence import KernelEvidence
 from eigenlens.arrays import Array
 from eigenlens.charts import scores, variance
 from eigenlens.charts.chart import Chart
-from eigenlens.charts.looks import Gradient
 from eigenlens.charts.plot import Plot
+from eigenlens.charts.row_style import Gradient
 from eigenlens.result.plots import Catalogue, Plots, chart, component_plane
 from eigenlens.result.styles import Style
 
@@ -25,12 +25,12 @@ class KernelPlots(Plots[KernelEvidence]):
         found = self._evidence
         name = f"Kernel PCA ({found.kernel.name})"
         plane = component_plane("KPC", self._scores, found.shares, name)
-        looks = self._styles.looks(**style).within(self._styles.rows_of(found))
-        if style.get("color") is None and looks.colouring is None:  # to match the panels by eye
-            looks = replace(looks, colouring=self._first_component)
+        row_style = self._styles.row_style(**style).within(self._styles.rows_of(found))
+        if style.get("color") is None and row_style.colouring is None:  # to match the panels by eye
+            row_style = replace(row_style, colouring=self._first_component)
         if found.kernel.name == "precomputed":
-            return scores.scatter("Kernel PCA", plane, looks)
-        return scores.side_by_side("PCA beside kernel PCA", [self._pca_plane(2), plane], looks)
+            return scores.scatter("Kernel PCA", plane, row_style)
+        return scores.side_by_side("PCA beside kernel PCA", [self._pca_plane(2), plane], row_style)
 
     @chart
     def kernel_scree(self) -> Chart:

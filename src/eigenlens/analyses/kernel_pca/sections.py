@@ -62,13 +62,13 @@ def _shape_views(source: Source[KernelEvidence, KernelPlots], rows: Indices) -> 
                 if is_column
                 else straight.distances
             )
-        looks, panels = thinned(source.styles.looks().within(rows)), []
+        row_style, panels = thinned(source.styles.row_style().within(rows)), []
         for title, values in across.items():
             places = np.full((len(source.styles.dataset.rows), 2), np.nan)
             places[rows] = np.column_stack([values, found.scores[:, at]])
             axes = Axis.over(title, values), Axis.over(shown.view, places[:, 1])
-            panels.append(Panel([looks.points(places)], *axes, aspect=0.4 * len(across)))
-        chart = Chart(f"What {shown.view} follows", panels, len(panels), looks.note, looks)
+            panels.append(Panel([row_style.points(places)], *axes, aspect=0.4 * len(across)))
+        chart = Chart(f"What {shown.view} follows", panels, len(panels), row_style.note, row_style)
         shows = f"The nearest straight component accounts for {percent(straight.shares[at])} of it."
         yield View(chart, _READINGS["shape"], shows, shown.view)
 

@@ -8,8 +8,8 @@ import numpy as np
 from eigenlens.analyses.maps.evidence import TSNE_KIND, UMAP_KIND, MapEvidence
 from eigenlens.charts import scores
 from eigenlens.charts.chart import Chart
-from eigenlens.charts.looks import Looks
 from eigenlens.charts.plot import Plot
+from eigenlens.charts.row_style import RowStyle
 from eigenlens.charts.scores import Plane
 from eigenlens.errors import InputError
 from eigenlens.notes import listed, percent
@@ -38,7 +38,9 @@ class MapPlots(Plots[MapEvidence]):
         first, *others = self._evidence.kinds
         title = f"beside {others[0].title}" if others else f"at each {first.word}"
         planes = [self._map_plane(which) for which in self._evidence.positions()]
-        return scores.side_by_side(f"{first.title} {title}", planes, self._styles.looks(**style))
+        return scores.side_by_side(
+            f"{first.title} {title}", planes, self._styles.row_style(**style)
+        )
 
     perplexities = side_by_side
 
@@ -58,14 +60,14 @@ class MapPlots(Plots[MapEvidence]):
         title, ours = self._evidence.maps[which].kind.title, self._map_plane(which)
         name = f"PCA: {percent(quality.neighbours_kept)} of neighbours kept"
         planes = [replace(self._pca_plane(len(ours.titles)), name=name), ours]
-        return scores.side_by_side(f"PCA beside {title}", planes, self._map_looks(which, style))
+        return scores.side_by_side(f"PCA beside {title}", planes, self._map_style(which, style))
 
     def _one(self, which: int, style: Style) -> Chart:
         drawn, plane = self._evidence.maps[which], self._map_plane(which)
         title = f"The {drawn.kind.title} map at {drawn.kind.word} {drawn.label}"
         if self._evidence.dimensions > len(plane.titles):
             title += f": two of its {self._evidence.dimensions} dimensions"
-        return scores.scatter(title, plane, self._map_looks(which, style))
+        return scores.scatter(title, plane, self._map_style(which, style))
 
     def _which_map(self, perplexity: float | None, n_neighbors: int | None) -> int:
         """The position of a map among the result's."""
@@ -80,11 +82,13 @@ class MapPlots(Plots[MapEvidence]):
             raise InputError(f"There is no {kind.title} map at {kind.word} {size}{others}.")
         return min(gaps, key=gaps.__getitem__)
 
-    def _map_looks(self, which: int, style: Style) -> Looks:
-        looks = self._styles.looks(**style)
+    def _map_style(self, which: int, style: Style) -> RowStyle:
+        row_style = self._styles.row_style(**style)
         if style.get("color") == "reliability" and self._styles.found_by_keyword("reliability"):
-            return replace(looks, colouring=self._styles.paint(self._evidence.reliability(which)))
-        return looks
+            return replace(
+                row_style, colouring=self._styles.paint(self._evidence.reliability(which))
+            )
+        return row_style
 
     def _map_plane(self, which: int) -> Plane:
         found, drawn = self._evidence, self._evidence.maps[which]

@@ -49,8 +49,10 @@ class ColumnPlots(Plots[PCAEvidence]):
         )
         if not 2 <= len(chosen) <= _MOST_IN_MATRIX:
             raise InputError(f"A scatter matrix takes 2 to {_MOST_IN_MATRIX} columns.")
-        values, looks = dense(self._dataset.values[:, chosen]), self._styles.looks(**style)
-        return scores.pairs("The columns, pair by pair", values, self._short_names(chosen), looks)
+        values, row_style = dense(self._dataset.values[:, chosen]), self._styles.row_style(**style)
+        return scores.pairs(
+            "The columns, pair by pair", values, self._short_names(chosen), row_style
+        )
 
     @chart
     def vif(self) -> Chart:
@@ -97,13 +99,13 @@ class ColumnPlots(Plots[PCAEvidence]):
         chosen = self._choose([x, y])
         places, titles = self._standardised(chosen)
         if by is None:
-            cloud, looks = self._cloud(places), self._styles.looks(color)
-            wanted = looks.highlighted if row is None else self._styles.find(row)
+            cloud, row_style = self._cloud(places), self._styles.row_style(color)
+            wanted = row_style.highlighted if row is None else self._styles.find(row)
             # A row well off both axes, but no outlier, shows the turn best.
-            offsets = np.abs(cloud.scores[looks.shown]).prod(axis=1)
-            clearest = looks.shown[np.argsort(offsets)[int(0.98 * len(offsets))]]
+            offsets = np.abs(cloud.scores[row_style.shown]).prod(axis=1)
+            clearest = row_style.shown[np.argsort(offsets)[int(0.98 * len(offsets))]]
             traced = int(wanted[0] if len(wanted) else clearest)
-            return geometry.rotation(cloud, titles, looks, traced, regression)
+            return geometry.rotation(cloud, titles, row_style, traced, regression)
         clouds = {
             level.name: (self._cloud(places, rows), rows)
             for level, rows in self._styles.grouping(by).members()
@@ -113,8 +115,8 @@ class ColumnPlots(Plots[PCAEvidence]):
             raise InputError(
                 f"{option('by', by)} must give 1 to {_MOST_PANELS} groups of 3 rows or more."
             )
-        looks = self._styles.looks(by if color is None else color)
-        return geometry.by_group(clouds, titles, looks, regression)
+        row_style = self._styles.row_style(by if color is None else color)
+        return geometry.by_group(clouds, titles, row_style, regression)
 
     @chart
     def cloud(
@@ -128,8 +130,8 @@ class ColumnPlots(Plots[PCAEvidence]):
     ) -> Chart:
         """Three columns in 3-D, with the plane of their first two components."""
         places, titles = self._standardised(self._choose([x, y, z]))
-        looks = self._styles.looks(color, None, highlight)
-        return geometry.solid(self._cloud(places), titles, looks)
+        row_style = self._styles.row_style(color, None, highlight)
+        return geometry.solid(self._cloud(places), titles, row_style)
 
     @property
     def _names(self) -> Sequence[str]:

@@ -11,7 +11,7 @@ from eigenlens.analyses.pca.comparisons import Comparisons
 from eigenlens.analyses.pca.components import Components, flip_signs
 from eigenlens.analyses.pca.outlying import Outlying, outlying_rows
 from eigenlens.arrays import Array, Indices, dense, sample_rows, standardise
-from eigenlens.charts.columns import take_turns
+from eigenlens.charts.columns import interleave
 from eigenlens.checks import (
     bootstrap,
     chance,
@@ -105,7 +105,7 @@ class PCAEvidence(Evidence):
     @cached_property
     def leading_columns(self) -> Indices:
         """All columns: the closest to each component in turn, then the next closest, and so on."""
-        return take_turns(self.components.correlations(np.arange(self.drawn)).T)
+        return interleave(self.components.correlations(np.arange(self.drawn)).T)
 
     def score_columns(self, chosen: Indices) -> Array:
         """Every row's scores on these of `components` (from 0), whether or not they were kept."""

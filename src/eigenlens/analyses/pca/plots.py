@@ -68,13 +68,13 @@ class PCAPlots(ColumnPlots):
             extra = None if plane.extra is None else plane.extra / spreads
             plane = replace(plane, places=plane.places / spreads, extra=extra)
             directions = components.correlations(chosen)
-        looks = self._styles.looks(**style)
+        row_style = self._styles.row_style(**style)
         return scores.biplot(
             self._title(chosen),
             plane,
             directions,
             self._names,
-            looks.close_up(plane.places) if close_up else looks,
+            row_style.close_up(plane.places) if close_up else row_style,
             scaling=scaling,
             ellipses=ellipses,
             arrows=arrows,
@@ -92,8 +92,8 @@ class PCAPlots(ColumnPlots):
     ) -> Chart:
         """The rows on two components, or on three."""
         chosen = self._components([x, y] if z is None else [x, y, z])
-        looks = self._styles.looks(**style)
-        return scores.scatter(self._title(chosen), self._plane(chosen), looks, ellipses)
+        row_style = self._styles.row_style(**style)
+        return scores.scatter(self._title(chosen), self._plane(chosen), row_style, ellipses)
 
     @chart
     def score_pairs(self, components: Sequence[int] | None = None, **style: Unpack[Style]) -> Chart:
@@ -102,9 +102,9 @@ class PCAPlots(ColumnPlots):
         plane = self._plane(self._components(as_list(components) or range(1, count + 1)))
         if len(plane.titles) < 2:
             raise InputError("Pairs need at least two components.")
-        looks = self._styles.looks(**style)
+        row_style = self._styles.row_style(**style)
         title = "The components, pair by pair"
-        return scores.pairs(title, plane.places, plane.titles, looks)
+        return scores.pairs(title, plane.places, plane.titles, row_style)
 
     @chart
     def circle(self, x: int = 1, y: int = 2) -> Chart:
@@ -162,11 +162,11 @@ class PCAPlots(ColumnPlots):
     @chart
     def waterfall(self, row: str | int | None = None, component: int = 1) -> Chart:
         """One row's score, column by column. By default a highlighted row, else the farthest."""
-        chosen, looks = self._components([component]), self._styles.looks()
-        wanted = looks.highlighted if row is None else self._styles.find(row)
+        chosen, row_style = self._components([component]), self._styles.row_style()
+        wanted = row_style.highlighted if row is None else self._styles.find(row)
         if not len(wanted):
-            wanted = looks.shown[
-                [np.abs(self._evidence.score_columns(chosen)[looks.shown]).argmax()]
+            wanted = row_style.shown[
+                [np.abs(self._evidence.score_columns(chosen)[row_style.shown]).argmax()]
             ]
         values = self._evidence.standardise(self._dataset.filled[wanted[:1]])[0]
         terms = values * self._evidence.components.weights[chosen[0]]
@@ -178,8 +178,8 @@ class PCAPlots(ColumnPlots):
     @chart
     def outliers(self, **style: Unpack[Style]) -> Chart:
         """Hotelling's T² against the residual Q, with their limits."""
-        looks = self._styles.looks(**style)
-        return evidence.outliers(self._evidence.outliers, looks)
+        row_style = self._styles.row_style(**style)
+        return evidence.outliers(self._evidence.outliers, row_style)
 
     @chart
     def target(self) -> Chart:

@@ -122,7 +122,7 @@ def _biplots(source: PCASource, found: PCAEvidence) -> Exhibit:
         )
         for x, y in combinations(source.evidence.shown.tolist(), 2)
     ]
-    if (looks := views[0].chart.looks) and looks.far:
+    if (row_style := views[0].chart.row_style) and row_style.far:
         whole = source.plots.biplot().chart
         views.insert(1, replace(views[0], chart=whole, label="1 and 2, with far rows"))
     if len(source.evidence.shown) > 2:
@@ -192,7 +192,7 @@ def _first_loadings(found: PCAEvidence) -> str:
 
 def _waterfall(source: PCASource) -> Exhibit:
     chart = source.plots.waterfall().chart
-    chosen = len(source.styles.looks().highlighted)
+    chosen = len(source.styles.row_style().highlighted)
     which = (
         "a highlighted row"
         if chosen

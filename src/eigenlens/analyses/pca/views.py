@@ -45,9 +45,9 @@ def component_views(source: PCASource) -> Iterator[View]:
         numbers = finding.evidence["components"]
         chart = source.plots._loadings(np.array(numbers) - 1, shown.columns)
         if shown.rows:
-            looks, at = thinned(source.styles.looks(), shown.rows), numbers[0] - 1
-            ends = strip(found.scores[:, at], f"Scores on PC{at + 1}", looks, shown.rows)
-            chart = replace(chart, panels=[*chart.panels, ends], across=1, looks=looks)
+            row_style, at = thinned(source.styles.row_style(), shown.rows), numbers[0] - 1
+            ends = strip(found.scores[:, at], f"Scores on PC{at + 1}", row_style, shown.rows)
+            chart = replace(chart, panels=[*chart.panels, ends], across=1, row_style=row_style)
         chart = replace(chart, title=f"What makes {shown.view}")
         squares = found.components.loadings[numbers[0] - 1] ** 2
         leading = found.components.leading(numbers[0] - 1)
@@ -74,17 +74,19 @@ def outlier_views(source: PCASource) -> Iterator[View]:
     for finding, shown in claims(source.findings, "outliers"):
         if "median" in finding.evidence:
             values = dense(found.dataset.values[:, [names.index(x) for x in shown.columns]]).T
-            looks = thinned(source.styles.looks(), np.nanargmax(values, axis=1).tolist())
-            panels = [strip(x, name, looks) for x, name in zip(values, shown.columns, strict=True)]
+            row_style = thinned(source.styles.row_style(), np.nanargmax(values, axis=1).tolist())
+            panels = [
+                strip(x, name, row_style) for x, name in zip(values, shown.columns, strict=True)
+            ]
             median = readable(finding.evidence["median"])
             shows = f"Half the rows have a {quoted(shown.columns[0])} of {median} or less."
-            chart = Chart("Columns with long tails", panels, 1, looks.note, looks)
+            chart = Chart("Columns with long tails", panels, 1, row_style.note, row_style)
             yield View(chart, READINGS["tails"], shows, shown.view)
         elif "angle" in finding.evidence:
-            looks = thinned(source.styles.looks(), shown.rows)
+            row_style = thinned(source.styles.row_style(), shown.rows)
             along = found.scores[:, finding.evidence["component"] - 1]
-            panels = [strip(along, f"Scores on {shown.view}", looks, shown.rows[:5])]
-            chart = Chart(f"The rows that steer {shown.view}", panels, 1, looks.note, looks)
+            panels = [strip(along, f"Scores on {shown.view}", row_style, shown.rows[:5])]
+            chart = Chart(f"The rows that steer {shown.view}", panels, 1, row_style.note, row_style)
             shows = f"{percent(finding.evidence['share'])} of its variance is theirs."
             yield View(chart, READINGS["steered"], shows, shown.view)
 
@@ -105,14 +107,14 @@ def comparison_views(
         chosen = [each - 1 for each in finding.evidence["components"]]
         names = [f"{found.prefix}{at + 1}" for at in chosen]
         along = [for_every_row(found.scores[:, at], np.nan) for at in chosen]
-        looks = styles.looks(column).within(rows)
+        row_style = styles.row_style(column).within(rows)
         if column in found.measures:
             values = np.column_stack([*along, for_every_row(found.values_of(column), np.nan)])
             chart = scores.pairs(
-                f"{quoted(column)} against {names[0]}", values, [*names, column], looks
+                f"{quoted(column)} against {names[0]}", values, [*names, column], row_style
             )
             shows = f"Their correlation is {number(found.correlations[column][chosen[0]])}."
-            yield View(chart, READINGS["pairs"], shows, shown.view, looks.colouring)
+            yield View(chart, READINGS["pairs"], shows, shown.view, row_style.colouring)
             continue
         (category, codes), places = found.dataset.groups[column], found.groups[column]
         named = [category.levels.index(level) for level in shown.columns]
@@ -120,14 +122,21 @@ def comparison_views(
         drawn = drawn[np.argsort(-places.centres[drawn, chosen[0]], kind="stable")]
         lines = np.full(len(category.levels) + 1, -1)  # the last is for rows with no level
         lines[drawn] = np.arange(len(drawn))
-        levels, looks = [category.levels[each] for each in drawn], thinned(looks)
+        levels, row_style = [category.levels[each] for each in drawn], thinned(row_style)
         panels = [
             strips(
-                x, name, looks, for_every_row(lines[codes], -1), levels, places.centres[drawn, at]
+                x,
+                name,
+                row_style,
+                for_every_row(lines[codes], -1),
+                levels,
+                places.centres[drawn, at],
             )
             for x, name, at in zip(along, names, chosen, strict=True)
         ]
         some = f"{len(drawn)} of {len(category.levels):,} groups. " * (len(drawn) < len(lines) - 1)
-        chart = Chart(f"The groups of {quoted(column)}", panels, 1, some + looks.note, looks)
+        chart = Chart(
+            f"The groups of {quoted(column)}", panels, 1, some + row_style.note, row_style
+        )
         shows = f"{percent(places.eta2[chosen[0]])} of {names[0]}'s variance lies between them."
-        yield View(chart, READINGS["strips"], shows, shown.view, looks.colouring)
+        yield View(chart, READINGS["strips"], shows, shown.view, row_style.colouring)

@@ -71,7 +71,7 @@ def save_chart(chart: Chart, target: Path | IO[bytes], kind: str, dpi: int) -> N
 
 def new_figure(chart: Chart, dpi: int | None = None) -> Figure:
     entries = legend_entries(chart)
-    beside = chart.looks is not None and len(entries) > len(chart.keys)
+    beside = chart.row_style is not None and len(entries) > len(chart.keys)
     width, height = _grid_size(chart)
     legend_width = max((text_width(label) + 40 for _, label in entries), default=0)
     per_line = max(1, int(width // (legend_width or 1)))
@@ -146,7 +146,7 @@ def _paint_panels(chart: Chart, axes: list[Any]) -> None:
         _frame(each, panel)
         before = set(each.get_children())
         for mark in panel.marks:
-            paint_mark(each, mark, chart.looks)
+            paint_mark(each, mark, chart.row_style)
         for artist in set(each.get_children()) - before:
             artist.set_in_layout(False)  # marks lie within the axes, so need not be measured
     add_colour_bar(chart, axes)

@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 from eigenlens.charts import palette
 from eigenlens.charts.chart import Chart
 from eigenlens.charts.image.marks import LITERAL, MARKERS, line_style, ramp
-from eigenlens.charts.looks import Gradient, Groups
 from eigenlens.charts.marks import Area, Bars, Cells, Line, Points
+from eigenlens.charts.row_style import Gradient, Groups
 from eigenlens.charts.text import short_names, shorten
 
 _BAR_LABEL_WIDTH = 20
@@ -21,12 +21,12 @@ _BAR_LABEL_WIDTH = 20
 
 def legend_entries(chart: Chart) -> list[tuple[Artist, str]]:
     entries: list[tuple[Artist, str]] = []
-    looks = chart.looks
-    if looks and isinstance(looks.colouring, Groups):
-        plain = palette.SYMBOLS[0] if looks.shaping else None
-        entries += _group_entries(looks.colouring, symbol=plain)
-    if looks and looks.shaping:
-        entries += _group_entries(looks.shaping, colour=palette.MUTED)
+    row_style = chart.row_style
+    if row_style and isinstance(row_style.colouring, Groups):
+        plain = palette.SYMBOLS[0] if row_style.shaping else None
+        entries += _group_entries(row_style.colouring, symbol=plain)
+    if row_style and row_style.shaping:
+        entries += _group_entries(row_style.shaping, colour=palette.MUTED)
     if entries and chart.keys:
         entries.append((Patch(visible=False), ""))
     for mark in chart.keys:
@@ -53,7 +53,7 @@ def add_legend(owner: Any, entries: list[tuple[Artist, str]], **placement: Any) 
 
 
 def add_colour_bar(chart: Chart, axes: list[Any]) -> None:
-    colouring = chart.looks.colouring if chart.looks else None
+    colouring = chart.row_style.colouring if chart.row_style else None
     cells = next((mark for mark in chart.marks if isinstance(mark, Cells)), None)
     if cells:
         label, limits, colours = cells.label, (-cells.reach, cells.reach), ramp(palette.DIVERGING)

@@ -10,9 +10,9 @@ from matplotlib.patheffects import withStroke
 
 from eigenlens.arrays import Mask
 from eigenlens.charts import palette
-from eigenlens.charts.looks import Gradient, Groups, Looks
 from eigenlens.charts.marks import Area, Arrows, Bars, Cells, Line, Mark, Points
 from eigenlens.charts.placing import Placed
+from eigenlens.charts.row_style import Gradient, Groups, RowStyle
 from eigenlens.charts.text import FONT_SIZE, number
 
 POINTS_PER_PIXEL = 0.75
@@ -26,11 +26,11 @@ def ramp(colours: tuple[str, ...]) -> Colormap:
     return LinearSegmentedColormap.from_list("ramp", colours).with_extremes(bad=palette.QUIET)
 
 
-def paint_mark(axes: Any, mark: Mark, looks: Looks | None) -> None:
+def paint_mark(axes: Any, mark: Mark, row_style: RowStyle | None) -> None:
     """Paint anything but Labels, which wait until the size of the axes is known."""
     match mark:
-        case Points() if mark.rows is not None and looks:
-            _paint_rows(axes, mark, looks)
+        case Points() if mark.rows is not None and row_style:
+            _paint_rows(axes, mark, row_style)
         case Points():
             axes.scatter(*mark.at.T, s=30, color=mark.colour, linewidths=0, zorder=4)
         case Line():
@@ -79,12 +79,12 @@ def paint_label(axes: Any, label: Placed) -> None:
     ).set_in_layout(False)
 
 
-def _paint_rows(axes: Any, mark: Points, looks: Looks) -> None:
+def _paint_rows(axes: Any, mark: Points, row_style: RowStyle) -> None:
     assert mark.rows is not None
     size, opacity = palette.dot_style(len(mark.rows), mark.small)
     style: dict[str, Any] = {"depthshade": False} if mark.at.shape[1] == 3 else {}
     style |= {"zorder": 2, "rasterized": len(mark.rows) > _MOST_VECTOR_DOTS}
-    for chosen, symbol, colour in _batches(mark, looks):
+    for chosen, symbol, colour in _batches(mark, row_style):
         axes.scatter(
             *mark.at[chosen].T,
             s=(size * POINTS_PER_PIXEL * (1 if symbol == "circle" else palette.SYMBOL_GROWTH)) ** 2,
@@ -94,16 +94,16 @@ def _paint_rows(axes: Any, mark: Points, looks: Looks) -> None:
             linewidths=0,
             **style,
         )
-    if (ringed := np.isin(mark.rows, looks.highlighted)).any():
+    if (ringed := np.isin(mark.rows, row_style.highlighted)).any():
         style |= {"zorder": 5, "facecolors": "none", "edgecolors": palette.INK}
         axes.scatter(*mark.at[ringed].T, s=((size + 5) * POINTS_PER_PIXEL) ** 2, **style)
 
 
-def _batches(mark: Points, looks: Looks) -> Iterator[tuple[Mask, str, Any]]:
+def _batches(mark: Points, row_style: RowStyle) -> Iterator[tuple[Mask, str, Any]]:
     """The rows that share a symbol and a group, the largest first so that none is buried."""
-    colouring, nothing = looks.colouring, np.zeros(len(mark.at), dtype=int)
+    colouring, nothing = row_style.colouring, np.zeros(len(mark.at), dtype=int)
     groups = colouring.codes[mark.rows] if isinstance(colouring, Groups) else nothing
-    shapes = looks.shaping.codes[mark.rows] if looks.shaping else nothing
+    shapes = row_style.shaping.codes[mark.rows] if row_style.shaping else nothing
     batches = groups * len(palette.SYMBOLS) + shapes
     sizes = np.bincount(batches)
     for batch in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
@@ -115,7 +115,11 @@ def _batches(mark: Points, looks: Looks) -> Iterator[tuple[Mask, str, Any]]:
         elif isinstance(colouring, Gradient):
             shares = np.interp(colouring.values[mark.rows][chosen], colouring.limits, (0, 1))
             colour = ramp(palette.SEQUENTIAL)(shares)
-        yield chosen, looks.shaping.levels[shape].symbol if looks.shaping else symbol, colour
+        yield (
+            chosen,
+            row_style.shaping.levels[shape].symbol if row_style.shaping else symbol,
+            colour,
+        )
 
 
 def _paint_bars(axes: Any, mark: Bars) -> None:

@@ -52,7 +52,7 @@ def build_report(contents: Contents, capacity: Capacity = FILE) -> Report:
     styles = Styles(evidence, contents.row_count, capacity.rows, interactive=True)
     notes = record.shareable_notes(dataset, contents.notes)
     findings = ranked([*from_notes(notes), *contents.findings])
-    first, packer = opening(findings), Packer(styles.looks().shown)
+    first, packer = opening(findings), Packer(styles.row_style().shown)
     # The opening leaves out advice, so a finding that has some is given whole in its section.
     said = {each.text for each in first if not each.advice}
     chapters = [(part, chapter) for part in contents.parts for chapter in part.chapters]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Array, Indices, dense, is_sparse
-from eigenlens.charts.looks import Gradient, Groups
+from eigenlens.charts.row_style import Gradient, Groups
 from eigenlens.parallel import chunks
 from eigenlens.report.block import Block, Stored, rounded
 from eigenlens.report.packing import Packer
@@ -32,7 +32,7 @@ class Columns:
     def __init__(self, styles: Styles, packer: Packer, held: Indices, capacity: int) -> None:
         self._styles, self._block, self._held, self._capacity = styles, packer.block, held, capacity
         self._dataset = dataset = styles.dataset
-        self._shown = styles.looks().shown
+        self._shown = styles.row_style().shown
         count = len(dataset.columns)
         self._leading = styles.projection.leading_columns if styles.projection else np.arange(count)
         self._sources = np.array(dataset.recipe.inputs, object)[dataset.recipe.sources]

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Array, Indices, standardise
-from eigenlens.charts.looks import Groups
+from eigenlens.charts.row_style import Groups
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.notes import counted
@@ -23,8 +23,8 @@ _SAMPLE = 2000
 
 def page_rows(styles: Styles, packer: Packer, capacity: int) -> Rows:
     """`packer` holds the charts already, and is filled up to `capacity` bytes."""
-    dataset, looks, block = styles.dataset, styles.looks(), packer.block
-    shown = looks.shown
+    dataset, row_style, block = styles.dataset, styles.row_style(), packer.block
+    shown = row_style.shown
     extra = dataset.extra.rows if len(dataset.extra_rows) else np.arange(0)
     held = np.r_[dataset.rows[shown], extra]
     label = _texts(dataset, dataset.parts.label, held, packer, (capacity - block.size) // 2)
@@ -46,8 +46,8 @@ def page_rows(styles: Styles, packer: Packer, capacity: int) -> Rows:
     columns.add_measures()
     return Rows(
         analysed=len(shown),
-        total=looks.count,
-        absent=_absent(dataset, len(held), looks.count - len(shown)),
+        total=row_style.count,
+        absent=_absent(dataset, len(held), row_style.count - len(shown)),
         numbers=block.numbers(np.r_[dataset.numbers[shown], extra + 1]),
         positions=block.numbers(shown),
         label=label,
@@ -59,9 +59,9 @@ def page_rows(styles: Styles, packer: Packer, capacity: int) -> Rows:
         components=components,
         neighbours=neighbours,
         neighbours_note=neighbours_note,
-        highlighted=packer.held(looks.highlighted),
+        highlighted=packer.held(row_style.highlighted),
         colourings=colourings,
-        colouring=looks.colouring.name if looks.colouring else None,
+        colouring=row_style.colouring.name if row_style.colouring else None,
         levels=packed_levels,
         level=sizes.index(len(clusters.levels or ())) if clusters and sizes else 0,
         clustered=bool(clusters and clusters.usual),
@@ -106,7 +106,9 @@ def _neighbours(styles: Styles, shown: Indices, packer: Packer) -> tuple[Stored 
     axes = space.basis.axes
     where = "all the analysed columns" if axes is None else f"the first {len(axes)} components"
     note = f"By {how or space.graph.metric} distance" + f" over {where}" * (how != "the given")
-    among = " Only those in this file's sample are listed." * (len(shown) < styles.looks().count)
+    among = " Only those in this file's sample are listed." * (
+        len(shown) < styles.row_style().count
+    )
     nearest = packer.held(nearest_rows(space.graph)[shown])
     return packer.block.numbers(nearest), f"{note}.{among} Lines join them on charts."
 

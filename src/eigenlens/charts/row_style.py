@@ -1,4 +1,4 @@
-"""How rows look: which are drawn, and their colours, shapes and names."""
+"""How a chart draws rows: the colourings, and the sample."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -93,7 +93,9 @@ class Gradient:
 
 
 @dataclass(frozen=True, eq=False)
-class Looks:
+class RowStyle:
+    """Which rows a chart draws, and their colours, shapes and names."""
+
     count: int  # of all rows
     shown: Indices  # ascending
     names: Callable[[Indices], list[str]]
@@ -108,7 +110,7 @@ class Looks:
     interactive: bool = False  # for a page, which draws many dots quickly and selects among them
     with_far: Indices | None = None  # `shown` and the far rows, which a page pins to the edge
 
-    def at_most(self, most: int, others: Sequence[Groups] = ()) -> "Looks":
+    def at_most(self, most: int, others: Sequence[Groups] = ()) -> "RowStyle":
         """A random sample that keeps highlighted rows, outliers and some of every group."""
         if len(self.shown) <= max(most, _MOST_IN_EVERY_PANEL * self.interactive):
             return self
@@ -125,7 +127,7 @@ class Looks:
         drawn = rest[sample_rows(len(rest), max(most - len(needed), 0), self.seed)]
         return replace(self, shown=np.union1d(needed, drawn), with_far=None)
 
-    def close_up(self, places: Array) -> "Looks":
+    def close_up(self, places: Array) -> "RowStyle":
         """Without the few far rows, if they would shrink all the others to a blot."""
         if len(self.shown) * _FAR_SHARE < 1:
             return self
@@ -160,11 +162,11 @@ class Looks:
             close_up if self.far else "",
         )
 
-    def including(self, rows: Indices) -> "Looks":
+    def including(self, rows: Indices) -> "RowStyle":
         lacking = np.setdiff1d(rows, self.shown, assume_unique=True)
         return replace(self, shown=np.sort(np.concatenate([self.shown, lacking])))
 
-    def within(self, rows: Indices) -> "Looks":
+    def within(self, rows: Indices) -> "RowStyle":
         """For a method that placed only these rows."""
         if len(rows) == self.count:
             return self
