@@ -171,6 +171,15 @@ def load_whole(code: Emitter) -> Any:
     return [code.builder.sitofp(words, _VECTOR)]
 
 
+@operation(lambda array, at: types.none)
+def prefetch(code: Emitter) -> None:
+    """Ask for the cache line at a flat offset, which may lie past the array's end."""
+    address = code.address(0, code.number(1), ir.IntType(8))
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(code.builder.module, kind, "llvm.prefetch.p0")
+    code.builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, soon, as data
+
+
 @operation(lambda array, at, lanes: types.none)
 def store(code: Emitter) -> None:
     for i, vector in enumerate(code.vectors(2)):

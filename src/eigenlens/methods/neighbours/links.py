@@ -9,13 +9,10 @@ import threading
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.methods.compiled.kernel import helper, kernel
-from eigenlens.methods.compiled.lanes import Emitter, operation
+from eigenlens.methods.compiled.lanes import prefetch
 from eigenlens.methods.neighbours.codes import BEYOND, Codes
 from eigenlens.methods.neighbours.shortlists import (
     RUN,
@@ -67,18 +64,10 @@ def _link_back(ranked: Indices, links: Indices, degrees: Indices) -> None:
                 degrees[other] += 1
 
 
-@operation(lambda array, at: types.none)
-def _prefetch(code: Emitter) -> None:
-    address, number = code.address(0, code.number(1), ir.IntType(8)), ir.IntType(32)
-    kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-    function = cgutils.get_or_insert_function(code.builder.module, kind, "llvm.prefetch.p0")
-    code.builder.call(function, [address, number(0), number(3), number(1)])  # to read, soon, data
-
-
 @helper
 def _fetch_row(cells: Indices, row: Any) -> None:
     for at in range(row * cells.shape[1], (row + 1) * cells.shape[1], _CELLS_PER_LINE):
-        _prefetch(cells, at)
+        prefetch(cells, at)
 
 
 @helper

@@ -22,7 +22,7 @@ class TreeLayout:
     def __init__(self, start: Array, graph: Graph, counts: Array, tolerance: float) -> None:
         count, dimensions = start.shape
         width, blocks = row_width(dimensions), len(graph.starts) - 1
-        places = aligned((2 * count - 1, width))
+        places = aligned((blocks * LANES, width))
         places[:count, :dimensions] = start[graph.order]
         self._graph, self._axes = graph, tuple(range(dimensions))
         self._tolerance = float(tolerance)
@@ -43,7 +43,7 @@ class TreeLayout:
             rows=float(counts.sum(dtype=np.float64)),
         )
         self.points, self.velocity = places[:count], velocity[:count]
-        self.masses = np.repeat(self._tree.masses[:count, None], width, axis=1)
+        self.masses = np.repeat(self._tree.counts[:count, None], width, axis=1)
 
     def advance(self, steps: Array) -> int:
         groups = rebuild(self._tree, self._axes)
@@ -76,11 +76,11 @@ class TreeLayout:
         self.advance(np.zeros((1, 3), np.float32))  # sums the kernel, and moves nothing
         self.velocity[:] = velocity
         graph, rows, tree = self._graph, self._state.rows, self._tree
-        masses = tree.masses if rows > len(self.points) else None
+        masses = tree.counts if rows > len(self.points) else None
         parts = chunks(self._blocks, _BLOCKS_AT_ONCE)
-        between = sum(map_threads(lambda part: log_ratio(graph, part, tree.places, masses), parts))
+        between = sum(map_threads(lambda part: log_ratio(graph, part, tree.points, masses), parts))
         repeated = np.flatnonzero(graph.own)
-        own, copies = graph.own[repeated], tree.masses[repeated]
+        own, copies = graph.own[repeated], tree.counts[repeated]
         within = float((copies * own * np.log(own / (copies - 1))).sum())
         kernel_sum = self._state.sums.sum() - rows
         return (between + within) / rows + math.log(kernel_sum / rows)

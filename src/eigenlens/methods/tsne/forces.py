@@ -13,6 +13,7 @@ from eigenlens.methods.compiled.lanes import (
     full,
     load,
     load_whole,
+    prefetch,
     put_rows,
     reciprocal,
     repeat_row,
@@ -23,12 +24,13 @@ from eigenlens.methods.compiled.lanes import (
 from eigenlens.methods.compiled.team import Tasks, claim, stop_at
 from eigenlens.methods.tsne import descent
 from eigenlens.methods.tsne.graph import Graph
-from eigenlens.methods.tsne.tree import Sources, Tree, refit_node
+from eigenlens.methods.tsne.tree import Sources, Tree, copy_points, refit_node
 
 REFIT, ATTRACT, REPEL, MOVE = range(4)
 
 _TASKS_AT_ONCE = 2000  # then back to Python, which hears Ctrl-C
 _MOST_BROKEN = 0.02  # nodes for each point, before the tree is built again
+_EDGES_AHEAD = 32 * LANES
 _SINGLE = (0,)
 _step = helper(descent.step)
 
@@ -47,6 +49,7 @@ class State(NamedTuple):
 @helper
 def _refit(tree: Tree, axes: tuple[int, ...]) -> int:
     """Move each node to its children's centre of mass. Returns how many have come apart."""
+    copy_points(tree, axes)
     broken = 0
     for node in range(np.uint64(len(tree.groups) - 1), np.uint64(len(tree.masses))):
         refit_node(tree, node, axes)
@@ -63,6 +66,7 @@ def _attract(
         own = take_rows(places, state.everyone, point, axes)
         pull, stiffness = full(0, axes), full(0, _SINGLE)
         for at in range(graph.starts[block] * LANES, graph.starts[block + 1] * LANES, LANES):
+            prefetch(graph.edges, at + _EDGES_AHEAD)
             offset = own - take_rows(places, graph.edges, at, axes, graph.mask)
             word = load_whole(graph.edges, at)
             spring = word * word * reciprocal(add_squares(1, offset))
@@ -81,7 +85,7 @@ def _repel(
     for group in range(first, end):
         last = tree.groups[group + 1]
         for at in range(tree.groups[group], last, LANES):
-            own = take_rows(tree.places, tree.members, at, axes)
+            own = take_rows(tree.places, state.everyone, at, axes)
             force, sums = full(0, axes), full(0, _SINGLE)
             for entry in range(sources.spans[group, 0], sources.spans[group, 1]):
                 node = sources.nodes[entry]
@@ -92,7 +96,7 @@ def _repel(
                 sums += weight
                 force += weight * similarity * offset
             put_rows(state.along_curve, state.everyone, at, force, last - at)
-            kernel_sum += total(sums * take_rows(tree.masses, tree.members, at, _SINGLE), last - at)
+            kernel_sum += total(sums * load(tree.masses, at, _SINGLE), last - at)
     return kernel_sum
 
 
@@ -107,7 +111,7 @@ def _move(
     for point in range(first * LANES, end * LANES, LANES):
         push = take_rows(state.along_curve, tree.ranks, point, axes) * (state.rows / kernel_sum)
         put_rows(state.push, state.everyone, point, push, len(tree.groups) - 1 - point)
-    places = tree.places
+    places = tree.points
     width = LANES * places.shape[1]
     for at in range(first * width, end * width, LANES):
         move, velocity = _step(
@@ -143,7 +147,7 @@ def take_steps(
             if _refit(tree, axes) > _MOST_BROKEN * len(graph.order):
                 stop_at(counters, (step + 1) * len(tasks.needs))
         elif kind == ATTRACT:
-            _attract(graph, state, tree.places, first, end, axes)
+            _attract(graph, state, tree.points, first, end, axes)
         elif kind == REPEL:
             state.sums[task] = _repel(tree, sources, state, first, end, axes)
         else:

@@ -1,6 +1,7 @@
 """A binary tree over the map, and for each group of close points, the nodes that repel it.
 
-Nodes below `count` are the points themselves. Each later node joins two earlier ones.
+Nodes below `count` are copies of the points, in their order along a curve through the map, so
+that what is close on the map is close in memory. Each later node joins two earlier ones.
 """
 
 import functools
@@ -10,7 +11,7 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.methods.compiled.kernel import helper, kernel
-from eigenlens.methods.compiled.lanes import LANES
+from eigenlens.methods.compiled.lanes import LANES, aligned
 from eigenlens.methods.compiled.team import SPARE, Tasks, claim, fetch_add
 
 _GROUP = 48  # at most this many points share one walk
@@ -22,6 +23,8 @@ _ONE = np.float32(1)
 
 
 class Tree(NamedTuple):
+    points: Array  # (a multiple of 16, row width), in the graph's order
+    counts: Array  # their masses
     places: Array  # (nodes, row width): of the points, then the centres of mass
     masses: Array  # (nodes,)
     variances: Array  # (nodes,), the mean square distance from the centre
@@ -29,23 +32,25 @@ class Tree(NamedTuple):
     limits: Array  # (nodes,), a variance beyond which the node has come apart
     children: Indices  # (nodes, 2)
     shares: Array  # (nodes,), of a node's mass that its second child holds
-    members: Indices  # the points along the curve, then 16 more to read past the end
+    members: Indices  # the points along the curve
     ranks: Indices  # where each point is among the members, and 16 more
     groups: Indices  # (points + 1,), where in `members` each group begins
 
     @classmethod
-    def over(cls, places: Array, masses: Array) -> "Tree":
-        count, nodes = len(masses), 2 * len(masses) - 1
-        variances, spreads, limits, shares = np.zeros((4, nodes), np.float32)
+    def over(cls, points: Array, counts: Array) -> "Tree":
+        count, nodes = len(counts), 2 * len(counts) - 1
+        masses, variances, spreads, limits, shares = np.zeros((5, nodes), np.float32)
         return cls(
-            places=places,
-            masses=np.concatenate([masses, np.zeros(count - 1, np.float32)]),
+            points=points,
+            counts=np.pad(counts, (0, len(points) - count), constant_values=1),
+            places=aligned((nodes, points.shape[1])),
+            masses=masses,
             variances=variances,
             spreads=spreads,
             limits=limits,
             children=np.zeros((nodes, 2), np.uint32),
             shares=shares,
-            members=np.zeros(count + LANES, np.uint32),
+            members=np.zeros(count, np.uint32),
             ranks=np.zeros(count + LANES, np.uint32),
             groups=np.zeros(count + 1, np.int64),
         )
@@ -81,7 +86,7 @@ def _spread_bits(bits: int, dimensions: int) -> Indices:
 def rebuild(tree: Tree, axes: tuple[int, ...]) -> int:
     """Sort the points along a Z curve, and split it where cells end. Returns the groups' number."""
     count = len(tree.groups) - 1
-    places = tree.places[:count]
+    places = tree.points[:count]
     low, high = places.min(), places.max()
     index_bits = count.bit_length()
     bits = min(_BITS, index_bits // len(axes) + 6, (62 - index_bits) // len(axes))
@@ -92,6 +97,13 @@ def rebuild(tree: Tree, axes: tuple[int, ...]) -> int:
     keys.sort()
     tree.members[:count] = keys & (1 << index_bits) - 1
     return _join(tree, keys, np.empty((65, 3), np.int64), axes)
+
+
+@helper
+def copy_points(tree: Tree, axes: tuple[int, ...]) -> None:
+    for at in range(np.uint64(len(tree.members))):
+        for axis in range(len(axes)):
+            tree.places[at, axis] = tree.points[tree.members[at], axis]
 
 
 @helper
@@ -117,10 +129,11 @@ def _join(tree: Tree, keys: Indices, stack: Indices, axes: tuple[int, ...]) -> i
     """
     count = len(keys)
     depth, parent = 0, count
+    copy_points(tree, axes)
     for at in range(count):
-        node: Any = np.int64(tree.members[at])
-        first = at
-        tree.ranks[node] = at
+        tree.ranks[tree.members[at]], tree.masses[at] = at, tree.counts[tree.members[at]]
+    for at in range(count):
+        node = first = at
         gap = keys[at] ^ keys[at + 1] if at + 1 < count else 2**62
         while depth > 0 and stack[depth - 1, 2] < gap:
             depth -= 1
@@ -186,9 +199,9 @@ def _walk(tree: Tree, group: int, ratio: Any, walk: Walk, axes: tuple[int, ...])
     centre to the group's box.
     """
     for axis in range(len(axes)):
-        low = high = tree.places[tree.members[tree.groups[group]], axis]
+        low = high = tree.places[tree.groups[group], axis]
         for member in range(tree.groups[group], tree.groups[group + 1]):
-            value = tree.places[tree.members[member], axis]
+            value = tree.places[member, axis]
             low, high = min(low, value), max(high, value)
         walk.box[axis] = np.float32(0.5) * (low + high)
         walk.box[4 + axis] = np.float32(0.5) * (high - low)
