@@ -239,6 +239,7 @@ def test_one_column_of_decimal_commas_is_not_split_in_two(tmp_path):
         ("cp1250", "délka,šířka,výška"),
         ("cp1252", "Area (m²),Price (€),Temp (°C)"),
         ("cp932", "長さ,幅,高さ"),
+        ("big5", "長度,寬度,高度"),
         ("gbk", "长度,宽度,高度"),
     ],
 )

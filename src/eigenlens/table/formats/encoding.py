@@ -10,9 +10,10 @@ from eigenlens.errors import InputError, option
 from eigenlens.notes import Note
 from eigenlens.table.cells import quoted
 
-# What spreadsheets save. With Big5 or cp949 among them, °C is taken for Chinese or Korean.
+# What spreadsheets save. With cp949 in place of euc_kr, °C is taken for Korean.
 _COMMON = "utf-8 utf-8-sig utf-16 cp932 gb18030 euc_kr".split()  # noqa: SIM905
 _COMMON += [f"cp{page}" for page in range(1250, 1257)]
+_FOR_WHOLE_WORDS = ["big5", "cp874", "koi8-r"]  # they would claim a lone ° or é
 _WESTERN = "Windows-1252"  # the commonest, so it wins a near tie
 _LEAST_CONFIDENCE = 0.003  # chardet's scores for a few words are this small
 _BETWEEN_CELLS = re.compile(rb'[,;\t\r\n"]+')
@@ -71,14 +72,16 @@ def _detect(cells: list[bytes], name: str) -> str:
     from chardet import detect_all
 
     sample = b"\n".join([*cells, b""])
-    ranking = detect_all(sample, ignore_threshold=True, include_encodings=_COMMON)
+    has_words = bool(re.search(rb"[\x80-\xff]{4}", sample))  # in another script
+    candidates = _COMMON + _FOR_WHOLE_WORDS * has_words
+    ranking = detect_all(sample, ignore_threshold=True, include_encodings=candidates)
     best = max(ranking, key=lambda each: each["confidence"] * (1 + (each["encoding"] == _WESTERN)))
     found = best["encoding"] if best["confidence"] >= _LEAST_CONFIDENCE else None
     # Any bytes are text in a code page, so a damaged UTF-8 file would pass as one.
     in_utf8 = sum(cell.decode(errors="ignore").encode() == cell for cell in cells)
     if in_utf8 > len(cells) / 10 and not (found or "").lower().startswith("utf"):
         return "utf-8"
-    if not found and re.search(rb"[\x80-\xff]{4}", sample):
+    if not found and has_words:
         raise _refusal(f"{name} is not text in a common encoding")
     return found or _WESTERN  # lone signs, such as m² and £, belong to no language
 
