@@ -164,9 +164,9 @@ def test_a_column_that_starts_constant_is_analysed(frame, split):
     assert_same_fit(el.pca(split(late, "parquet"), 2), el.pca(late, 2))
 
 
-def test_columns_may_come_in_another_order(frame, split, tmp_path):
+def test_columns_may_come_in_another_order_and_case(frame, split, tmp_path):
     paths = split(frame, "csv")
-    frame[701:].select(reversed(frame.columns)).write_csv(paths[2])
+    frame[701:].select(reversed(frame.columns)).rename(str.upper).write_csv(paths[2])
     result = el.pca(paths, 2)
     assert_same_fit(result, el.pca(frame, 2))
     result.write(tmp_path / "scores.csv")

@@ -158,7 +158,7 @@ def _with_row_numbers(table: Table, survey: Survey, options: Options) -> Table:
     closed, gaps = {}, np.diff(survey.sample.positions)
     for name in filter(table.values.positions.__contains__, table.cells.names):
         values = table.values.column(name)
-        if values[0] % 1:
+        if not float(values[0]).is_integer():
             continue
         if (counts := np.diff(values) == gaps).sum() > len(gaps) / 2:
             closed[name] = np.cumsum(np.r_[values[0], np.where(counts, 1, np.diff(values))])

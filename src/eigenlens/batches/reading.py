@@ -16,7 +16,7 @@ from eigenlens.limits import LONGEST_CELL
 from eigenlens.notes import listed
 from eigenlens.options import Reading
 from eigenlens.parallel import chunks
-from eigenlens.table.cells import RawCells, quoted
+from eigenlens.table.cells import RawCells, fold, quoted
 from eigenlens.table.formats.body import without_padding
 from eigenlens.table.formats.delimited import plan_text, split
 from eigenlens.table.formats.encoding import decode
@@ -70,22 +70,29 @@ def read_batches(
 
 
 def _aligned(cells: RawCells, names: Sequence[str]) -> RawCells:
-    """With its columns in the order of the first source's, which they must match."""
+    """With the first source's columns in their order. They must match, but for letter case."""
     if cells.block or is_sparse(cells.data):
         raise InputError(f"{cells.name} must be read on its own, as one table in this process.")
     cells = without_padding(cells, keep=(wanted := set(names)))
-    if (own := set(cells.names)) != wanted:
+    if list(cells.names) == list(names):
+        return cells
+    spelt = {fold(name): name for name in wanted.difference(cells.names)}
+    own = {name if name in wanted else spelt.get(fold(name), name): name for name in cells.names}
+    if own.keys() != wanted or len(own) < len(cells.names):
+        matched = {own.get(name) for name in names}
         lacks = [quoted(name) for name in names if name not in own]
-        adds = [quoted(name) for name in cells.names if name not in wanted]
+        adds = [quoted(name) for name in cells.names if name not in matched]
         faults = [f"lacks {listed(lacks)}"] * bool(lacks) + [f"adds {listed(adds)}"] * bool(adds)
         raise InputError(
             f"The columns of {cells.name} differ from those of the first file: it "
             f"{' and '.join(faults)}. Files that are read as one table need the same columns."
         )
-    if list(cells.names) == list(names):
-        return cells
-    data = pl.DataFrame(cells.data, list(cells.names)).select(names)
-    return replace(cells, names=names, data=data, verbatim=lambda: cells.original().select(names))
+
+    def aligned(frame: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame({name: frame[own[name]] for name in names})
+
+    data = aligned(cells.data if isinstance(cells.data, pl.DataFrame) else cells.original())
+    return replace(cells, names=names, data=data, verbatim=lambda: aligned(cells.original()))
 
 
 def _as_text(cells: RawCells, names: frozenset[str]) -> RawCells:

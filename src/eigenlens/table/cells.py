@@ -79,9 +79,12 @@ class RawCells:
         """'line 21' of a text file, 'row 20' of anything else, and of which among several."""
         if self.lines is None:
             return f"row {row + 1}"
-        file = next((path.name for start, path in reversed(self.files) if start <= row), self.name)
         place = f"{'line' if self.kind == 'text' else 'row'} {self.lines[row]}"
-        return place if file == self.name else f"{place} of {file}"
+        if len(paths := {path for _, path in self.files}) < 2:
+            return place
+        path = next(path for start, path in reversed(self.files) if start <= row)
+        is_shared = sum(each.name == path.name for each in paths) > 1
+        return f"{place} of {Path(*path.parts[-2:]) if is_shared else path.name}"
 
     def original(self) -> pl.DataFrame:
         if self.verbatim:
