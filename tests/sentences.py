@@ -59,17 +59,37 @@ def figures(text, result):
         yield said, f"{result.kmo:.2f}"
 
 
+def other_figures(text, analysis):
+    """As `figures`, for an exploration's clusters and map."""
+    for said, sizes in re.findall(r"The rows form (\d+) clusters of (.*?) rows", text):
+        true = sorted(analysis.cluster.sizes)
+        yield int(said), len(true)
+        quoted = [count(each) for each in re.findall(r"\d[\d,]*\d|\d", sizes)]
+        yield (min(quoted), max(quoted)), (true[0], true[-1])
+    if "No evidence of clusters" in text:
+        yield 1, analysis.cluster.n_clusters
+    for said in re.findall(r"lowest stability ([\d.]+)\)?;", text):
+        yield said, f"{analysis.cluster.clusters.stability.min():.2f}"
+    for said in re.findall(rf"t-SNE map keeps {SHARE}", text):
+        yield said, percent(analysis.tsne.quality.neighbours_kept.iloc[0])
+    for said in re.findall(r"trustworthiness ([\d.]+)\)", text):
+        yield said, f"{analysis.tsne.quality.trustworthiness.iloc[0]:.2f}"
+
+
 def wrong_figures(text, result):
-    return [f"{said} for {true}: {text}" for said, true in figures(text, result) if said != true]
+    pairs = [*figures(text, getattr(result, "pca", result)), *other_figures(text, result)]
+    return [f"{said} for {true}: {text}" for said, true in pairs if said != true]
 
 
 def false_advice(finding, frame, options):
     """Follows the advice: it must run, and give the figures that it quotes."""
     for name, value in re.findall(OPTION, finding.advice):
-        if name not in OPTIONS:
+        if name not in OPTIONS | {"level"}:
             continue
         try:
-            followed = el.pca(frame, **options | {name: ast.literal_eval(value)})
+            followed = (el.cluster if name == "level" else el.pca)(
+                frame, **options | {name: ast.literal_eval(value)}
+            )
         except el.InputError as error:
             yield f"{finding.advice} -> {error}"
         else:
@@ -84,7 +104,7 @@ def contradictions(said):
         yield "outliers, and none"
     if both("No component stands", "more correlated than chance") and "no more corr" not in said:
         yield "correlated, yet no component"
-    if both("No clusters|one cloud", "clusters, .*clearly apart"):
+    if both("No evidence of clusters", "The rows form|The clusters "):
         yield "clusters, and none"
     for name in re.findall(r"\b(PC\d+) \([^\n]*not distinguishable from chance", said):
         if re.search(rf"\b{name} separates|overlap on {name}\b|lies in [^.]*\b{name}\b", said):
@@ -139,7 +159,7 @@ def faults(result, frame, **options):
         yield "outliers", f"{len(pca.outliers)} of {pca.row_count} rows"
     for finding in findings:
         text = finding.statement
-        yield from (("figure", each) for each in wrong_figures(text, pca))
+        yield from (("figure", each) for each in wrong_figures(text, result))
         yield from (("advice", each) for each in false_advice(finding, frame, options))
         if len(text) > LONGEST:
             yield "length", text
