@@ -40,7 +40,7 @@ sc.pp.normalize_total(cells)
 sc.pp.log1p(cells)
 sc.pp.highly_variable_genes(cells, n_top_genes=2000)
 sc.tl.pca(cells)
-sc.pp.neighbors(cells)
+sc.pp.neighbors(cells, transformer="sklearn")  # its default compiles for a minute
 sc.tl.umap(cells)
 sc.tl.leiden(cells, flavor="igraph", n_iterations=2)
 sc.tl.rank_genes_groups(cells, "leiden", method="t-test")

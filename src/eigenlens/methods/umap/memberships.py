@@ -51,7 +51,8 @@ def with_copies(found: Neighbours, sizes: Indices) -> Neighbours:
     others = np.column_stack([np.arange(count), found.indices])
     room = k + 1 - (np.cumsum(sizes[others], axis=1) - sizes[others])
     taken = np.clip(room, 0, sizes[others]).ravel()
-    indices = _runs(firsts[others].ravel(), taken).reshape(count, -1).repeat(sizes, axis=0)
+    indices = _runs(firsts[others].ravel(), taken).astype(np.int32)
+    indices = indices.reshape(count, -1).repeat(sizes, axis=0)
     lengths = np.pad(found.lengths, ((0, 0), (1, 0))).repeat(taken).reshape(count, -1)
     # Each list begins with the first copy, which takes the place of the list's own copy.
     indices = np.where(indices == np.arange(len(indices))[:, None], indices[:, :1], indices)
@@ -63,7 +64,7 @@ def with_copies(found: Neighbours, sizes: Indices) -> Neighbours:
 
 def _runs(firsts: Indices, sizes: Indices) -> Indices:
     starts = np.repeat(firsts + sizes - np.cumsum(sizes), sizes)
-    return np.asarray(starts + np.arange(len(starts)), np.int32)
+    return np.asarray(starts + np.arange(len(starts)), np.intp)
 
 
 def fuzzy_union(neighbours: Neighbours) -> Any:
