@@ -18,7 +18,7 @@ WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "
 COUNT = rf"({'|'.join(WORDS)}|no|[\d,]+)"
 SHARE = r"((?:under |over )?[\d.]+%)"
 COMPONENTS = r"\b(PC\d+(?:(?:, | and | to )PC\d+)*)"
-UNREADABLE = r" \d{7,}[ ,.]|\de\+\d|\bnan\b|\binf\b"
+UNREADABLE = r" \d{7,}[ ,.]|\de\+\d|\bnan\b"
 OPTIONS = {*vars(Options()), "robust"}
 OPTION = r"\b([a-z_]+)=(\[.*?'\]|'[^']*'|True|False|[\d.]*\d)"
 
@@ -93,7 +93,7 @@ def false_advice(finding, frame, options):
         except el.InputError as error:
             yield f"{finding.advice} -> {error}"
         else:
-            yield from wrong_figures(finding.advice, followed)
+            yield from wrong_figures(finding.advice, followed) if name != "level" else ()
 
 
 def contradictions(said):

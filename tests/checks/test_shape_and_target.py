@@ -113,5 +113,8 @@ def test_clouds_clusters_and_rings_are_no_arch():
     wine, fit = analyse(load_wine().data)
     corners = make_blobs(300, centers=[[-8, 0], [0, 5], [8, 0]], random_state=0)[0]
     ring = make_circles(300, noise=0.02, factor=0.95, random_state=0)[0] * [1.2, 1]
-    for scores in (wine @ fit.axes[:3].T, corners, ring, plane("normal")[:, :3]):
+    sizes = np.repeat(range(3), [140, 70, 120])  # two that touch, and a third far off
+    noise = np.random.default_rng(0).normal(size=(330, 2)) * [0.4, 0.5]
+    penguins = np.array([[-1.2, -1.1], [-1.9, 1.9], [2.4, 0.2]])[sizes] + noise
+    for scores in (penguins, wine @ fit.axes[:3].T, corners, ring, plane("normal")[:, :3]):
         assert find_arch(scores) is None

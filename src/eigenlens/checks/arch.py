@@ -16,6 +16,7 @@ _FEWEST_ROWS, _MOST_ROWS = 20, 300
 _DEGREE = 4
 _ON_THE_CURVE = 0.88  # R² of each of the first two components; three clusters reach about 0.85
 _ONE_SIDED = 0.2  # the most of PC2 that a straight line along the gradient may account for
+_BOTTLENECK = 20  # the Laplacian's third eigenvalue over its first, which is 9 for an even path
 _STEPS = np.linspace(-1, 1, 401)
 
 
@@ -32,7 +33,8 @@ def find_arch(scores: Array, seed: int = 0) -> Arch | None:
         return None
     some = scores[sample_rows(len(scores), _MOST_ROWS, seed)]
     with serial_blas:
-        along = _seriate(some)
+        if (along := _seriate(some)) is None:
+            return None
         basis = legvander(along, _DEGREE)
         terms = np.linalg.lstsq(basis, some)[0]
         missed = (some - basis @ terms).var(axis=0)
@@ -47,13 +49,18 @@ def find_arch(scores: Array, seed: int = 0) -> Arch | None:
     return Arch(curve, steps / (len(curve) - 1), float(variance))
 
 
-def _seriate(points: Array) -> Array:
-    """Each point's rank, from -1 to 1, in the Fiedler vector of the graph of near neighbours."""
+def _seriate(points: Array) -> Array | None:
+    """Each point's rank, from -1 to 1, in the Fiedler vector of the graph of near neighbours.
+
+    None if the graph has a bottleneck, as between clusters.
+    """
     distances = _squared_distances(points, points)
     near = distances <= np.sort(distances, axis=1)[:, [max(len(points) // 10, 6)]]
     links = (near | near.T).astype(float)
-    fiedler = np.linalg.eigh(np.diag(links.sum(axis=1)) - links)[1][:, 1]
-    return np.linspace(-1, 1, len(points))[fiedler.argsort(kind="stable").argsort()]
+    spectrum, vectors = np.linalg.eigh(np.diag(links.sum(axis=1)) - links)
+    if spectrum[3] > _BOTTLENECK * spectrum[1]:
+        return None
+    return np.linspace(-1, 1, len(points))[vectors[:, 1].argsort(kind="stable").argsort()]
 
 
 def _squared_distances(first: Array, second: Array) -> Array:

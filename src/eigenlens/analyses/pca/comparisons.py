@@ -13,6 +13,7 @@ from eigenlens.result.evidence import lazy
 MOST_COMPARED = 8  # components
 LEVEL = 0.01  # of the F test, shared among the components and categories that are tried
 _SEPARATED = 2.0  # standard deviations within the groups: a cut then misplaces one row in six
+_FEWEST_ROWS = 3  # of a group that a sentence names, if there is a choice
 _LEAST_GAP, _LEAST_ETA2 = 0.3, 0.02
 
 
@@ -75,7 +76,8 @@ class Comparisons:
 
     def _difference(self, column: str, at: int) -> Difference:
         (category, codes), places = self.dataset.groups[column], self.groups[column]
-        pair = places.v_tests[:, at].argmax(), places.v_tests[:, at].argmin()
+        tests = places.v_tests[:, at] * (places.sizes >= _FEWEST_ROWS)
+        pair = tests.argmax(), tests.argmin()
         high, low = (category.levels[level] for level in pair)
         spread, eta2 = places.spreads[at], float(places.eta2[at])
         gap = float((places.centres[pair[0], at] - places.centres[pair[1], at]) / spread)

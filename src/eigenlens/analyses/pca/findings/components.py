@@ -113,7 +113,7 @@ def _importance(found: PCAEvidence, at: int) -> float:
 def _one(found: PCAEvidence, at: int, close: set[int]) -> Finding:
     text, ends = f"{_opening_clause(found, at)}.", None
     if at in close:
-        text += f" It is so close in size to PC{at + 2} that another sample could mix them."
+        text += f" It is close enough in size to PC{at + 2} that another sample could mix them."
     elif at in found.chance.passed_over:
         text += f" PC{at + 1} owes its place to the size of its columns' units alone."
     elif at not in found.real + found.weaker_components and not found.dataset.are_scores:
@@ -155,8 +155,8 @@ def _pair(found: PCAEvidence, at: int, goes_on: bool) -> Finding:
     shares = " and ".join(map(percent, found.shares[at : at + 2]))
     how = f"as a set with PC{at + 3}" if goes_on else "as a pair"
     text = (
-        f"{first}; {second}. PC{at + 1} and PC{at + 2} ({shares} of the variance) are so close in "
-        f"size that another sample could mix them, so read them {how}."
+        f"{first}; {second}. PC{at + 1} and PC{at + 2} ({shares} of the variance) are close "
+        f"enough in size that another sample could mix them, so read them {how}."
     )
     return _finding(found, [at, at + 1], text, _importance(found, at) - 0.04 * (at > 1))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eigenlens.analyses.pca.evidence import PCAEvidence
+from eigenlens.analyses.pca.findings.components import meaning
 from eigenlens.analyses.pca.findings.variance import held
 from eigenlens.arrays import sample_rows
 from eigenlens.errors import option
@@ -63,7 +64,7 @@ def stand_out(found: PCAEvidence) -> Iterator[Finding]:
         Shown("outliers", rows=[row for row in part if row >= 0])
         for part in (marked[:first], marked[first:])
     )
-    importance = 0.63 if max(along, off) >= _FAR or outlying.judged <= 500 else 0.5
+    importance = 0.63 if max(along, off) >= _FAR or outlying.judged <= 500 else 0.48
     evidence = {"count": count, "rows": [name for name, *_ in worst]}
     yield Finding("outliers", text, importance, evidence, shown_in=shown)
     if rows[first:]:
@@ -123,7 +124,9 @@ def steered(found: PCAEvidence) -> Iterator[Finding]:
         if tried and weights is not None and not weights[list(each.rows)].any():
             ignored = int((weights == 0).sum())
             advice = f"Try {option('robust', True)}, which fits without "
-            advice += f"{counted(ignored, 'outlying row')}: {held(tried, [0], then=True)}."
+            now = min(at, len(tried.components) - 1) * (not tried.rotate)
+            advice += f"{counted(ignored, 'outlying row')}: {held(tried, [now], then=True)}"
+            advice += "." if tried.rotate else f", and {meaning(tried, now)[0]}."
         shown = Shown("outliers", f"PC{at + 1}", each.rows)
         importance = 0.76 if at < 2 else 0.45
         yield Finding("outliers", text, importance, evidence, advice=advice, shown_in=shown)

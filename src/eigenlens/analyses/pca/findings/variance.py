@@ -104,7 +104,10 @@ def curved(found: PCAEvidence) -> Iterator[Finding]:
             f"{curvature.flat_dimension:.1f}. A map or kernel PCA can follow such curves."
         )
         shown = Shown("biplot", "All pairs" if len(found.components) > 2 else "")
-        yield Finding("kernel", text, 0.6 if found.real else 0.97, vars(curvature), shown_in=shown)
+        importance = (
+            0.45 if len(found.long_tailed) else 0.6 if found.real else 0.97
+        )  # skew bends too
+        yield Finding("kernel", text, importance, vars(curvature), shown_in=shown)
 
 
 def predicts(found: PCAEvidence, target: str) -> Iterator[Finding]:
