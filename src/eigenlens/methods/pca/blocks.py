@@ -16,6 +16,7 @@ _CACHED_CELLS = 1 << 16  # half a megabyte, which stays in a core's cache betwee
 _LEAST_STRIP = 1024  # rows; with fewer, adding up the products costs as much as making them
 _LEAST_TASK_CELLS = 1 << 18
 _MOST_TASKS = 64
+SPREADS_IN_PROJECTIONS = 256  # nothing is squared in one, so such a mean costs only eight bits
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,12 @@ def tasks(count: int, width: int) -> list[slice]:
     return chunks(count, max(-(-count // pieces), 1))
 
 
-def origin_for(mean: Array, spread: Array) -> Array:
+def origin_for(mean: Array, spread: Array, spreads: float = SPREADS_FROM_ZERO) -> Array:
     """What to subtract from the rows before multiplying them: the mean, or nothing if it is small.
 
     Taking the mean out afterwards loses the variance when |μ| ≫ σ, but otherwise saves a copy.
     """
-    return np.zeros_like(mean) if (np.abs(mean) <= SPREADS_FROM_ZERO * spread).all() else mean
+    return np.zeros_like(mean) if (np.abs(mean) <= spreads * spread).all() else mean
 
 
 def strips(rows: Matrix, origin: Array, least: int = _LEAST_STRIP) -> Iterator[tuple[slice, Array]]:
@@ -70,7 +71,8 @@ def project(
     count, width = rows.shape
     if count * width * directions.shape[1] <= _CACHED_CELLS:  # too little for BLAS to share out
         return np.asarray((rows - center) @ directions, dtype)
-    origin = origin_for(center, spread).astype(dtype)
+    spreads = SPREADS_IN_PROJECTIONS if dtype == np.float64 else SPREADS_FROM_ZERO
+    origin = origin_for(center, spread, spreads).astype(dtype)
     remainder = ((center - origin) @ directions).astype(dtype)
     directions = np.ascontiguousarray(directions, dtype)
     result = np.empty((count, directions.shape[1]), dtype)

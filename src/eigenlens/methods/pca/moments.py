@@ -137,7 +137,7 @@ def _sum_up(block: Block, diagonal: bool, dtype: Any) -> Moments:
         if diagonal and is_sparse(block.rows):
             return Moments(count, weight, *_of_sparse_columns(block, weight), precision)
         origin = _rough_origin(block, diagonal).astype(dtype, copy=False)
-        for at, strip in strips(block.rows, origin, least=1 if diagonal else max(1024, 4 * width)):
+        for at, strip in strips(block.rows, origin, least=8 if diagonal else max(1024, 4 * width)):
             sums += (np.ones(len(strip), dtype) if weights is None else weights[at]) @ strip
             rooted = strip if weights is None else strip * np.sqrt(weights[at])[:, None]
             scatter += np.einsum("ij,ij->j", rooted, rooted) if diagonal else rooted.T @ rooted
