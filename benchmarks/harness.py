@@ -118,15 +118,27 @@ def compare(case, ours, peers):
     """Show every contender, and how many times as fast as the fastest peer we are."""
     for name, result in peers.items():
         show(case, name, result)
-    fastest = min(result.seconds for result in peers.values())
-    show(case, "eigenlens", ours, f"{fastest / ours.seconds:.2f}x")
+    fastest = min((result.seconds for result in peers.values()), default=None)
+    show(case, "eigenlens", ours, f"{fastest / ours.seconds:.2f}x" if fastest else "")
+
+
+def chosen_peers(peers, fastest):
+    """Of the peers (name -> anything), those that the command line asks for."""
+    asked = os.environ.get("BENCHMARK_PEERS", "all").replace("fastest", fastest).split(",")
+    return {name: peer for name, peer in peers.items() if name in asked or asked == ["all"]}
 
 
 def run(cases):
     """Run the cases (name -> function) that the command line names, or all of them."""
     parser = argparse.ArgumentParser()
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(cases))
-    chosen = parser.parse_args().cases or list(cases)
+    parser.add_argument(
+        "--peers",
+        default="all",
+        help="all; none; fastest, as it was in the last whole run; or names, joined by commas",
+    )
+    arguments = parser.parse_args()
+    chosen, os.environ["BENCHMARK_PEERS"] = arguments.cases or list(cases), arguments.peers
     if unknown := set(chosen) - set(cases):
         parser.error(f"no case {', '.join(sorted(unknown))}; choose from {', '.join(cases)}")
     # Pinned BLAS kernels and missing bytecode would slow some contenders more than others.

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from benchmarks import datasets
-from benchmarks.harness import compare, measure, run, show
+from benchmarks.harness import chosen_peers, compare, measure, run, show
 
 REPEATS = 3
 
@@ -61,13 +61,28 @@ def fit_transform(library, name, count, scale):
 
 def in_memory(name, count, scale, repeats=REPEATS):
     case = f"{name}, {'standardised' if scale else 'unscaled'}"
-    ours, *peers = (
-        measure(fit_transform, library, name, count, scale, repeats=repeats, keep=True)
-        for library in ("eigenlens", "scikit-learn", "intelex")
-    )
-    compare(case, ours, dict(zip(("scikit-learn", "intelex"), peers, strict=True)))
+    # Which of the two is faster changes with the processor, and both are quick to run.
+    peers = chosen_peers(dict.fromkeys(("scikit-learn", "intelex")), "scikit-learn,intelex")
+    results = {
+        library: measure(fit_transform, library, name, count, scale, repeats=repeats, keep=True)
+        for library in ("eigenlens", *peers)
+    }
+    compare(case, ours := results.pop("eigenlens"), results)
     if name == "tall":
         print(f"  extra memory besides the scores: {(ours.extra_bytes - ours.value) / 8e8:.1%}")
+
+
+def tall_job(job):
+    model, rows = estimator("eigenlens", 10, scale=True), table("tall")
+    return (lambda: rows.T @ rows) if job == "X.T @ X" else lambda: getattr(model, job)(rows)
+
+
+def floor_case():
+    """Standardised PCA of the tall table, beside the one product that any exact PCA needs."""
+    jobs = ("X.T @ X", "fit", "fit_transform")
+    results = [measure(tall_job, job, repeats=5) for job in jobs]
+    for job, result in zip(jobs, results, strict=True):
+        show("tall, standardised", job, result, f"{result.seconds / results[0].seconds:.2f} times")
 
 
 def sparse_fit(library):
@@ -137,6 +152,7 @@ def kernel_case():
 
 CASES = {
     "tall": lambda: in_memory("tall", 10, scale=True),
+    "floor": floor_case,
     "images": lambda: in_memory("images", 50, scale=True),
     "tall-unscaled": lambda: in_memory("tall", 10, scale=False),
     "images-unscaled": lambda: in_memory("images", 50, scale=False),

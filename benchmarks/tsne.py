@@ -1,8 +1,7 @@
 """t-SNE beside its peers: the whole `fit_transform`, and the quality of each map.
 
-    python -m benchmarks.tsne fashion-20000-2d shuttle-58000-3d
-
-TSNE_PEERS="h2pack openTSNE" runs only those peers; an empty value runs none.
+python -m benchmarks.tsne fashion-20000-2d shuttle-58000-3d
+python -m benchmarks.tsne sentences-20000-2d --peers fastest
 """
 
 import functools
@@ -16,13 +15,15 @@ import tempfile
 import numpy as np
 
 from benchmarks import datasets
-from benchmarks.harness import measure, measure_command, run, show, test_data
+from benchmarks.harness import chosen_peers, measure, measure_command, run, show, test_data
 
 # Each table, with its numbers of rows for 2-D and for 3-D.
 TABLES = {
     "fashion": (datasets.fashion_components, (2764, 20_000, 70_000), (2764, 20_000, 70_000)),
     "mixtures": (datasets.fashion_mixtures, (1_000_000,), ()),
     "pixels": (datasets.fashion_mnist, (2764, 20_000), ()),
+    "sentences": (datasets.sentence_vectors, (20_000, 50_000), ()),
+    "groups": (datasets.round_groups, (30_000,), ()),
     "shuttle": (datasets.shuttle, (10_000, 58_000), (58_000,)),
     "landsat": (datasets.landsat, (6435,), (6435,)),
     "digits": (datasets.digits, (200, 600, 1797), ()),
@@ -31,6 +32,10 @@ TABLES = {
     "sheet": (datasets.curved_sheet, (3000,), (3000,)),
     "noise": (datasets.noise, (3000, 70_000), (3000,)),
 }
+# Elsewhere intelex is the fastest peer for small 2-D maps, and tsne-h2pack for the rest.
+FASTEST = {"sheet-3000-2d": "h2pack"} | dict.fromkeys(
+    ("fashion-70000-2d", "pixels-2764-2d", "shuttle-58000-2d", "landsat-6435-2d"), "manifolds"
+)
 CORES = os.cpu_count()
 
 
@@ -73,7 +78,7 @@ def scikit_learn(dimensions, rows):
     return TSNE(dimensions, n_jobs=CORES, random_state=0).fit_transform
 
 
-def peers_for(dimensions, rows):
+def peers_for(case, dimensions, rows):
     """Those that can draw this map in minutes. openTSNE sets the bar for global structure."""
     able = {
         "h2pack": (h2pack, True),
@@ -82,14 +87,15 @@ def peers_for(dimensions, rows):
         "openTSNE": (open_tsne, rows <= (70_000 if dimensions == 2 else 20_000)),
         "scikit-learn": (scikit_learn, rows <= 3000),
     }
-    wanted = os.environ.get("TSNE_PEERS", " ".join(able)).split()
-    return {name: make for name, (make, can) in able.items() if can and name in wanted}
+    fastest = "intelex" if dimensions == 2 and rows <= 3000 else "h2pack"
+    peers = {name: make for name, (make, can) in able.items() if can}
+    return chosen_peers(peers, FASTEST.get(case, fastest))
 
 
 def fitting(make, table, rows, dimensions):
     data = np.ascontiguousarray(TABLES[table][0](rows))
     if make is eigenlens:  # loading the compiled loops is timed by the whole-process cases
-        make(dimensions, 700)(datasets.noise(700))
+        make(dimensions, 5100)(datasets.noise(5100))
     fit = make(dimensions, rows)
     gc.collect()  # the first full collection after the imports takes as long as a small map
     return lambda: np.array(fit(data))
@@ -118,14 +124,16 @@ def verdict(ours, peers):
 def whole_fit(table, rows, dimensions):
     case, data = f"{table}-{rows}-{dimensions}d", TABLES[table][0](rows)
     seconds, qualities = [], {}
-    for name, make in peers_for(dimensions, rows).items():
+    for name, make in peers_for(case, dimensions, rows).items():
         result = measure(fitting, make, table, rows, dimensions, keep=True)
         figures = quality(data, result.value)
         show(case, name, result, described(figures))
         seconds.append(result.seconds)
         if name != "scikit-learn" or dimensions == 2:  # in 3-D it has another objective
             qualities[name] = figures
-    result = measure(fitting, eigenlens, table, rows, dimensions, keep=True)
+    # Only a table that needs them loads the loops that follow links, so the first run may.
+    repeats = 2 if table in ("sentences", "pixels") else 1
+    result = measure(fitting, eigenlens, table, rows, dimensions, repeats=repeats, keep=True)
     figures = quality(data, result.value)
     remarks = [described(figures)]
     remarks += [f"{min(seconds) / result.seconds:.1f}x"] if seconds else []
@@ -162,6 +170,13 @@ def transform(known=20_000, new=10_000):
         recall = (true[:, :, None] == nearest(fitted, placed)[:, None]).sum() / true.size
         seconds.append(result.seconds)
         show("transform", library, result, f"recall {recall:.4f}  {seconds[0] / seconds[-1]:.1f}x")
+
+
+def sizes(case, table, *counts, repeats):
+    """Our time at each number of rows, as a multiple of that at the first."""
+    results = [measure(fitting, eigenlens, table, rows, 2, repeats=repeats) for rows in counts]
+    for rows, result in zip(counts, results, strict=True):
+        show(case, f"{rows:,} rows", result, f"{result.seconds / results[0].seconds:.2f} times")
 
 
 def busy_core():
@@ -202,7 +217,13 @@ CASES = {
     for dimensions in (2, 3)
     for table, (_, *sizes) in TABLES.items()
     for rows in sizes[dimensions - 2]
-} | {"transform": transform, "busy-core": busy_core, "compile": compiling}
+} | {
+    "growth": lambda: sizes("growth", "groups", 30_000, 300_000, repeats=2),
+    "small": lambda: sizes("small", "digits", 700, 600, 400, 200, repeats=20),
+    "transform": transform,
+    "busy-core": busy_core,
+    "compile": compiling,
+}
 
 if __name__ == "__main__":
     run(CASES)

@@ -2,7 +2,7 @@
 
     python -m benchmarks.umap fashion-70000 sentences-20000 first-process
 
-UMAP_PEERS="manifolds-ivf" runs only those peers; an empty value runs none. umap-learn sets the
+`--peers fastest` runs only the two searches of manifolds-rs. umap-learn sets the
 bar for quality, and compiles for over a minute in each process before it is timed.
 """
 
@@ -15,7 +15,7 @@ import warnings
 import numpy as np
 
 from benchmarks import datasets
-from benchmarks.harness import measure, measure_command, run, show
+from benchmarks.harness import chosen_peers, measure, measure_command, run, show
 from benchmarks.tsne import described, quality
 
 # Each table, with its metric and its numbers of rows.
@@ -75,9 +75,9 @@ def verdict(ours, theirs):
 
 def whole_fit(table, rows):
     case, data = f"{table}-{rows}", TABLES[table][0](rows)
-    wanted = os.environ.get("UMAP_PEERS", " ".join(PEERS)).split()
+    wanted = chosen_peers(PEERS, "manifolds-ivf,manifolds-nndescent")
     seconds, qualities = [], {}
-    for name, make in {**{name: PEERS[name] for name in wanted}, "eigenlens": eigenlens}.items():
+    for name, make in {**wanted, "eigenlens": eigenlens}.items():
         result = measure(fitting, make, table, rows, repeats=3 if rows < 10_000 else 1, keep=True)
         qualities[name] = quality(data, result.value)
         del qualities[name]["kl"]  # t-SNE's objective
