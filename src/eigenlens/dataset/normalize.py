@@ -44,7 +44,10 @@ class Normalize(Step):
         if method == "counts":
             # Per million, as is usual for bulk samples. Where most counts are zero, as in single
             # cells, so large a total would put a gulf between 0 and 1.
-            totals, filled = _row_sums(values), (values != 0).sum() / np.prod(values.shape)
+            totals, filled = (
+                _row_sums(values),
+                np.count_nonzero(_cells(values)) / np.prod(values.shape),
+            )
             size = 1e6 if filled > 0.5 else float(np.median(totals) or totals.max())
         elif method == "clr":
             size = float(np.min(values, initial=np.inf, where=values > 0)) / 2
@@ -70,16 +73,15 @@ class Normalize(Step):
             )
         values = _divided(values, _row_sums(values) / self.size)
         if self.method == "counts":
-            cells = values.data if is_sparse(values) else values
-            np.log1p(cells, out=cells)
+            np.log1p(_cells(values), out=_cells(values))
         return values
 
     def undo(self, values: Array, names: Sequence[str]) -> Array:
         return np.expm1(values) if self.method == "counts" else values
 
     def _refuse_negatives(self, measures: Measures) -> None:
-        rows, columns = (measures.values < 0).nonzero()
-        if len(rows):
+        if (_cells(measures.values) < 0).any():
+            rows, columns = (measures.values < 0).nonzero()
             raise InputError(
                 f"{option('normalize', self.method)} needs numbers from zero up, but "
                 f"{measures.names[columns[0]]!r} is negative in "
@@ -93,7 +95,8 @@ def most_variable(measures: Measures, options: Options, notes: list[Note]) -> li
     if options.normalize != "counts" or options.columns or width <= _MANY_COLUMNS:
         return None
     if is_sparse(values):
-        variances = np.ravel(values.power(2).mean(axis=0)) - np.ravel(values.mean(axis=0)) ** 2
+        shares = np.full(values.shape[0], 1 / values.shape[0])
+        variances = shares @ _with_cells(values, np.square(values.data)) - (shares @ values) ** 2
     else:
         variances = np.nanvar(values, axis=0)
     text = f"The {_MOST_VARIABLE:,} most variable of the {width:,} columns were kept."
@@ -111,6 +114,14 @@ def _divided(values: Any, sizes: Array) -> Any:
     sizes = np.where(sizes > 0, sizes, 1)
     if not is_sparse(values):
         return values / sizes[:, None]
-    values = values.astype(np.float64)
-    values.data /= np.repeat(sizes, np.diff(values.indptr))
-    return values
+    cells = np.repeat(sizes, np.diff(values.indptr))
+    return _with_cells(values, np.divide(values.data, cells, out=cells))
+
+
+def _cells(values: Any) -> Any:
+    return values.data if is_sparse(values) else values
+
+
+def _with_cells(matrix: Any, cells: Array) -> Any:
+    """A CSR matrix that shares the positions of another, which are half of its size."""
+    return type(matrix)((cells, matrix.indices, matrix.indptr), shape=matrix.shape)

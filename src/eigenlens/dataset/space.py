@@ -18,6 +18,7 @@ Value = TypeVar("Value")
 
 MOST_COLUMNS = 100  # a wider table is reduced
 COMPONENTS = 50
+_TOLERANCE = 0.02  # of an iterated axis: the last are nearly tied, and any mix of them serves
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def find_space(
         way_out = f"With {option('metric', 'euclidean')} a wide table is reduced first."
         check_memory(16 * count * width, "Manhattan distances over every column", way_out)
     elif width > MOST_COLUMNS:
-        fit = fit_pca(filled, scale=scale, n_components=COMPONENTS, seed=seed)
+        fit = fit_pca(filled, scale=scale, n_components=COMPONENTS, seed=seed, tolerance=_TOLERANCE)
         axes = fit.axes if centred else np.linalg.qr(np.vstack([fit.axes, center]).T)[0].T
         basis, share = (
             Basis(basis.center, scale, axes),

@@ -6,7 +6,7 @@ from eigenlens.arrays import Array, Indices
 from eigenlens.errors import InputError
 from eigenlens.methods.neighbours import Neighbours
 from eigenlens.methods.neighbours.graph import NeighbourGraph
-from eigenlens.notes import Note, Weight, percent
+from eigenlens.notes import Note, percent
 
 KEPT_NEIGHBOURS = 10
 _MOST_POINTS = 16_000_000  # an edge's word has 24 bits to number them
@@ -45,7 +45,6 @@ def graph_notes(graph: NeighbourGraph, neighbours: Neighbours) -> list[Note]:
             Note(
                 f"Identical rows share one place on the map, so {rows:,} rows show as "
                 f"{distinct:,} points.",
-                Weight.MATTERS if distinct < 0.9 * rows else Weight.DETAIL,
             )
         )
     if neighbours.checked:

@@ -171,10 +171,17 @@ def _down(operation: np.ufunc, block: Any, dtype: type | None = None) -> Array:
 
 
 def _summarise_sparse(matrix: Matrix) -> Summary:
-    (height, width), columns, gaps = matrix.shape, matrix.indices, np.isnan(matrix.data)
-    low = np.where(np.bincount(columns, minlength=width) < height, 0, np.nan).astype(matrix.dtype)
-    high = low.copy()
-    np.fmin.at(low, columns, matrix.data)
-    np.fmax.at(high, columns, matrix.data)
-    total = np.bincount(columns, np.where(gaps, 0, matrix.data), width).astype(float)
-    return Summary(height - np.bincount(columns[gaps], minlength=width), total, low, high)
+    """A stretch of the stored cells at a time, so that the temporary arrays stay in the cache."""
+    height, width = matrix.shape
+    stored, missing, total = np.zeros(width, int), np.zeros(width, int), np.zeros(width)
+    low, high = np.full((2, width), np.nan, matrix.dtype)
+    for part in chunks(matrix.nnz, max(1 << 17, width)):
+        columns, cells = matrix.indices[part].astype(np.intp), matrix.data[part]
+        np.fmin.at(low, columns, cells)
+        np.fmax.at(high, columns, cells)
+        gaps = np.isnan(cells)
+        stored += np.bincount(columns, minlength=width)
+        missing += np.bincount(columns[gaps], minlength=width)
+        total += np.bincount(columns, np.where(gaps, 0, cells), width)
+    zero = np.where(stored < height, 0, np.nan).astype(matrix.dtype)
+    return Summary(height - missing, total, np.fmin(low, zero), np.fmax(high, zero))

@@ -128,7 +128,7 @@ def distances_finding(
     if pca and pca.distance_correlation > max(ours + _CLEAR, 0.7):
         text += " Use the PCA plot to judge how far apart groups are."
     text += f" An island's size says little, and {title} can draw islands in a single cloud."
-    return Finding("map", text, 0.52 if degree == "poorly" else 0.45, numbers, shown_in=shown)
+    return Finding("map", text, 0.45, numbers, shown_in=shown)
 
 
 def sizes_finding(kind: MapKind, maps: Mapping[str, MapQuality]) -> Finding | None:
