@@ -249,3 +249,15 @@ def test_copies_in_shadow_roots_keep_apart_and_can_be_mounted_again(browser, win
     left = session.send("DOMDebugger.getEventListeners", {"objectId": window})["listeners"]
     assert not {"keydown", "scroll", "beforeprint", "focusin"} & {x["type"] for x in left}
     reader.close()
+
+
+def test_turned_back_the_cloud_is_as_it_was_measured(read, wine):
+    reader = read(wine.pca)
+    reader.type("search", "15")
+    reader.chart("geometry").locator(".turn").press("Home")
+    before, after = (
+        np.array(list(map(middle, boxes(plot.locator(".neighbour")))))
+        for plot in reader.chart("geometry").locator(".plot").all()
+    )
+    assert len(after) == 10
+    assert np.ptp(after - before, axis=0).max() < 1.5

@@ -213,3 +213,26 @@ def test_images_are_shown_in_the_table_and_under_the_pointer(read):
     page.mouse.down()
     page.mouse.up()
     assert page.locator(".listed canvas").evaluate(script)[::4] == reds
+
+
+def test_cluster_names_stand_on_the_map_and_grow_finer_with_zoom_or_the_switch(read):
+    random, group = np.random.default_rng(0), np.arange(480) % 6
+    centres = 40 * np.eye(6)[[0, 0, 1, 1, 2, 2]] + 9 * np.eye(6)[[3, 4, 4, 5, 3, 5]]
+    reader = read(el.explore(centres[group] + random.normal(size=(480, 6)), scale=False))
+    switch = reader.page.locator(".level select")
+    assert switch.locator("option").all_inner_texts() == ["3", "6"]
+    legends = []
+    for key in ("End", "Home"):
+        switch.press(key)
+        legends.append(set(reader.texts("map", "button.key")))
+        assert set(reader.texts("map", ".group")) == legends[-1]
+    fine, coarse = legends
+    assert (len(fine), len(coarse)) == (6, 3)
+    reader.page.mouse.move(*middle(boxes(reader.chart("map").locator(".group"))[0]))
+    reader.page.keyboard.down("Control")
+    for _ in range(2):
+        reader.page.mouse.wheel(0, -100)
+    reader.page.wait_for_function(
+        "fine => fine.includes(document.querySelector('#chart-map .group').textContent)",
+        arg=list(fine - coarse),
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Cloud:
     axes: Array  # (d, d), orthonormal rows
     variances: Array  # (d,)
 
-    @property
+    @cached_property
     def scores(self) -> Array:
         return (self.places - self.center) @ self.axes.T
 

@@ -118,5 +118,5 @@ def _obstacles(panel: Panel) -> Array:
         if isinstance(mark, Points):
             places.append(mark.at[sample_rows(len(mark.at), _MOST_OBSTACLES, seed=0)])
         elif isinstance(mark, Arrows):
-            places.append((np.linspace(0.1, 1, 24)[:, None, None] * mark.at).reshape(-1, 2))
+            places.append((np.linspace(0.1, 1, 60)[:, None, None] * mark.at).reshape(-1, 2))
     return np.concatenate(places)

@@ -1,6 +1,7 @@
 """Charts, rows and findings as the data that web/types.js describes."""
 
 import json
+import re
 from dataclasses import is_dataclass
 from typing import Any
 
@@ -58,7 +59,7 @@ class Packer:
         if isinstance(colouring, Gradient):
             values = self.block.numbers(colouring.values[self._shown], 1000)
             return {"name": colouring.name, "limits": colouring.limits, "values": values}
-        short = short_names(level.name for level in colouring.levels)
+        short = short_names(_first_items([level.name for level in colouring.levels]))
         return {
             "name": colouring.name,
             "levels": [
@@ -123,6 +124,13 @@ class Packer:
         elif isinstance(mark, Points) and mark.supplementary:
             packed["rows"] = self.block.numbers(len(self._shown) + np.arange(len(mark.at)))
         return packed
+
+
+def _first_items(names: list[str]) -> list[str]:
+    """Names that are long lists lose their last items, if they can still be told apart."""
+    lists = (re.match(r"(.{1,30}), ", name) if shorten(name) != name else None for name in names)
+    heads = [found[1] if found else name for found, name in zip(lists, names, strict=True)]
+    return heads if len(set(heads)) == len(names) else names
 
 
 def _json(value: Any) -> str:

@@ -17,7 +17,10 @@ export function text(words, [x, y], style = {}, angle = 0, room = Infinity) {
   return svg("text", { transform, dy: "0.35em", "text-anchor": "middle", ...fit, ...style }, words);
 }
 
-/** The style of a name that the open finding mentions. @param {Scene} scene @param {string} name @returns {Record<string, string>} */
+/**
+ * The style of a name that the open finding mentions.
+ * @param {Scene} scene @param {string} name @returns {Record<string, string>}
+ */
 export const marking = ({ isMarked, palette }, name) =>
   isMarked(name) ? { fill: palette.MARKED, "font-weight": "bold", "data-marked": "" } : {};
 
@@ -48,8 +51,8 @@ export function flatAxes(scene) {
       };
       const half = slant ? 0 : textWidth(name) / 2;
       const middle = Math.min(at, width - left - half);
-      const crowded = axis.grid && !upright && middle - half < last;
-      if (!crowded) last = middle + half + 2;
+      const crowded = !slant && !upright && middle - half < last;
+      if (!crowded) last = middle + half + 1;
       const label = upright
         ? text(name, [-6, at], style, 0, left - 6 - yTitle.length * LINE)
         : text(name, [middle, tall + (slant ? 7 : 12)], style, slant, slantRoom(at + left, slant));
@@ -71,10 +74,16 @@ export function flatAxes(scene) {
   ];
 }
 
-/** A slanted name runs down to the left, and must end within the picture. @param {number} x @param {number} slant */
+/**
+ * A slanted name runs down to the left, and must end within the picture.
+ * @param {number} x @param {number} slant
+ */
 const slantRoom = (x, slant) => (slant === 45 ? (x - 4) * Math.SQRT2 : Infinity);
 
-/** The three far walls of a cube, with numbers and titles along its near edges. @param {Scene} scene */
+/**
+ * The three far walls of a cube, with numbers and titles along its near edges.
+ * @param {Scene} scene
+ */
 export function solidAxes({ panel: { axes }, frame, palette }) {
   const { azimuth, elevation } = frame.camera;
   const toEye = [Math.cos(azimuth), Math.sin(azimuth), elevation];

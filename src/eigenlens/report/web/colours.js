@@ -3,7 +3,8 @@
 import { tally } from "./data.js";
 
 /** @import { Colouring, Palette } from "./types.js" */
-/** @typedef {{codes: Int32Array | Uint8Array, colours: string[], symbols: string[], sizes: Int32Array}} Paint */
+/** @typedef {Int32Array | Uint8Array} Codes */
+/** @typedef {{codes: Codes, colours: string[], symbols: string[], sizes: Int32Array}} Paint */
 
 const SHADES = 64;
 /** @type {WeakMap<Colouring, Paint>} */
@@ -27,7 +28,10 @@ export function rampColour(ramp, share) {
   return hex(low.map((value, at) => value + (high[at] - value) * (place % 1)));
 }
 
-/** A gradient is cut into shades, with a last code for missing values. @param {Colouring} colouring @param {Palette} palette */
+/**
+ * A gradient is cut into shades, with a last code for missing values.
+ * @param {Colouring} colouring @param {Palette} palette
+ */
 export function paintOf(colouring, palette) {
   const known = paints.get(colouring);
   if (known) return known;
@@ -54,21 +58,21 @@ export function paintOf(colouring, palette) {
   return paint;
 }
 
-/** Corners evenly round the origin, at each of `radii` in turn. @param {number} count @param {number[]} radii */
+/**
+ * Corners evenly round the origin, at each of `radii` in turn.
+ * @param {number} count @param {number[]} radii
+ */
 const star = (count, radii, start = 0) =>
   Array.from({ length: count }, (_, at) => {
     const [angle, radius] = [2 * Math.PI * (start + at / count), radii[at % radii.length]];
     return [radius * Math.sin(angle), -radius * Math.cos(angle)];
   });
 
-/** @param {number} start */
-const cross = (start) =>
-  [-0.05, 0.05, 0.125]
-    .map((turn, at) => star(4, [at < 2 ? 1.05 : 0.46], start + turn))
-    .reduce((all, corners, at) => {
-      for (const [arm, corner] of corners.entries()) all[3 * arm + at] = corner;
-      return all;
-    }, []);
+/** Each arm has two outer corners, and then an inner one. @param {number} start */
+function cross(start) {
+  const [left, right] = [-0.05, 0.05].map((turn) => star(4, [1.05], start + turn));
+  return star(4, [0.46], start + 0.125).flatMap((inner, arm) => [left[arm], right[arm], inner]);
+}
 
 /** The outline of each marker, for a radius of 1. @type {Record<string, number[][]>} */
 export const OUTLINES = {

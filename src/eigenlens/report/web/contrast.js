@@ -5,22 +5,30 @@ import { distinct, fixed } from "./format.js";
 
 /** @import { RowSet } from "./store.js" */
 /** @import { Field, Rows } from "./types.js" */
-/** @typedef {{field: Field, name: string, gap: number, texts: string[]}} Contrast */
+/** @typedef {{field: Field, name: string, gap: number, texts: () => string[]}} Contrast */
 
 const MOST_TEXTS = 3000; // on each side
 const MOST_WORDS = 12;
 
-/** The two means, and their gap in standard deviations. @param {Field} field @param {Int32Array[]} chosen Analysed rows, and supplementary ones. @returns {Contrast} */
+/**
+ * The two means, and their gap in standard deviations.
+ * @param {Field} field @param {Int32Array[]} chosen Analysed rows, and supplementary ones.
+ * @returns {Contrast}
+ */
 function measureContrast(field, chosen) {
   const { values, name } = field;
   const [known, mean, deviation] = field.moments;
   // Sums are of differences from the mean, which a large offset cannot swamp.
   const [[count, sum], [extras, extraSum]] = chosen.map((rows) => values.total(rows, mean));
   const [own, rest] = [(sum + extraSum) / (count + extras), -sum / (known - count)];
-  return { field, name, gap: (own - rest) / deviation, texts: distinct(own + mean, rest + mean) };
+  const texts = () => distinct(own + mean, rest + mean);
+  return { field, name, gap: (own - rest) / deviation, texts };
 }
 
-/** The same for the share of the level that they have most often. @param {Field} field @param {Int32Array[]} chosen @param {number} analysed @returns {Contrast} */
+/**
+ * The same for the share of the level that they have most often.
+ * @param {Field} field @param {Int32Array[]} chosen @param {number} analysed @returns {Contrast}
+ */
 function levelContrast(field, chosen, analysed) {
   const [levels, codes] = [field.levels ?? [], field.values.integers];
   const sizes = tally(codes.subarray(0, analysed), levels.length);
@@ -31,7 +39,8 @@ function levelContrast(field, chosen, analysed) {
   const [a, b, all] = [own, rest, sizes].map(
     (counts) => counts[commonest] / counts.reduce((x, y) => x + y, 0),
   );
-  const texts = [a, b].map((share) => `${fixed(100 * share, Math.abs(a - b) < 0.01 ? 1 : 0)}%`);
+  const texts = () =>
+    [a, b].map((share) => `${fixed(100 * share, Math.abs(a - b) < 0.01 ? 1 : 0)}%`);
   return {
     field,
     name: `${field.name}: ${levels[commonest]}`,
@@ -62,7 +71,10 @@ function wordShares(texts) {
   return shares;
 }
 
-/** Words by p·log(p/q), where p of the chosen texts have them and q of the others. @param {string[]} texts @param {RowSet} selected */
+/**
+ * Words by p·log(p/q), where p of the chosen texts have them and q of the others.
+ * @param {string[]} texts @param {RowSet} selected
+ */
 export function distinctiveWords(texts, { mask, rows }) {
   const [rest, own] = [0, 1].map((side) =>
     wordShares(texts.filter((_, row) => mask[row] === side)),

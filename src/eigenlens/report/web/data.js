@@ -29,7 +29,10 @@ export class Numbers {
     return code ? (stored.origin + code) / stored.scale : NaN;
   }
 
-  /** How many of these rows have a value, and their sum with `less` taken from each. @param {Int32Array} rows @param {number} less */
+  /**
+   * How many of these rows have a value, and their sum with `less` taken from each.
+   * @param {Int32Array} rows @param {number} less
+   */
   total(rows, less) {
     const { bytes, length, stored } = this;
     let count = 0;
@@ -129,7 +132,10 @@ export async function unpack({ description, block }) {
   return revive(description);
 }
 
-/** How many of some ascending values are less than `limit`. @param {Int32Array} values @param {number} limit */
+/**
+ * How many of some ascending values are less than `limit`.
+ * @param {Int32Array} values @param {number} limit
+ */
 export function countBelow(values, limit) {
   let [low, high] = [0, values.length];
   while (low < high) {
@@ -140,13 +146,20 @@ export function countBelow(values, limit) {
   return low;
 }
 
-/** Where a value is among ascending ones, or -1. @param {Int32Array} values @param {number} wanted */
+/**
+ * Where a value is among ascending ones, or -1.
+ * @param {Int32Array} values @param {number} wanted
+ */
 export function indexIn(values, wanted) {
   const at = countBelow(values, wanted);
   return values[at] === wanted ? at : -1;
 }
 
-/** How many of these rows have each code. @param {ArrayLike<number>} codes @param {number} levels @param {Int32Array} [rows] By default, all. */
+/**
+ * How many of these rows have each code.
+ * @param {ArrayLike<number>} codes @param {number} levels
+ * @param {Int32Array} [rows] By default, all.
+ */
 export function tally(codes, levels, rows) {
   const counts = new Int32Array(levels);
   for (let at = 0; at < (rows ?? codes).length; at++) {
@@ -164,7 +177,8 @@ export const rowName = (rows, row) =>
 export function fieldText({ levels, values, rounded }, row) {
   const value = values.at(row);
   if (levels) return levels[value] ?? "missing";
-  return rounded && !Number.isNaN(value) ? `≈ ${rough(value)}` : rough(value, 7);
+  if (rounded && !Number.isNaN(value)) return `≈ ${rough(value)}`;
+  return Math.abs(value) >= 1e5 && Math.abs(value) < 1e15 ? fixed(value) : rough(value, 6);
 }
 
 /** @param {Rows} rows @param {number} row @returns {HTMLCanvasElement | ""} */

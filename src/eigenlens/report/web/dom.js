@@ -16,7 +16,9 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-/** @param {string} tag @param {Record<string, string | number>} attributes @param {Child[]} children */
+/**
+ * @param {string} tag @param {Record<string, string | number>} attributes @param {Child[]} children
+ */
 export function svg(tag, attributes = {}, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
@@ -24,7 +26,10 @@ export function svg(tag, attributes = {}, ...children) {
   return made;
 }
 
-/** An element that the templates always hold. @param {ParentNode} parent @param {string} selector */
+/**
+ * An element that the templates always hold.
+ * @param {ParentNode} parent @param {string} selector
+ */
 export const part = (parent, selector) =>
   /** @type {HTMLInputElement} */ (parent.querySelector(selector));
 

@@ -40,7 +40,10 @@ export function cloudOf(mark, rows, frame) {
   return { mark, rows, xs, ys, seen: seen.subarray(0, count), pinned };
 }
 
-/** The diameter and opacity that keep so many dots legible. @param {Palette} palette @param {number} count */
+/**
+ * The diameter and opacity that keep so many dots legible.
+ * @param {Palette} palette @param {number} count
+ */
 function dotStyle({ DOT_STYLES }, count) {
   return (DOT_STYLES.find(([most]) => count <= most) ?? DOT_STYLES[DOT_STYLES.length - 1]).slice(1);
 }
@@ -69,21 +72,21 @@ export function paintCloud(context, scene, cloud) {
     colouring?.levels && paint ? paint.sizes : [],
     (count) => count < Math.min(SMALL_SHARE * rows.length, 300),
   );
-  // A look is a colour's code and a symbol's, in one number.
-  const looks = new Uint16Array(rows.length);
+  // A style is a colour's code and a symbol's, in one number.
+  const styles = new Uint16Array(rows.length);
   const [back, front] = [new Int32Array(seen.length), new Int32Array(seen.length)];
   let [behind, ahead] = [0, 0];
   for (let each = 0; each < seen.length; each++) {
     const at = seen[each];
     const code = paint ? paint.codes[rows[at]] : 0;
-    looks[at] = 8 * code + (shapes ? shapes[rows[at]] % 8 : symbols[code]);
+    styles[at] = 8 * code + (shapes ? shapes[rows[at]] % 8 : symbols[code]);
     if (lit ? lit[rows[at]] : rare[code]) front[ahead++] = at;
     else back[behind++] = at;
   }
   /** @param {Int32Array} which @param {number} width @param {number} alpha */
   const draw = (which, width, alpha, pale = false, edge = "") => {
     const shades = pale ? colours.map((each) => rampColour([each, palette.QUIET], 0.65)) : colours;
-    const layer = { context, cloud, looks, colours: shades, palette };
+    const layer = { context, cloud, styles, colours: shades, palette };
     if (which.length > MOST_ONE_BY_ONE) sumDots(layer, which, width, alpha, pale ? PALE : 1);
     else drawDots(layer, which, width, pale ? PALE : alpha, edge);
   };
@@ -99,7 +102,10 @@ export function paintCloud(context, scene, cloud) {
     context.strokeRect(cloud.xs[at] - 3.5, cloud.ys[at] - 3.5, 7, 7);
 }
 
-/** @typedef {{context: CanvasRenderingContext2D, cloud: Cloud, looks: Uint16Array, colours: string[], palette: Palette}} Layer */
+/**
+ * @typedef {{context: CanvasRenderingContext2D, cloud: Cloud, palette: Palette}} Target
+ * @typedef {Target & {styles: Uint16Array, colours: string[]}} Layer
+ */
 
 /** @param {Palette} palette @param {number} symbol @param {number} size */
 function outline({ SYMBOLS, SYMBOL_GROWTH }, symbol, size) {
@@ -108,11 +114,12 @@ function outline({ SYMBOLS, SYMBOL_GROWTH }, symbol, size) {
 }
 
 /**
- * The commonest look goes first, so that no group is buried.
- * @param {Layer} layer @param {Int32Array} which @param {number} size @param {number} opacity @param {string} edge
+ * The commonest style goes first, so that no group is buried.
+ * @param {Layer} layer @param {Int32Array} which @param {number} size
+ * @param {number} opacity @param {string} edge
  */
 function drawDots(
-  { context, cloud: { xs, ys }, looks, colours, palette },
+  { context, cloud: { xs, ys }, styles, colours, palette },
   which,
   size,
   opacity,
@@ -121,14 +128,14 @@ function drawDots(
   Object.assign(context, { globalAlpha: opacity, strokeStyle: edge, lineWidth: 1.5 });
   /** @type {Record<number, number[]>} */
   const batches = {};
-  for (const at of which) (batches[looks[at]] ??= []).push(at);
+  for (const at of which) (batches[styles[at]] ??= []).push(at);
   for (const batch of Object.values(batches).sort((a, b) => b.length - a.length)) {
-    const look = looks[batch[0]];
-    const corners = outline(palette, look & 7, size);
-    context.fillStyle = colours[look >> 3];
+    const style = styles[batch[0]];
+    const corners = outline(palette, style & 7, size);
+    context.fillStyle = colours[style >> 3];
     for (const at of batch) {
       context.beginPath();
-      if (look & 7) for (const [x, y] of corners) context.lineTo(xs[at] + x, ys[at] + y);
+      if (style & 7) for (const [x, y] of corners) context.lineTo(xs[at] + x, ys[at] + y);
       else context.arc(xs[at], ys[at], size / 2, 0, 2 * Math.PI);
       context.closePath();
       if (edge) context.stroke();
@@ -137,7 +144,10 @@ function drawDots(
   }
 }
 
-/** Pairs of an offset in the sums and the share of that pixel that a marker covers. @param {number[][]} corners @param {number} reach @param {number} stride */
+/**
+ * Pairs of an offset in the sums and the share of that pixel that a marker covers.
+ * @param {number[][]} corners @param {number} reach @param {number} stride
+ */
 function stamp(corners, reach, stride) {
   const [inside, pairs] = [insideTest(corners), /** @type {number[]} */ ([])];
   for (let y = -reach; y <= reach; y++)
@@ -152,10 +162,11 @@ function stamp(corners, reach, stride) {
 
 /**
  * A pixel takes the mean colour of its dots, and darkens with the logarithm of their number.
- * @param {Layer} layer @param {Int32Array} which @param {number} size @param {number} opacity @param {number} fade
+ * @param {Layer} layer @param {Int32Array} which @param {number} size
+ * @param {number} opacity @param {number} fade
  */
 function sumDots(
-  { context, cloud: { xs, ys }, looks, colours, palette },
+  { context, cloud: { xs, ys }, styles, colours, palette },
   which,
   size,
   opacity,
@@ -175,8 +186,8 @@ function sumDots(
   for (let each = 0; each < which.length; each++) {
     const at = which[each];
     const middle = 4 * ((((ys[at] * scale) | 0) + reach) * width + ((xs[at] * scale) | 0) + reach);
-    const pairs = stamps[looks[at] & 7];
-    const colour = 3 * (looks[at] >> 3);
+    const pairs = stamps[styles[at] & 7];
+    const colour = 3 * (styles[at] >> 3);
     for (let pair = 0; pair < pairs.length; pair += 2) {
       const pixel = middle + pairs[pair];
       const weight = pairs[pair + 1];

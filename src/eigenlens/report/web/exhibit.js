@@ -27,7 +27,10 @@ export class Exhibit {
   #inView = false;
   #request = 0;
 
-  /** @param {Store} store @param {HTMLElement} figure @param {View[]} views @param {string} [label] Of the view to begin with. */
+  /**
+   * @param {Store} store @param {HTMLElement} figure @param {View[]} views
+   * @param {string} [label] Of the view to begin with.
+   */
   constructor(store, figure, views, label) {
     this.store = store;
     this.figure = figure;

@@ -51,7 +51,10 @@ export function ticksOf({ ticks, percent }, limits, pixels, upright = true) {
   return found;
 }
 
-/** The margins round a panel's plotting area, with room for every title and name. @param {Panel} panel @param {number} width */
+/**
+ * The margins round a panel's plotting area, with room for every title and name.
+ * @param {Panel} panel @param {number} width
+ */
 export function measure(panel, width, named = true) {
   const [[x, y, z], [ratio, least]] = [panel.axes, panel.proportions];
   const guess = Math.max(ratio * (width - 70), least);
@@ -75,7 +78,10 @@ export function measure(panel, width, named = true) {
 
 /** An affine map from a panel's data to pixels of its plotting area, in 2-D or in 3-D. */
 export class Frame {
-  /** @param {Panel} panel @param {Size} size @param {Camera} camera @param {number} turn From 0 to 1. */
+  /**
+   * @param {Panel} panel @param {Size} size @param {Camera} camera
+   * @param {number} turn From 0 to 1.
+   */
   constructor({ axes, turned, equal }, size, camera, turn = 1) {
     const { inner, tall } = size;
     const { zoom, middle, azimuth, elevation } = camera;

@@ -38,7 +38,10 @@ function rowLines({ store, view }, row) {
   return [...lines, `${colouring.name}: ${field ? fieldText(field, row) : drawn}`];
 }
 
-/** Tells what is under the pointer, and rings that row in every panel. @param {Exhibit} exhibit @param {Plot} plot @param {PointerEvent | null} event */
+/**
+ * Tells what is under the pointer, and rings that row in every panel.
+ * @param {Exhibit} exhibit @param {Plot} plot @param {PointerEvent | null} event
+ */
 function hover({ plots, store: { root } }, plot, event) {
   const [x, y] = event ? pixelOf(plot, event) : [NaN, NaN];
   const row = event && plot.rowAt([x, y], 9);
@@ -57,7 +60,10 @@ function hover({ plots, store: { root } }, plot, event) {
   tooltip.style.top = `${event.clientY - box.top + (low ? -14 - tooltip.offsetHeight : 14)}px`;
 }
 
-/** Pans a flat panel, and turns a solid one. @param {Plot} plot @param {number[]} step In pixels. */
+/**
+ * Pans a flat panel, and turns a solid one.
+ * @param {Plot} plot @param {number[]} step In pixels.
+ */
 function push(plot, [right, down]) {
   const { azimuth, elevation } = plot.camera;
   if (plot.panel.axes.length < 3) plot.move(1, [0, 0], [right, down]);

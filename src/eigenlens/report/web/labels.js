@@ -21,7 +21,10 @@ const HALO = {
 };
 const CELL = 18; // pixels
 
-/** At most so many of a cloud's positions, evenly through it. @param {Cloud} cloud @param {number} most */
+/**
+ * At most so many of a cloud's positions, evenly through it.
+ * @param {Cloud} cloud @param {number} most
+ */
 function some({ seen }, most) {
   const count = Math.min(seen.length, most);
   return Int32Array.from(
@@ -30,7 +33,10 @@ function some({ seen }, most) {
   );
 }
 
-/** Each group's name where it is densest, unless others outnumber it there. @param {Scene} scene @param {Groups} groups @returns {Label[]} */
+/**
+ * Each group's name where it is densest, unless others outnumber it there.
+ * @param {Scene} scene @param {Groups} groups @returns {Label[]}
+ */
 function groupNames({ clouds: [cloud], frame, colouring, palette }, groups) {
   const { xs, ys, rows } = cloud;
   const [codes, sample] = [groups.codes.integers, some(cloud, 30_000)];
@@ -62,7 +68,8 @@ function groupNames({ clouds: [cloud], frame, colouring, palette }, groups) {
     if (pooled || most < 3) return [];
     const [x, y] = [around(sumX, best) / most, around(sumY, best) / most];
     const ink = groups === colouring ? darker(colour) : palette.INK;
-    const centred = (short.length > 3 ? most : counts[best]) < 0.7 * sizes[code]; // else its name would hide it
+    // A name stands beside a small dense island, which it would hide.
+    const centred = side > CELL || (short.length > 3 ? most : counts[best]) < 0.7 * sizes[code];
     const label = {
       text: short,
       x,
@@ -87,7 +94,10 @@ function groupNames({ clouds: [cloud], frame, colouring, palette }, groups) {
   return ordered;
 }
 
-/** Many colours need names, and a map names its clusters: finer ones as it is zoomed. @param {Scene} scene */
+/**
+ * Many colours need names, and a map names its clusters: finer ones as it is zoomed.
+ * @param {Scene} scene
+ */
 function groupsToName({ store, colouring, panel, frame, clouds: [cloud] }) {
   if (!cloud || cloud.mark.small || !panel.equal) return null;
   const many = colouring?.levels && colouring.levels.length >= FEWEST_NAMED_GROUPS;
@@ -100,7 +110,10 @@ function groupsToName({ store, colouring, panel, frame, clouds: [cloud] }) {
   return levels[Math.min(store.state.level + finer, levels.length - 1)] ?? null;
 }
 
-/** @param {Scene} scene @param {number[]} rows @param {string} colour @param {Manner} manner @returns {Label[]} */
+/**
+ * @param {Scene} scene @param {number[]} rows @param {string} colour @param {Manner} manner
+ * @returns {Label[]}
+ */
 function rowNames({ clouds, store, view }, rows, colour, manner) {
   return clouds.flatMap(({ xs, ys, rows: own }) =>
     (view.across > 2 ? [] : rows).flatMap((row) => {
@@ -146,8 +159,8 @@ function obstaclesIn({ clouds, marks, frame }) {
     Array.from(some(cloud, 250), (at) => [cloud.xs[at], cloud.ys[at]]),
   );
   const shafts = marks.flatMap(({ kind, at }) =>
-    Array.from({ length: kind === "Arrows" ? 24 * at[0].length : 0 }, (_, step) =>
-      frame.pixel(at.map((each) => (each.at(Math.floor(step / 24)) * (1 + (step % 24))) / 24)),
+    Array.from({ length: kind === "Arrows" ? 60 * at[0].length : 0 }, (_, step) =>
+      frame.pixel(at.map((each) => (each.at(Math.floor(step / 60)) * (1 + (step % 60))) / 60)),
     ),
   );
   return [...dots, ...shafts];
@@ -162,7 +175,8 @@ export function labelShapes(scene) {
   return wanted.flatMap((label) => {
     const style = { ...(label.bold && { "font-weight": "bold" }), ...marking(scene, label.text) };
     const half = textWidth(label.text, "font-weight" in style) / 2 + (label.group ? 4 : 2);
-    const [right, up] = label.toward ?? [label.x - origin[0], origin[1] - label.y];
+    const [right, up] =
+      label.toward ?? (label.group ? [0, 1] : [label.x - origin[0], origin[1] - label.y]);
     const spot = board.claim(label, half, Math.atan2(-up, right));
     if (!spot) return [];
     const { x, y } = spot;

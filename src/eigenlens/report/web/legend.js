@@ -36,7 +36,10 @@ function ramp(name, colours, [low, high]) {
   return [{ text: name }, { before, swatch: swatch(120, ...steps), text }];
 }
 
-/** @param {Store} store @param {Groups} groups @param {(code: number) => SVGElement} swatchOf @returns {Entry[]} */
+/**
+ * @param {Store} store @param {Groups} groups @param {(code: number) => SVGElement} swatchOf
+ * @returns {Entry[]}
+ */
 function groupEntries({ state: { selected }, palette }, groups, swatchOf) {
   const { codes, sizes } = paintOf(groups, palette);
   const chosen = selected && tally(codes, sizes.length, selected.rows);

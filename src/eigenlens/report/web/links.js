@@ -13,7 +13,10 @@ function goTo(target, block = "start") {
   target.scrollIntoView({ block });
 }
 
-/** @param {Store} store @param {Exhibit[]} exhibits @param {Claim[]} claims @param {boolean} ownsPage */
+/**
+ * @param {Store} store @param {Exhibit[]} exhibits @param {Claim[]} claims
+ * @param {boolean} ownsPage
+ */
 export function startLinks(store, exhibits, claims, ownsPage) {
   const { root, signal } = store;
   const banner = part(root, ".claim");

@@ -85,7 +85,10 @@ function bars({ places, starts, ends, colour, horizontal, thickness }, scene) {
   return [svg("path", { class: "bars", d: boxes.join(""), fill: colour })];
 }
 
-/** One path for each shade, since a heatmap may have tens of thousands of cells. @param {Cells} mark @param {Scene} scene */
+/**
+ * One path for each shade, since a heatmap may have tens of thousands of cells.
+ * @param {Cells} mark @param {Scene} scene
+ */
 function cells({ values, shape: [down, across], reach }, scene) {
   const [width, height] = [scene.frame.size.inner / across, scene.frame.size.tall / down];
   /** @type {Record<string, string>} */
@@ -117,7 +120,10 @@ export function markedLines(scene) {
     .join("");
 }
 
-/** The lines of a tooltip for the cell, bar or dot at a place. @param {Panel} panel @param {number[]} place */
+/**
+ * The lines of a tooltip for the cell, bar or dot at a place.
+ * @param {Panel} panel @param {number[]} place
+ */
 export function valuesAt({ axes, marks }, [x, y]) {
   /** @param {number[]} values */
   const lines = (...values) =>

@@ -11,7 +11,10 @@ import { shapings, startToolbar } from "./toolbar.js";
 
 /** @import { Choices, Hooks } from "./types.js" */
 
-/** Paper has no switches, so folded findings and tables are opened for it. @param {Store} store @param {Exhibit[]} exhibits */
+/**
+ * Paper has no switches, so folded findings and tables are opened for it.
+ * @param {Store} store @param {Exhibit[]} exhibits
+ */
 function followSize({ root, signal }, exhibits) {
   const main = part(root, "main");
   let width = main.clientWidth;
@@ -36,7 +39,10 @@ function followSize({ root, signal }, exhibits) {
   addEventListener("afterprint", () => forPaper(false), { signal });
 }
 
-/** Escape clears everything, in the copy of the page that was last used. @param {Store} store @param {Exhibit[]} exhibits @param {boolean} ownsPage */
+/**
+ * Escape clears everything, in the copy of the page that was last used.
+ * @param {Store} store @param {Exhibit[]} exhibits @param {boolean} ownsPage
+ */
 function clearOnEscape(store, exhibits, ownsPage) {
   const { root, signal } = store;
   let [inUse, latest] = [ownsPage, /** @type {Event | null} */ (null)];

@@ -40,7 +40,7 @@ export class Board {
   }
 
   /**
-   * The cheapest free spot, if there is one: near its place, and on the side `away` from the origin.
+   * The cheapest free spot: near its place, and on the side `away` from the origin.
    * @param {Label} label @param {number} half @param {number} away An angle.
    */
   claim(label, half, away) {

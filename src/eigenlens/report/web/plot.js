@@ -76,7 +76,10 @@ export class Plot {
     this.camera = { ...camera, middle, elevation: Math.min(Math.max(camera.elevation, -1.5), 1.5) };
   }
 
-  /** Zooms, and brings what is at one pixel to another. @param {number} factor @param {number[]} from @param {number[]} to */
+  /**
+   * Zooms, and brings what is at one pixel to another.
+   * @param {number} factor @param {number[]} from @param {number[]} to
+   */
   move(factor, from, to = from) {
     const { zoom: before, middle } = this.camera;
     const zoom = Math.min(Math.max(before * factor, 1), MOST_ZOOM);
@@ -87,7 +90,10 @@ export class Plot {
     this.look({ zoom, middle: moved });
   }
 
-  /** @param {Claim | null} claim @param {number} turn @param {number} scale Canvas pixels to a CSS pixel. */
+  /**
+   * @param {Claim | null} claim @param {number} turn
+   * @param {number} scale Canvas pixels to a CSS pixel.
+   */
   draw(claim, turn, scale) {
     const scene = this.#scene(claim, turn);
     const { inner, tall } = this.size;
@@ -167,7 +173,10 @@ export class Plot {
     return this.pixelsOf(rows).map(([cx, cy]) => svg("circle", { cx, cy, ...style }));
   }
 
-  /** Rings round highlighted and marked rows, and lines from the open row to its neighbours. @param {Scene} scene */
+  /**
+   * Rings round highlighted and marked rows, and lines from the open row to its neighbours.
+   * @param {Scene} scene
+   */
   #emphasis(scene) {
     const { store, palette, claim } = scene;
     if (!this.clouds.length) return [];
@@ -186,7 +195,10 @@ export class Plot {
     ];
   }
 
-  /** The row nearest to a pixel, if any is within reach. @param {number[]} pixel @param {number} reach */
+  /**
+   * The row nearest to a pixel, if any is within reach.
+   * @param {number[]} pixel @param {number} reach
+   */
   rowAt([x, y], reach) {
     let [found, least] = [/** @type {number | null} */ (null), reach * reach];
     for (const { rows, xs, ys, seen } of this.clouds)

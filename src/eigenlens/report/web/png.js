@@ -8,7 +8,10 @@ import { entriesOf, fadedEntry } from "./legend.js";
 
 const [SCALE, MARGIN, LINE] = [2, 14, 19];
 
-/** The title, and under it the legend's entries in lines. @param {Exhibit} exhibit @param {number} width */
+/**
+ * The title, and under it the legend's entries in lines.
+ * @param {Exhibit} exhibit @param {number} width
+ */
 function heading({ store, view }, width) {
   const left = { "text-anchor": "start" };
   const bold = { ...left, "font-weight": "bold" };

@@ -10,7 +10,10 @@ import { fixed, rough } from "./format.js";
 const MOST_TERMS = 15;
 const MOST_VALUES = 200;
 
-/** Each column's standardised value times its loading. They sum to the score. @param {Rows} rows @param {number} row @param {number} which */
+/**
+ * Each column's standardised value times its loading. They sum to the score.
+ * @param {Rows} rows @param {number} row @param {number} which
+ */
 function scoreTable({ components, features, fields, analysed }, row, which) {
   const { name, scores, extra } = components[which];
   const score = row < analysed ? scores.at(row) : extra.at(row - analysed);

@@ -18,7 +18,7 @@ const PAGE = 20; // rows that the table adds at a time
 function ranking(ranked) {
   if (!ranked.length) return [aside("There are no other rows to compare them with.")];
   const reach = Math.max(1, Math.abs(ranked[0].gap));
-  const body = ranked.map(({ name, gap, texts }) => [name, balance(gap, reach), ...texts]);
+  const body = ranked.map(({ name, gap, texts }) => [name, balance(gap, reach), ...texts()]);
   return [
     element("h3", {}, "What sets them apart"),
     element("div", { className: "ranking" }, table(["", "", "These", "The rest"], body)),
@@ -39,7 +39,10 @@ function words({ text }, selected) {
     : [];
 }
 
-/** A sortable table, the columns that differ most first. @param {Store} store @param {RowSet} selected @param {Field[]} fields */
+/**
+ * A sortable table, the columns that differ most first.
+ * @param {Store} store @param {RowSet} selected @param {Field[]} fields
+ */
 function listing(store, selected, fields) {
   const { label, text, numbers } = store.rows;
   /** @type {{name: string, cell: (row: number) => Node | string, key: (row: number) => string | number}[]} */

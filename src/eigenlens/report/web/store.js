@@ -17,7 +17,9 @@
 export class Store {
   /** @type {{keys: (keyof State)[], watcher: () => void}[]} */ #watchers = [];
 
-  /** @param {HTMLElement} root @param {Data} data @param {AbortSignal} signal Ends every listener. */
+  /**
+   * @param {HTMLElement} root @param {Data} data @param {AbortSignal} signal Ends every listener.
+   */
   constructor(root, { rows, palette }, signal) {
     this.root = root;
     this.rows = rows;
@@ -62,7 +64,10 @@ export class Store {
     return count ? { mask, rows: rows.subarray(0, count) } : null;
   }
 
-  /** The open row closes, so that the selection's panel is the one in view. @param {ArrayLike<number>} chosen */
+  /**
+   * The open row closes, so that the selection's panel is the one in view.
+   * @param {ArrayLike<number>} chosen
+   */
   select(chosen, adding = false) {
     const selected = this.rowSet(chosen, adding ? this.state.selected : null);
     this.change({ selected, matches: null, focus: null });
@@ -78,7 +83,10 @@ export class Store {
     return colouring !== null && colouring.name === this.rows.levels[0]?.name;
   }
 
-  /** The clusters stand for their chosen level. @template {Colouring | null} Kind @param {Kind} colouring */
+  /**
+   * The clusters stand for their chosen level.
+   * @template {Colouring | null} Kind @param {Kind} colouring
+   */
   atLevel(colouring) {
     return this.isClusters(colouring) ? this.rows.levels[this.state.level] : colouring;
   }

@@ -11,7 +11,10 @@ import { counted, fixed } from "./format.js";
 const MOST_OFFERS = 60;
 const MOST_ROWS_OFFERED = 10;
 
-/** A list under a text box. Enter takes the marked offer. @param {HTMLInputElement} input @param {(typed: boolean) => Offer[]} find */
+/**
+ * A list under a text box. Enter takes the marked offer.
+ * @param {HTMLInputElement} input @param {(typed: boolean) => Offer[]} find
+ */
 function offerUnder(input, find) {
   const list = /** @type {HTMLElement} */ (input.nextElementSibling);
   let [offers, current] = [/** @type {Offer[]} */ ([]), 0];
@@ -49,7 +52,10 @@ function offerUnder(input, find) {
   });
 }
 
-/** Rows whose name is the query, spelt alike or nearly, or that have that number; then the rest. @param {Rows} rows @param {string} query */
+/**
+ * Rows whose name is the query, spelt alike or nearly, or that have that number; then the rest.
+ * @param {Rows} rows @param {string} query
+ */
 function search({ label, text, numbers }, query) {
   const wanted = fold(query).trim();
   const [names, texts] = [label?.values.folded, text?.values.folded];

@@ -16,7 +16,8 @@ from eigenlens.report.page import Feature, Field, Image
 from eigenlens.result.styles import Styles
 
 _MOST_CATEGORIES = 40
-_MOST_COLUMNS = 5000
+_MOST_COLUMNS = 10_000
+_FIELD_BYTES = 200  # of its description, beside the block
 _MOST_CELLS = 80_000_000  # which a browser must hold, however well they compress
 _MOST_FEATURES = 200
 _MOST_SPELT = 500_000  # cells that also travel as the file spells them
@@ -62,11 +63,13 @@ class Columns:
         names = [x for x in dict.fromkeys([*ranked, *dataset.recipe.inputs]) if x in wanted]
         names = [x for x in names if dataset.table.find(x).numeric]
         some = names[: min(_MOST_COLUMNS, _MOST_CELLS // len(self._held))]
-        steps, fields = self._rounding(some), {}
+        steps = self._rounding(some)
+        fields: dict[str, Field] = {}
         for name, values in self._read(some):
-            if self._block.size > self._capacity - len(values):
+            if self._block.size > self._capacity - len(values) - _FIELD_BYTES * len(fields):
                 break
             fields[name] = self._measure(name, values, steps)
+        self._capacity -= _FIELD_BYTES * len(fields)
         self.lacking = len(fields) < len(names)
         self.fields += [fields[x.name] for x in dataset.table.columns if x.name in fields]
         self._add_features(steps)
@@ -82,14 +85,17 @@ class Columns:
         return Image(table.cells.image_shape, [places.get(name, -1) for name in names], limits)
 
     def _read(self, names: Sequence[str]) -> Iterator[tuple[str, Array]]:
-        for part in chunks(len(names), 1 + _CHUNK_CELLS // self._dataset.table.height):
-            values = dense(self._dataset.table.numbers(names[part])[self._held])
+        table = self._dataset.table
+        rows = slice(None) if len(self._shown) == table.height else self._held
+        for part in chunks(len(names), 1 + _CHUNK_CELLS // table.height):
+            values = dense(table.numbers(names[part])[rows])
             yield from zip(names[part], np.ascontiguousarray(values.T, float), strict=True)
 
     def _rounding(self, names: Sequence[str]) -> int | None:
         """The finest that fits, as judged from a few columns' first rows."""
-        room, cells = self._capacity - self._block.size, len(names) * len(self._held)
-        if 8 * cells <= min(room, _MOST_EXACT_BYTES):
+        room = self._capacity - self._block.size - _FIELD_BYTES * len(names)
+        cells = len(names) * len(self._held)
+        if not names or 8 * cells <= min(room, _MOST_EXACT_BYTES):
             return None
         few = [values[:_SAMPLE] for _, values in self._read(names[:: 1 + len(names) // 8])]
         for steps in (None, *_ROUNDINGS):

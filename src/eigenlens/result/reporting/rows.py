@@ -1,6 +1,7 @@
 """The rows that a report carries, with as many of their columns as it has room for."""
 
 import zlib
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from eigenlens.notes import counted
 from eigenlens.report.block import Stored
 from eigenlens.report.packing import Packer
 from eigenlens.report.page import Component, Rows, Texts
+from eigenlens.result.evidence import FoundColumn
 from eigenlens.result.reporting.columns import Columns
 from eigenlens.result.styles import Styles
 
@@ -27,16 +29,14 @@ def page_rows(styles: Styles, packer: Packer, capacity: int) -> Rows:
     shown = row_style.shown
     extra = dataset.extra.rows if len(dataset.extra_rows) else np.arange(0)
     held = np.r_[dataset.rows[shown], extra]
+    in_file = dataset.request.positions  # of a streamed table's sample
     label = _texts(dataset, dataset.parts.label, held, packer, (capacity - block.size) // 2)
     text = _texts(dataset, dataset.parts.text, held, packer, (capacity - block.size) * 2 // 3)
     neighbours, neighbours_note = _neighbours(styles, shown, packer)
     components = _components(styles, shown, packer)
     found = [styles.paint(each) for each in styles.found]
     clusters = next((each for each in styles.found if each.levels is not None), None)
-    levels = [styles.paint(x) for x in clusters.nested or [clusters]] if clusters else []
-    sizes = [len(each.levels or ()) for each in clusters.nested] if clusters else []
-    name = styles.name_of(clusters) if clusters else ""
-    packed_levels = [packer.colouring(each) | {"name": name} for each in levels]
+    levels, level = _levels(styles, clusters, packer) if clusters else ([], 0)
     columns = Columns(styles, packer, held, capacity)
     painted = [styles.groups[each.name] for each in columns.fields if each.name in styles.groups]
     for each in found:
@@ -48,7 +48,7 @@ def page_rows(styles: Styles, packer: Packer, capacity: int) -> Rows:
         analysed=len(shown),
         total=row_style.count,
         absent=_absent(dataset, len(held), row_style.count - len(shown)),
-        numbers=block.numbers(np.r_[dataset.numbers[shown], extra + 1]),
+        numbers=block.numbers(1 + (held if in_file is None else in_file[held])),
         positions=block.numbers(shown),
         label=label,
         text=text,
@@ -62,10 +62,19 @@ def page_rows(styles: Styles, packer: Packer, capacity: int) -> Rows:
         highlighted=packer.held(row_style.highlighted),
         colourings=colourings,
         colouring=row_style.colouring.name if row_style.colouring else None,
-        levels=packed_levels,
-        level=sizes.index(len(clusters.levels or ())) if clusters and sizes else 0,
+        levels=levels,
+        level=level,
         clustered=bool(clusters and clusters.usual),
     )
+
+
+def _levels(
+    styles: Styles, clusters: FoundColumn, packer: Packer
+) -> tuple[list[dict[str, Any]], int]:
+    """The colouring of each level, all under one name, and the position of the recommended one."""
+    nested, name = clusters.nested or [clusters], styles.name_of(clusters)
+    packed = [packer.colouring(styles.paint(each)) | {"name": name} for each in nested]
+    return packed, [len(each.levels or ()) for each in nested].index(len(clusters.levels or ()))
 
 
 def _absent(dataset: Dataset, held: int, unsampled: int) -> str:
