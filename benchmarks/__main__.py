@@ -7,6 +7,7 @@ TOPICS = (
     "tsne",
     "umap",
     "workflow",
+    "jobs",
     "pca",
     "pca_files",
     "checks",

@@ -7,18 +7,16 @@ simulated. topics: Banking77's queries and their vectors to named topics, beside
 HDBSCAN and class-based TF-IDF, which is BERTopic's route.
 
 Importing and reading count. Each contender gets the better of two runs, since the first may
-compile. Agreement is the adjusted Rand index of the clusters against the true classes. JOB_PEERS=""
-leaves the peers out.
+compile. Agreement is the adjusted Rand index of the clusters against the true classes.
 """
 
-import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.harness import cached, measure_command, run, show, test_data
+from benchmarks.harness import cached, chosen_peers, measure_command, run, show, test_data
 
 CELLS, GENES, LINEAGES, TYPES = 20_000, 12_000, 4, 12
 
@@ -40,7 +38,7 @@ sc.pp.normalize_total(cells)
 sc.pp.log1p(cells)
 sc.pp.highly_variable_genes(cells, n_top_genes=2000)
 sc.tl.pca(cells)
-sc.pp.neighbors(cells, transformer="sklearn")  # its default compiles for a minute
+sc.pp.neighbors(cells, transformer="sklearn")  # its quickest; the default compiles first
 sc.tl.umap(cells)
 sc.tl.leiden(cells, flavor="igraph", n_iterations=2)
 sc.tl.rank_genes_groups(cells, "leiden", method="t-test")
@@ -109,7 +107,7 @@ def write_cells(path):
 
 
 def contest(case, path, classes, ours, peer, theirs):
-    scripts = {peer: theirs} if os.environ.get("JOB_PEERS", peer) else {}
+    scripts = chosen_peers({peer: theirs}, peer)
     seconds = []
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "clusters.npy")
@@ -134,7 +132,7 @@ def topics():
     queries = np.load(test_data() / "labelled" / "banking77.npz")
     table = pl.DataFrame({"text": queries["texts"], "vector": queries["X"].astype(np.float32)})
     path = cached("banking77.parquet", table.write_parquet)
-    contest("topics", path, queries["y"], OUR_TOPICS, "umap-learn, HDBSCAN", UMAP_HDBSCAN)
+    contest("topics", path, queries["y"], OUR_TOPICS, "umap-learn+HDBSCAN", UMAP_HDBSCAN)
 
 
 if __name__ == "__main__":

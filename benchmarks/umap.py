@@ -78,7 +78,15 @@ def whole_fit(table, rows):
     wanted = chosen_peers(PEERS, "manifolds-ivf,manifolds-nndescent")
     seconds, qualities = [], {}
     for name, make in {**wanted, "eigenlens": eigenlens}.items():
-        result = measure(fitting, make, table, rows, repeats=3 if rows < 10_000 else 1, keep=True)
+        # Wide tables load kernels that the warm-up does not reach, so they are timed twice.
+        result = measure(
+            fitting,
+            make,
+            table,
+            rows,
+            repeats=3 if rows < 10_000 else 1 + (table == "sentences"),
+            keep=True,
+        )
         qualities[name] = quality(data, result.value)
         del qualities[name]["kl"]  # t-SNE's objective
         remarks = [described(qualities[name])]

@@ -112,6 +112,4 @@ def _schedule(count: int, tuning: Tuning) -> Array:
     )
     rates = np.minimum(tuning.rate * rates, max(_RATES[1]))
     repulsions *= tuning.repulsion / 2  # a sampled edge pulls both its ends, and one is pushed
-    return np.column_stack([rates, momenta, repulsions, draws.round(), gravities]).astype(
-        np.float32
-    )
+    return np.stack([rates, momenta, repulsions, draws.round(), gravities], 1, dtype=np.float32)
