@@ -37,12 +37,11 @@ def load(name):
     return frame.drop(columns="rownames") if numbered else frame
 
 
-def analysable(frame):
-    """Two columns of fractions that are mostly filled, and no matrix of correlations."""
+def analysable(frame, refusal):
+    """Any table but a matrix of correlations, or one with a single measure."""
     numbers = frame.select_dtypes("number")
-    varied = (numbers.notna().mean() > 0.5) & (numbers.nunique() > 10) & (numbers % 1 > 0).any()
-    square = numbers.shape[0] == numbers.shape[1]
-    return bool(varied.sum() >= 2) and not (square and np.allclose(numbers, numbers.T, atol=0.05))
+    square = numbers.shape[0] == numbers.shape[1] and np.allclose(numbers, numbers.T, atol=0.05)
+    return not (square or "is the only one here" in refusal)
 
 
 def faults(frame, analyse, read):
@@ -51,7 +50,7 @@ def faults(frame, analyse, read):
     except el.InputError as error:
         if read:
             print(f"  refused: {error}")
-        return [("refusal", str(error))] * analysable(frame)
+        return [("refusal", str(error))] * analysable(frame, str(error))
     if read:
         print(*(f"  - {each}" for each in result.opening), sep="\n")
     crashes = [("crash", each) for each in result._report().failures]

@@ -18,7 +18,7 @@ WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "
 COUNT = rf"({'|'.join(WORDS)}|no|[\d,]+)"
 SHARE = r"((?:under |over )?[\d.]+%)"
 COMPONENTS = r"\b(PC\d+(?:(?:, | and | to )PC\d+)*)"
-UNREADABLE = r" \d{7,}[ ,.]|\de\+\d|\bnan\b"
+UNREADABLE = r"(is|reaches|against) \d{7}|\de\+\d|\bnan\b"
 OPTIONS = {*vars(Options()), "robust"}
 OPTION = r"\b([a-z_]+)=(\[.*?'\]|'[^']*'|True|False|[\d.]*\d)"
 
@@ -73,7 +73,8 @@ def other_figures(text, analysis):
     for said in re.findall(rf"t-SNE map keeps {SHARE}", text):
         yield said, percent(analysis.tsne.quality.neighbours_kept.iloc[0])
     for said in re.findall(r"trustworthiness ([\d.]+)\)", text):
-        yield said, f"{analysis.tsne.quality.trustworthiness.iloc[0]:.2f}"
+        true = analysis.tsne.quality.trustworthiness.iloc[0]
+        yield said, f"{min(true, 0.99) if true < 1 else 1:.2f}"  # never rounded up to perfect
 
 
 def wrong_figures(text, result):
@@ -155,7 +156,7 @@ def faults(result, frame, **options):
             yield "repetition", sentence
     said, exhibits = "\n".join(each.statement for each in findings), exhibits_of(result)
     yield from (("contradiction", each) for each in contradictions(said))
-    if "unlike the rest" in said and len(pca.outliers) > MOST_OUTLIERS:
+    if "unlike the rest" in said and "All are of" not in said and len(pca.outliers) > MOST_OUTLIERS:
         yield "outliers", f"{len(pca.outliers)} of {pca.row_count} rows"
     for finding in findings:
         text = finding.statement

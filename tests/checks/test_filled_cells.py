@@ -102,3 +102,10 @@ def test_a_supplementary_column_is_judged_on_the_rows_that_have_it():
     text = said(el.pca(frame.assign(**rare), 2, supplementary=list(rare)))
     assert text.count("does not clearly follow") >= 19
     assert "total, which did not shape the components, rises with PC1" in text
+
+
+def test_rows_that_a_robust_fit_ignores_do_not_lower_the_corrected_share():
+    whole, gappy = with_gaps(Design(400, 8, ((8, 0.7),)), 0.2)
+    gappy[:4, :2] = [300, -300]
+    believed = el.pca(gappy, 1, robust=True).variance["proportion_if_complete"][0]
+    assert believed == pytest.approx(el.pca(whole, 1).variance["proportion"][0], abs=0.03)

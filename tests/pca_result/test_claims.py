@@ -285,3 +285,12 @@ def test_a_group_that_the_robust_fit_ignores_has_a_place_but_no_say(random):
     result, without = el.pca(frame, robust=True), el.pca(frame.iloc[2:], robust=True)
     assert result.categories.PC1.notna().all()
     assert_allclose(result.eta2.PC1, without.eta2.PC1, atol=0.01)
+
+
+def test_outliers_that_are_one_group_are_said_to_be(random):
+    frame = named(random.normal(size=(600, 1)) + random.normal(size=(600, 5)))
+    frame["site"] = random.permutation(
+        np.repeat([f"site {each}" for each in "ABCDEFGHIJKLMNOPQRST"], 30)
+    )
+    frame.loc[frame.index[frame.site == "site K"][:12], "m_c"] += 25
+    assert "All are of site K (site)." in said(el.pca(frame))

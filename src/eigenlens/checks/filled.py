@@ -30,14 +30,17 @@ class Scatter:
     seed: int
 
     @classmethod
-    def of(cls, values: Array, filled: Array, imputer: Imputer, seed: int) -> Self:
+    def of(
+        cls, values: Array, filled: Array, imputer: Imputer, weights: Array | None, seed: int
+    ) -> Self:
         """Measured by how well each observed cell would have been filled, had it been empty."""
         missing, factors = np.isnan(values), imputer.factors
         rows = sample_rows(len(values), rows_within(_CELLS, values.shape[1]), seed)
         table, seen = standardise(filled[rows], imputer.center, imputer.scale), ~missing[rows]
         with serial_blas:  # a cell's leave-one-out error is its residual / (1 - its leverage)
             misses = (table - table @ factors.T @ factors) / (1 - (factors**2).sum(axis=0))
-        squares = (seen * misses**2).sum(axis=0) / seen.sum(axis=0).clip(1)
+        counts = seen if weights is None else seen * (weights / weights.mean())[rows, None]
+        squares = (counts * misses**2).sum(axis=0) / counts.sum(axis=0).clip(1e-9)
         return cls(filled, missing, np.sqrt(squares) * imputer.scale, seed)
 
     def drawn(self, rows: Indices) -> Array:

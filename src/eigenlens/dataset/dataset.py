@@ -277,7 +277,7 @@ class Dataset(LabelledRows):
         count, width = self.values.shape
         if self.gaps <= _FEW_GAPS * count * width or not (imputer := self.preparation.imputer):
             return None
-        return Scatter.of(self.values, self.filled, imputer, self.options.seed)
+        return Scatter.of(self.values, self.filled, imputer, self.weights, self.options.seed)
 
     @cached_property
     def extra(self) -> NewRows:

@@ -9,7 +9,7 @@ from eigenlens.analyses.pca.comparisons import MOST_COMPARED
 from eigenlens.analyses.pca.evidence import PCAEvidence
 from eigenlens.analyses.pca.findings.groups import clause
 from eigenlens.analyses.pca.findings.variance import held
-from eigenlens.arrays import Indices
+from eigenlens.arrays import Array, Indices
 from eigenlens.charts.text import number
 from eigenlens.errors import option
 from eigenlens.notes import counted, names_listed, percent, quoted, spelled_out
@@ -170,8 +170,12 @@ def _is_size(found: PCAEvidence) -> bool:
         and found.shares[0] >= _SIZE_SHARE
         and (follows * np.sign(follows[0])).min() >= _SIZE_CORRELATION
         and not (dataset.sparse or dataset.recipe.negated or dataset.timeline)
-        and (dataset.options.log or np.nanmin(dataset.values) >= 0)
+        and (dataset.options.log or _are_amounts(dataset.values))
     )
+
+
+def _are_amounts(values: Array) -> bool:
+    return bool(np.nanmin(values) >= 0 and (values == 0).mean() < 0.05)
 
 
 def _size(found: PCAEvidence, plain: Finding) -> Finding:

@@ -34,10 +34,15 @@ def stand_out(found: PCAEvidence) -> Iterator[Finding]:
     count, check = outlying.count, outlying.found
     if not count:
         text = f"No row is further from the rest than is usual among {outlying.judged:,}"
-        text += ", given the table's long tails" * bool(len(found.outliers.beyond_gaussian))
-        yield Finding(
-            "outliers", f"{text}.", 0.3, {"count": 0}, shown_in=Shown("biplot", "Distances")
-        )
+        if blamed := _blamed(found):
+            far = len(found.outliers.beyond_gaussian)
+            name = found.dataset.recipe.descriptions[blamed.most_common(1)[0][0]]
+            text += (
+                f", given the table's tails. {leading_count(far, 'row lies', 'rows lie')} far out "
+            )
+            text += f"for a bell-shaped cloud, above all in {quoted(name)}"
+        text += "."
+        yield Finding("outliers", text, 0.3, {"count": 0}, shown_in=Shown("biplot", "Distances"))
         return
     worst = outlying.worst(_MOST_LISTED)
     called, first = found.called(name for name, *_ in worst), min(count, 3)
@@ -48,14 +53,15 @@ def stand_out(found: PCAEvidence) -> Iterator[Finding]:
     text += f" ({percent(count / outlying.judged)})" * (count > first)
     text += f", all for {reasons[0]}" * alike
     text += f"{'. The worst are' if count > first else ':'} {listed(rows[:first])}."
+    text += _of_few_groups(found)
     if count > len(check.flagged):
         text += f" The table of outliers lists the worst {len(check.flagged):,}."
     along, off = worst[0][2] / check.t2_limit, worst[0][3] / check.q_limit
     if len(found.outliers.beyond_gaussian) == count == 1 and along < 1 and found.real:
-        pattern = (
-            "line" if len(check.limits.plane.axes) == 1 and found.shares[0] > 0.8 else "pattern"
+        line = len(check.limits.plane.axes) == 1 and found.shares[0] > 0.8
+        text += (
+            f" It is the only one off the {'line' if line else 'pattern'} that the others follow."
         )
-        text += f" It is the only one off the {pattern} that the others follow."
     # Of a table that is read in batches, the worst rows need not be among those that are held.
     numbers, held_numbers = outlying.numbers[check.flagged[:_MOST_LISTED]], found.dataset.numbers
     places = np.searchsorted(held_numbers, numbers).clip(max=len(held_numbers) - 1)
@@ -72,6 +78,25 @@ def stand_out(found: PCAEvidence) -> Iterator[Finding]:
         yield Finding("outliers", text, 0.3, shown_in=rest)
 
 
+def _blamed(found: PCAEvidence) -> Counter[int]:
+    """How often each column is most to blame for a row beyond the Gaussian limits."""
+    far = found.outliers.beyond_gaussian
+    examined = far[sample_rows(len(far), _MOST_EXAMINED, found.dataset.options.seed)]
+    return Counter(found.outliers.blame(found.observed, row).columns[0] for row in examined)
+
+
+def _of_few_groups(found: PCAEvidence) -> str:
+    """Says so if the outliers are a good part of up to three groups, such as one site's rows."""
+    flagged = found.outliers.flagged
+    for name, (category, codes) in found.dataset.groups.items():
+        levels = np.unique(codes[flagged])
+        few = 0 < len(levels) <= 3 and levels[0] >= 0 and len(flagged) == found.outlying.count > 4
+        if few and np.isin(codes, levels).sum() <= 3 * len(flagged):
+            named = [category.levels[level] for level in levels]
+            return f" All are of {names_listed(named)} ({quoted(name)})."
+    return ""
+
+
 def long_tails(found: PCAEvidence) -> Iterator[Finding]:
     """The long-tailed columns, if they are what puts most of the far rows out there."""
     far, recipe = found.outliers.beyond_gaussian, found.dataset.recipe
@@ -79,9 +104,8 @@ def long_tails(found: PCAEvidence) -> Iterator[Finding]:
         return
     if not len(far) or not (tailed := found.long_tailed.tolist()):
         return
-    examined = far[sample_rows(len(far), _MOST_EXAMINED, found.dataset.options.seed)]
-    blamed = Counter(found.outliers.blame(found.observed, row).columns[0] for row in examined)
-    if 2 * sum(blamed[column] for column in tailed) < len(examined):
+    blamed = _blamed(found)
+    if 2 * sum(blamed[column] for column in tailed) < blamed.total():
         return
     tailed.sort(key=lambda column: column not in blamed)
     names, values = [recipe.descriptions[c] for c in tailed], found.dataset.values[:, tailed[:1]]
