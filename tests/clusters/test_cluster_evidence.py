@@ -31,9 +31,9 @@ def test_planted_clusters_are_counted(family):
     assert [count_clusters(table) for table, _ in planted] == [count for _, count in planted]
 
 
-def test_wine_has_three_without_a_twentieth_of_its_rows_four_times_in_five():
+def test_wine_has_three_without_a_twentieth_of_its_rows():
     random, wine = np.random.default_rng(0), load_wine().data
-    assert [count_clusters(random.permutation(wine)[:169]) for _ in range(20)].count(3) >= 16
+    assert [count_clusters(random.permutation(wine)[:169]) for _ in range(10)] == [3] * 10
 
 
 def test_communities_are_the_same_compiled_or_not(monkeypatch):

@@ -1,7 +1,10 @@
 """Everything that `explore` found in one table."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from eigenlens.analyses.clusters.method import Names
+from eigenlens.errors import InputError
+from eigenlens.result.call import spell
 from eigenlens.result.combined import Combined
 
 if TYPE_CHECKING:
@@ -24,6 +27,18 @@ class Analysis(Combined):
     tsne: "TSNEResult | None"
     umap: "UMAPResult | None"
     kernel_pca: "KernelPCAResult | None"
+
+    def rename(self, names: Names) -> "Analysis":
+        """The same analysis with your names for the clusters, as in `rename({1: "Barolo"})`."""
+        if self.cluster is None:
+            raise InputError("This analysis has no clusters to name.")
+        made, own = self._exploration, self.cluster.rename(names)._evidence.own_names
+        settings = {**made.settings, "names": {part + 1: name for part, name in own.items()}}
+        renamed = cast(Analysis, made.explorer.run(made.dataset, settings, self))
+        renamed._again = self._again
+        if self.command.startswith("eigenlens."):
+            renamed.command = f"{self.command}.rename({spell(names, 'names')})"
+        return renamed
 
     def widget(self) -> "Widget":
         """The live page, for a notebook: change any choice, or drill into a selection."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.methods.kmeans import nearest_centre
-from eigenlens.parallel import chunks, map_threads
+from eigenlens.parallel import chunks, map_threads, serial_blas
 
 _BLOCK_CELLS = 200_000
 
@@ -28,17 +28,18 @@ class Partition:
 
     centres: Array  # (centres, p)
     owners: Indices  # (centres,) the cluster of each, from 0
-    metric: Array | None = None  # (p, p): a step s has the squared length s · metric · s
+    whitening: Array | None = None  # (p, d): a step s is as long as s · whitening
     planes: Planes | None = None  # each decides for the rows whose two nearest groups it parts
 
     def assign(self, data: Array) -> Indices:
         return self.owners[self.centre_of(data)]
 
     def centre_of(self, data: Array) -> Indices:
-        if self.metric is None or not len(data):
+        if self.whitening is None or not len(data):
             return nearest_centre(data, self.centres)
         origin = self.centres.mean(axis=0)
-        weights = (self.centres - origin) @ self.metric
+        with serial_blas:
+            weights = (self.centres - origin) @ self.whitening @ self.whitening.T
         offsets = np.einsum("ij,ij->i", weights, self.centres + origin) / 2
 
         def choose(rows: slice) -> Indices:

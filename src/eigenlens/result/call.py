@@ -61,7 +61,8 @@ def public(
             spelled += [f"{name}={spell(value, name)}" for name, value in options.items()]
             result.command = f"eigenlens.{analyse.__name__}({', '.join(spelled)})"
             given = placed | options
-            own = {each.name: given[each.name] for each in settings if each.name in given}
+            lasting = (each.name for each in settings if each.expires is None)  # for other rows too
+            own = {name: given[name] for name in lasting if name in given}
             result._again = functools.partial(cast(Any, run), **own)
             return result
 

@@ -96,8 +96,11 @@ class Description:
         # A word's term in the Kullback-Leibler divergence. Common words cancel, in any language.
         scores = ours * np.log(ours / theirs / 2) * (inside > 1)
         for at in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)].tolist():
-            if len(found[part[at]]) < _MOST_WORDS:
-                found[part[at]].append(counts["word"][at])
+            if len(chosen := found[part[at]]) < _MOST_WORDS:
+                word = counts["word"][at]
+                # One of "card" and "cards" is enough.
+                if not any(word.startswith(x[:5]) or x.startswith(word[:5]) for x in chosen):
+                    chosen.append(word)
         return found
 
     @lazy
@@ -133,4 +136,6 @@ class Description:
 
     def _name(self, part: int, most: int) -> str:
         words = ", ".join(cut(each, _NAME_LENGTH) for each in self.words[part][: most + 1])
+        if len(words) > _NAME_LENGTH:
+            words = ", ".join(words.split(", ")[:most])
         return self.level_of(part) or words or self.marked_by(part, most * self.has_telling_columns)

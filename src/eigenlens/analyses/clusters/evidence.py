@@ -12,7 +12,7 @@ import numpy as np
 from eigenlens.analyses.clusters.description import Description
 from eigenlens.analyses.clusters.method import Names
 from eigenlens.arrays import Array, Indices, sample_rows
-from eigenlens.checks.clusters.borders import KINDS, Border, Kind
+from eigenlens.checks.clusters.borders import KINDS, STRICT, Border, Kind
 from eigenlens.checks.clusters.points import as_compared
 from eigenlens.checks.clusters.search import Search
 from eigenlens.checks.clusters.splits import Split, borders_between, weakest_first
@@ -87,13 +87,13 @@ class Clustering(Evidence):
         found, timeline = self.search.hierarchy, self.dataset.timeline
         if timeline is None or found.tree.count == 1:
             return False
-        return only_wandering(self.search.rows, found.split(found.tree.count).labels, timeline)
+        return only_wandering(self.search.rows, found.best.labels, timeline)
 
     @lazy
     def supported(self) -> int:
         """How many clusters the rows themselves show."""
         found = self.search.hierarchy
-        return 1 if found.tree.count == 1 or self.wanders else found.split(found.tree.count).count
+        return 1 if found.tree.count == 1 or self.wanders else found.best.count
 
     @lazy
     def levels(self) -> Sequence[Split]:
@@ -109,13 +109,12 @@ class Clustering(Evidence):
     def borders(self) -> Mapping[Pair, Border]:
         """Between neighbouring parts, the weakest first."""
         search = self.search
-        if self.has_levels and self.level <= self.recommended:
+        if self.has_levels and self.split.count <= search.hierarchy.tree.bordered:
             return search.hierarchy.borders(self.split)
-        found = borders_between(
-            search.hierarchy.points if self.by_graph else search.points, self.split
-        )
+        points = search.hierarchy.points if self.by_graph else search.points
+        found = borders_between(points, self.split, search.hierarchy.standard or STRICT)
         if self.supported == 1:  # among the many cuts of one cloud, luck favours some
-            found = {pair: replace(each, score=0) for pair, each in found.items()}
+            found = {pair: replace(each, kind="none") for pair, each in found.items()}
         return dict(weakest_first(found))
 
     @cached_property
@@ -130,7 +129,7 @@ class Clustering(Evidence):
         """The weakest border of a level."""
         if level == self.level:
             return min(self.weakest_kinds, key=KINDS.index)
-        if level > self.recommended:
+        if self.levels[level].count > self.search.hierarchy.tree.bordered:
             return "none"
         borders = self.search.hierarchy.borders(self.levels[level]).values()
         return min((each.kind for each in borders), key=KINDS.index, default="none")
@@ -149,9 +148,7 @@ class Clustering(Evidence):
 
         def resample() -> Array:
             if self.by_graph:
-                columns = search.hierarchy.columns
-                rows = search.rows if columns is None else search.rows[:, columns]
-                return graph_stability(rows, split.labels, search.graph.metric, search.seed)
+                return graph_stability(search.hierarchy, split.labels, search.seed)
             return kmeans_stability(*self._sample, split.count, search.seed)
 
         key = self.borrows, self.by_graph, self.n_clusters, split.count

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from eigenlens.analyses.clusters.evidence import Clustering
+from eigenlens.checks.clusters.search import FEWEST_ROWS
 from eigenlens.errors import option
 from eigenlens.notes import counted, cut, listed, names_listed, percent, quoted, readable
 from eigenlens.result.finding import Finding, Shown
 
 STABLE = 0.75  # mean Jaccard under resampling
-FEWEST_ROWS = 20  # below this, even two clear clusters cannot show a dip
 _RELATED = 0.1  # adjusted Rand index
 _HANDFUL = 3  # rows, which are named and not counted
 _MOST_DESCRIBED = 30
@@ -34,9 +34,9 @@ def _verdict(found: Clustering) -> Finding:
         text = asked if found.supported > 1 else _one_cloud(found)
     elif found.has_levels and found.level == found.recommended:
         text = f"The rows form {_sized(found)}. {borders_said(found)}"
-        if (columns := found.search.hierarchy.columns) is not None:
-            names = np.array(found.dataset.columns)[columns].tolist()
-            names = names if found.space.basis.axes is None else [f"PC{x + 1}" for x in columns]
+        if (columns := found.search.hierarchy.points.columns) is not None:
+            plain = found.space.basis.axes is None and found.search.points.axes is None
+            names = [found.dataset.columns[at] if plain else f"PC{at + 1}" for at in columns]
             text += f" That is in {names_listed(names, 3)}; the other columns blur them."
     else:
         text = f"As asked, the rows were split into {_sized(found)}. "
@@ -121,7 +121,8 @@ def _overview(found: Clustering) -> Finding | None:
         return None
     shown = Shown("clusters", "Profiles", columns=columns) if columns else _ROWS
     names = {"names": found.names}
-    return Finding("clusters", f"{_capital('; '.join(clauses))}.", 0.83, names, shown_in=shown)
+    text = "Of the largest, " * (count > 4) + "; ".join(clauses)
+    return Finding("clusters", f"{_capital(text)}.", 0.83, names, shown_in=shown)
 
 
 def _segments(found: Clustering) -> Finding | None:
@@ -143,7 +144,7 @@ def _rows(found: Clustering, rows: Iterable[int]) -> str:
 
 
 def _levels(found: Clustering) -> Finding | None:
-    said = {"gap": "which gaps part", "thinning": "", "none": "some of which run together"}
+    said = {"gap": "with gaps between them", "thinning": "", "none": "some of which run together"}
     others = [
         (at, f"level {at + 1} has {split.count}", said[found.parted_by(at)])
         for at, split in enumerate(found.levels)

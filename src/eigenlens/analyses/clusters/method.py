@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias, TypedDict
 
+from eigenlens.analyses.maps.method import METRIC
 from eigenlens.result.method import Method, amount, setting
 
 Names: TypeAlias = Mapping[int, str] | Mapping[str, str] | Sequence[str]
@@ -24,14 +25,17 @@ _OTHERS = [
         choices=("graph", "kmeans"),
         type=str.lower,
     ),
-    setting("level", "which level of clusters, from 1, the coarsest", type=int, metavar="N"),
-    setting("names", "your names for the clusters, as 1=Barolo", nargs="+", metavar="N=NAME"),
     setting(
-        "metric",
-        "the distance between rows (euclidean, or cosine for unit vectors)",
-        choices=("euclidean", "cosine", "manhattan"),
-        type=str.lower,
+        "level", "which level of clusters, from 1, the coarsest", expires=(), type=int, metavar="N"
     ),
+    setting(
+        "names",
+        "your names for the clusters, as 1=Barolo",
+        expires=("level", "n_clusters", "method", "metric"),
+        nargs="+",
+        metavar="N=NAME",
+    ),
+    METRIC,
 ]
 
 CLUSTER = Method(

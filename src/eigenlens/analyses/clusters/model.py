@@ -54,7 +54,7 @@ _PARTITION = Record(
     {
         "centres": Floats("centres directions"),
         "owners": Positions("centres", among="centres"),
-        "metric": Since(2, Optional(Floats("directions directions")), None),
+        "whitening": Since(2, Optional(Floats("directions whitened")), None),
         "planes": Since(2, Optional(_PLANES), None),
     },
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from eigenlens.analyses.clusters.evidence import RESAMPLED_ROWS, Clustering
+from eigenlens.checks.clusters.borders import LENIENT
 from eigenlens.checks.clusters.points import FEW_VALUES
 from eigenlens.checks.clusters.stability import GRAPH_RESAMPLES, KMEANS_RESAMPLES
 from eigenlens.notes import Note, Weight, counted
@@ -18,11 +19,15 @@ def cluster_notes(found: Clustering) -> list[Note]:
 
 def _methods(found: Clustering) -> Iterator[str]:
     points, rows = found.search.points, len(found.split.labels)
-    pieces = counted(len(found.search.hierarchy.tree.centres), "piece")
+    hierarchy = found.search.hierarchy
+    pieces = counted(len(hierarchy.tree.centres), "piece")
+    nearest = counted(points.neighbours.shape[1], "nearest neighbour")
+    cut = f"the graph of each row's {nearest} was cut into {pieces}"
+    if hierarchy.standard is LENIENT:
+        cut = f"k-means cut them into {pieces}, where the gap statistic peaks"
     yield (
-        "Clusters were sought among the rows themselves, never on a map: the graph of each row's "
-        f"{counted(points.neighbours.shape[1], 'nearest neighbour')} was cut into {pieces}, and "
-        "pieces with no border between them were joined."
+        f"Clusters were sought among the rows themselves, never on a map: {cut}, and pieces with "
+        "no border between them were joined."
     )
     if found.by_graph:
         yield f"Stability comes from {GRAPH_RESAMPLES} samples of the rows, each clustered afresh."

@@ -18,16 +18,28 @@ from eigenlens.checks.clusters.points import Points
 Kind = Literal["none", "thinning", "gap"]
 KINDS: tuple[Kind, ...] = ("none", "thinning", "gap")
 
-# Scores, from benchmarks/cluster_calibration.py. Unless one border is certain there are none.
-LIKELY, CERTAIN = 5.8, 6.8
+
+class Standard(NamedTuple):
+    """What a border must show. benchmarks/cluster_calibration.py measures the outcome."""
+
+    dip: tuple[float, float]  # the greatest depth and the least z
+    corridor: tuple[float, float]
+    neck: float  # the most links across the border, for each across the middle of a group
+    likely: float  # the least score
+    certain: float  # unless one border of a table has this score, it has none
+
+
+STRICT = Standard((0.7, 3.0), (0.8, 2.0), 0.8, 5.8, 6.8)
+LENIENT = Standard((0.6, 2.4), (1.0, 0.0), 1.0, 3.0, 5.4)  # where the gap statistic agrees
+
 _GAP = 0.12  # the greatest depth of a gap
-_DIP, _CORRIDOR = (0.7, 3.0), (0.8, 2.0)  # the greatest depth and the least z
-_NECK, _MOST_NECK_Z = 0.8, 4.0
+_MOST_NECK_Z = 4.0
 _ROUND = 0.2  # the share of a round group's links that cross its middle
 
-_FEWEST, _ENOUGH, _MOST = 5, 1_000, 6_000  # rows on a side
+_FEWEST, _ENOUGH, _MOST = 5, 600, 2_500  # rows on a side
 _FEWEST_IN_CORRIDOR = 20
 _RIDGE = 0.05
+_REFITS = 1
 _BLUR = 0.55  # of a step
 _TIED = 0.6  # of a group's rows, that share one value
 
@@ -50,16 +62,13 @@ class Border:
     score: float  # the z of the corridor and the neck together; 0 if anything speaks against
     direction: Array  # (p,)
     threshold: float  # the second group has the rows with row · direction above this
-    linked: bool = True  # some row has a neighbour on the other side
-
-    @property
-    def kind(self) -> Kind:
-        if self.score < LIKELY:
-            return "none"
-        return "gap" if self.dip.depth < _GAP or not self.linked else "thinning"
+    kind: Kind
+    whole: bool = True  # measured on all of both groups, and not on two parts that face each other
 
 
-def weigh_border(points: Points, first: Indices, second: Indices) -> Border | None:
+def weigh_border(
+    points: Points, first: Indices, second: Indices, standard: Standard = STRICT
+) -> Border | None:
     """None if either group is too small to show a dip."""
     sizes = points.counts[first].sum(), points.counts[second].sum()
     if min(sizes) < _FEWEST:
@@ -72,25 +81,28 @@ def weigh_border(points: Points, first: Indices, second: Indices) -> Border | No
     leaps = np.maximum(points.steps, _leaps(rows[: len(first)], rows[len(first) :]))
     rows -= centre
     discriminant = _Discriminant(rows, sides, leaps)
-    for last in (False, True):  # the graph misplaces some rows, so fit again from the valley
+    for left in range(
+        _REFITS, -1, -1
+    ):  # the graph misplaces some rows, so fit again from the valley
         direction, along = discriminant.fit(sides)
         # Steps are no gaps. Two bell curves that are half a step wide leave no dip between them.
         blur = _BLUR * max(np.linalg.norm(direction * points.steps), max(abs(direction * leaps)))
         dip, threshold = _find_dip(along, sides, blur)
         beyond = along > threshold
-        if last or dip.z < 1 or not _FEWEST <= beyond.sum() <= len(rows) - _FEWEST:
+        if not left or dip.z < 1 or not _FEWEST <= beyond.sum() <= len(rows) - _FEWEST:
             break
         sides = beyond
     score, linked = 0.0, True
-    if _passes(dip, _DIP):
+    if _passes(dip, standard.dip):
         neck = _find_neck(points, groups, (np.unique(first), np.unique(second)))
         near = _in_corridor(rows - (neck.middle - centre), sides, neck)
         corridor, linked = _find_dip(along[near], sides[near], blur)[0], neck.across > 0
-        if _passes(corridor, _CORRIDOR) and neck.across < _NECK * neck.within:
+        if _passes(corridor, standard.corridor) and neck.across < standard.neck * neck.within:
             z = (np.sqrt(neck.within) - np.sqrt(neck.across)) * np.sqrt(2 / neck.neighbours)
             # A long, thin group has many places where luck could make a border.
             score = corridor.z + min(z, _MOST_NECK_Z) + np.log(neck.roundness)
-    return Border(dip, float(score), direction, float(threshold + centre @ direction), linked)
+    kind = KINDS[0 if score <= standard.likely else 2 if dip.depth < _GAP or not linked else 1]
+    return Border(dip, float(score), direction, float(threshold + centre @ direction), kind)
 
 
 def _passes(dip: Dip, limits: tuple[float, float]) -> bool:
@@ -99,7 +111,7 @@ def _passes(dip: Dip, limits: tuple[float, float]) -> bool:
 
 def _leaps(first: Array, second: Array) -> Array:
     """Between two groups, in each column where one of them mostly has a single value, such as 0."""
-    samples = [np.sort(each[:: len(each) // 50 + 1], axis=0) for each in (first, second)]
+    samples = [np.sort(each[:: len(each) // 40 + 1], axis=0) for each in (first, second)]
     middles = [each[len(each) // 2] for each in samples]
     tied = [(each == at).mean(axis=0) >= _TIED for each, at in zip(samples, middles, strict=True)]
     return np.asarray(np.abs(middles[0] - middles[1]) * (tied[0] | tied[1]))
@@ -162,7 +174,7 @@ def _find_dip(along: Array, sides: Mask, blur: float) -> tuple[Dip, float]:
         middle = (emptiest[len(emptiest) // 2] + width / 2 - _FIRST) / _PER_UNIT
         valleys.append((min(lower + 1, mean), middle, count))
     z, valley, _ = max(valleys)
-    depth = valleys[0][2] / min(peaks) if min(peaks) > 0 else 1.0
+    depth = round(valleys[0][2] / min(peaks), 6) if min(peaks) > 0 else 1.0
     return Dip(depth, z, float(valley), blurred), start + valley * (end - start)
 
 

@@ -29,6 +29,12 @@ class Gap:
         """The first k from 2 after which the gap stops rising: the one-standard-error rule."""
         return next(k for k in itertools.count(2) if not self.rises_to(k + 1))
 
+    @property
+    def peaks(self) -> bool:
+        """Whether the best split beats both chance and the split before it, by three errors."""
+        at = self.best_split - 1
+        return bool(self.gap[at] - max(self.gap[at - 1], 0) > 3 * self.error[at])
+
 
 def gap_statistic(points: Array, most: int, seed: int) -> Gap:
     sample = points - points.mean(axis=0)

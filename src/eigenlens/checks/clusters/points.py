@@ -7,10 +7,13 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices, sample_rows
 from eigenlens.methods.neighbours.graph import NeighbourGraph
+from eigenlens.methods.pca.fit import fit_pca
+from eigenlens.parallel import serial_blas
 
 NEIGHBOURS = 15
 FEW_VALUES = 10
 _STEP_ROWS = 3_000
+_MOST_COLUMNS, _COMPONENTS = 100, 50
 _ISOLATION = 3.0  # times the upper decile of the distance to the fifth neighbour
 
 
@@ -25,12 +28,19 @@ class Points:
     rows: Indices  # (m,) a row that each stands for
     steps: Array  # (p,) the usual distance from one of a column's values to the next
     levels: Indices  # (p,) how many different values it has
+    axes: Array | None = None  # (p, columns), if the values are the rows seen along these
+    columns: Indices | None = None  # which those are, if they were picked for their lumps
 
     @classmethod
     def of(cls, graph: NeighbourGraph) -> Self:
         rows, counts = graph.copies.distinct, np.bincount(graph.copies.inverse)
-        values = as_compared(graph.points, graph.metric)
-        steps, levels = _steps(values[sample_rows(len(values), _STEP_ROWS, 0)])
+        values, axes = as_compared(graph.points, graph.metric), None
+        some = sample_rows(len(values), _STEP_ROWS, 0)
+        if values.shape[1] > _MOST_COLUMNS and len(rows) > 1:  # a test's cost grows as their square
+            axes = fit_pca(values[some], scale=False, n_components=_COMPONENTS).axes
+            with serial_blas:
+                values = values @ axes.T
+        steps, levels = _steps(values[some])
         # A table stacked five times is no more evidence than the table. But where the columns
         # allow few combinations, repeats are separate observations.
         if len(rows) > FEW_VALUES and np.log(levels).sum() >= np.log(4 * len(rows)):
@@ -45,7 +55,7 @@ class Points:
         if len(far := far[reach[far] > _ISOLATION * np.median(reach[neighbours[far]], axis=1)]):
             values = values.copy()
             values[far], counts[far] = values[neighbours[far, -1]], 0
-        return cls(values, neighbours, reach, counts, rows, steps, levels)
+        return cls(values, neighbours, reach, counts, rows, steps, levels, axes)
 
     def draw(self, members: Indices, share: float) -> Indices:
         """That share of their observations, evenly spread."""

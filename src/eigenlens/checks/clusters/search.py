@@ -1,21 +1,26 @@
 """All that can be learnt of a table's clusters from its points, each when first asked for."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from eigenlens.arrays import Mask, random_stream, sample_rows
+from eigenlens.checks.clusters.borders import LENIENT
 from eigenlens.checks.clusters.gap import GAP_ROWS, Gap, gap_statistic
 from eigenlens.checks.clusters.lumps import lumpy_columns, refines
 from eigenlens.checks.clusters.points import Points, as_compared
 from eigenlens.checks.clusters.splits import Hierarchy, Split
+from eigenlens.checks.clusters.tree import cut_graph
 from eigenlens.checks.filled import with_borrowed_cells
 from eigenlens.methods.kmeans import fit_kmeans
 from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.methods.partition import Partition
 from eigenlens.parallel import serial_blas
 
+FEWEST_ROWS = 20  # below this, even two clear clusters can hardly show a dip
 _MOST_FILLED = 0.4  # of a row's cells, if it is to be evidence
 _CLOSER_ROWS = 3_000
 _MOST_SEGMENTS = 12
@@ -43,29 +48,42 @@ class Search:
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
-        points = self.points
-        found = Hierarchy(self.rows, points)
-        some = np.unique(
-            points.draw(np.arange(len(points.rows)), min(1, _CLOSER_ROWS / points.counts.sum()))
-        )
-        labels = found.tree.cut(found.tree.count)[found.tree.pieces[some]]
-        for columns in lumpy_columns(points.values[some], points.levels, labels):
-            # Centres that are equal in a column ignore it.
-            kept = points.values[some] * np.isin(np.arange(len(points.levels)), columns)
-            narrow = Points.of(NeighbourGraph(kept, seed=self.seed))
-            narrow = replace(narrow, rows=points.rows[some[narrow.rows]])
-            closer = Hierarchy(self.rows, narrow, columns=columns)
-            # The columns were picked for their looks, so a thinning is not enough.
-            if closer.tree.gapped == closer.tree.count > found.tree.count and refines(
-                *(each.split(each.tree.count).labels for each in (closer, found))
+        found = Hierarchy(self.rows, self.points)
+        for other in itertools.chain(self._round_clusters(found), self._in_lumpy_columns(found)):
+            if other.tree.count > found.tree.count and refines(
+                other.best.labels, found.best.labels
             ):
-                found = closer
+                found = other
         return found
+
+    def _round_clusters(self, found: Hierarchy) -> Iterator[Hierarchy]:
+        """A small table may show its dips only faintly, and yet its gap statistic peaks sharply."""
+        points = self.points
+        if not FEWEST_ROWS <= points.counts.sum() <= _CLOSER_ROWS:
+            return
+        if self.gap.peaks and (count := self.gap.best_split) > found.tree.count:
+            pieces = fit_kmeans(points.values, count, seed=self.seed).labels
+            if (other := Hierarchy(self.rows, points, pieces, LENIENT)).tree.count == count:
+                yield other
+
+    def _in_lumpy_columns(self, found: Hierarchy) -> Iterator[Hierarchy]:
+        points, tree = self.points, found.tree
+        share = min(1, _CLOSER_ROWS / points.counts.sum())
+        some = np.unique(points.draw(np.arange(len(points.rows)), share))
+        labels = tree.cut(tree.count)[tree.pieces[some]]
+        for columns in lumpy_columns(points.values[some], points.levels, labels):
+            narrow = Points.of(NeighbourGraph(points.values[np.ix_(some, columns)], seed=self.seed))
+            axes = (np.eye(len(points.levels)) if points.axes is None else points.axes)[columns]
+            rows = points.rows[some[narrow.rows]]
+            other = Hierarchy(self.rows, replace(narrow, rows=rows, axes=axes, columns=columns))
+            # The columns were picked for their looks, so a thinning is not enough.
+            if other.tree.gapped == other.tree.count:
+                yield other
 
     def graph_split(self, count: int) -> Split:
         found = self.hierarchy
         if len(found.tree.centres) < count:
-            found = Hierarchy(self.rows, self.points, fewest_pieces=count)
+            found = Hierarchy(self.rows, self.points, cut_graph(self.points, count))
         return found.split(min(count, len(found.tree.centres)))
 
     def kmeans_split(self, count: int) -> Split:

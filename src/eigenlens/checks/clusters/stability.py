@@ -3,7 +3,7 @@
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, random_stream
-from eigenlens.checks.clusters.overlap import best_jaccard, cross_counts
+from eigenlens.checks.clusters.overlap import best_jaccard
 from eigenlens.checks.clusters.points import Points
 from eigenlens.checks.clusters.splits import Hierarchy
 from eigenlens.methods.kmeans import best_centres, group_means, nearest_centre, squared_distances
@@ -11,7 +11,7 @@ from eigenlens.methods.neighbours.graph import NeighbourGraph
 
 KMEANS_RESAMPLES, GRAPH_RESAMPLES = 20, 5
 _KEPT = 0.8  # of the rows, in a resample
-_GRAPH_ROWS, _FEWEST_OF_A_CLUSTER = 2_000, 60
+_GRAPH_ROWS, _FEWEST_OF_A_CLUSTER = 4_000, 60
 
 
 def kmeans_stability(points: Array, labels: Indices, count: int, seed: int) -> Array:
@@ -24,18 +24,19 @@ def kmeans_stability(points: Array, labels: Indices, count: int, seed: int) -> A
     return np.where(overlaps > 0, overlaps / KMEANS_RESAMPLES, np.nan)
 
 
-def graph_stability(rows: Array, labels: Indices, metric: str, seed: int) -> Array:
+def graph_stability(found: Hierarchy, labels: Indices, seed: int) -> Array:
     """Each part's mean Jaccard index with the best branch of a tree that is grown afresh."""
-    sizes = np.bincount(labels)
+    count, rows, labels = labels.max() + 1, found.points.values, labels[found.points.rows]
+    sizes = np.bincount(labels, minlength=count).clip(1)
     chances = np.minimum(np.maximum(_GRAPH_ROWS / len(labels), _FEWEST_OF_A_CLUSTER / sizes), _KEPT)
     overlaps = np.zeros((GRAPH_RESAMPLES, len(sizes)))
     for at, overlap in enumerate(overlaps):
         drawn = random_stream(seed, "graph resamples", at).random(len(labels)) < chances[labels]
         drawn[0] |= not drawn.any()
-        again = Hierarchy(rows[drawn], Points.of(NeighbourGraph(rows[drawn], metric, seed)))
+        points = Points.of(NeighbourGraph(rows[drawn], seed=seed))
+        again = Hierarchy(rows[drawn], points, standard=None)
         both = np.zeros((2 * len(again.tree.centres) - 1, len(sizes)))
-        found = cross_counts(again.piece_of, labels[drawn])
-        both[: found.shape[0], : found.shape[1]] = found
+        np.add.at(both, (again.piece_of, labels[drawn]), 1)
         for node, pair in enumerate(again.tree.joins, start=len(again.tree.centres)):
             both[node] = both[list(pair)].sum(axis=0)
         either = both.sum(axis=1, keepdims=True) + both[-1] - both

@@ -4,14 +4,15 @@ The pieces that share most links are taken first, and each union is judged afres
 goes on across the borders, so that the tree has every count of clusters down to one.
 """
 
+import functools
 import heapq
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.checks.clusters.borders import CERTAIN, LIKELY, Border, weigh_border
+from eigenlens.checks.clusters.borders import STRICT, Border, Standard, weigh_border
 from eigenlens.checks.clusters.points import NEIGHBOURS, Points
 from eigenlens.methods.communities import find_communities, links_between
 from eigenlens.methods.kmeans import group_means, squared_distances
@@ -23,8 +24,9 @@ Pair = tuple[int, int]
 _MOST_PIECES = 2_000
 _ENTWINED = 0.25  # of a group's links; one that shares so many with another has no border to it
 _LOOSE = 0.003  # with fewer, as between two rings, any branch beside the other may show the border
-_SECOND_TRY = 0.5  # added to the score that a border needs, where only a part of a group shows it
-_NARROWER = 0.7  # of the rows, before such a part is worth another test
+_SHALLOW = 0.45  # a depth
+_SECOND_TRY, _SECOND_Z = 0.5, 3.5
+_NARROWER = 0.7  # of the rows, before a branch is worth another test
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,10 @@ class Tree:
     centres: Array  # (pieces, p)
     joins: list[Pair]
     strengths: Array  # of each join: its links over the geometric mean of the two degrees
-    count: int  # of clusters
-    gapped: int  # clusters that are left when only gaps part them
-    borders: Mapping[Pair, Border]  # between the nodes that are clusters
-    whole: frozenset[Pair]  # those that were measured on the whole of both clusters
+    bordered: int  # groups that have borders between them all
+    count: int  # of clusters, which leaves out shallow borders within a community
+    gapped: int  # groups that are left when only gaps part them
+    borders: Mapping[Pair, Border]  # between the nodes of the first
 
     def cut(self, count: int) -> Indices:
         """The node of each piece, when there are so many groups."""
@@ -55,56 +57,68 @@ class Tree:
         return int(counts[np.argmax(before[counts - 1] / before[counts - 2])])
 
 
-def grow_tree(points: Points, fewest_pieces: int = 1) -> Tree:
+def grow_tree(points: Points, pieces: Indices, standard: Standard | None = STRICT) -> Tree:
+    """With no `standard` the links alone decide, and the count is 1."""
     with serial_blas:
-        pieces, centres = _cut_graph(points, fewest_pieces)
+        centres = group_means(points.values, pieces, int(pieces.max()) + 1)
         groups = _Groups(points, pieces, centres)
-        borders: dict[Pair, Border] = {}
-        whole: set[Pair] = set()
+        borders = _join_to_borders(points, groups, standard) if standard else {}
 
-        def has_border(pair: Pair) -> bool:
-            for part in groups.facing(pair):
-                border = groups.border(part)
-                if border and border.score > LIKELY + _SECOND_TRY * (part != pair):
-                    borders[pair] = border
-                    whole.update({pair} & {part})
-                    return True
-            return False
+    def between(pair: Pair) -> list[Border]:
+        first, second = (groups.nodes[each] for each in pair)
+        return [x for ends, x in borders.items() if first & set(ends) and second & set(ends)]
 
-        groups.join_unless(has_border)
-        borders = {pair: each for pair, each in borders.items() if set(pair) <= groups.open}
-        if not any(each.score > CERTAIN for each in borders.values()):
-            borders = {}
-            groups.join_unless(lambda pair: False)
-        count = len(groups.open)
-        thin = [set(pair) for pair, each in borders.items() if each.kind != "gap"]
+    def is_deep(pair: Pair) -> bool:
+        # In a large table the slightest dip is certain. Those within a community are finer detail.
+        return not groups.is_community(pair) or all(x.dip.depth < _SHALLOW for x in between(pair))
 
-        def has_only_gaps(pair: Pair) -> bool:
-            first, second = (groups.nodes[each] for each in pair)
-            return not any(ends & first and ends & second for ends in thin)
-
-        groups.join_unless(has_only_gaps)
-        gapped = len(groups.open)
-        groups.join_unless(lambda pair: False)
+    bordered = len(groups.open) if borders else 1
+    count = groups.join_unless(is_deep) if borders else 1
+    gapped = groups.join_unless(lambda pair: all(x.kind == "gap" for x in between(pair)))
+    groups.join_unless(lambda pair: False)
     joins, strengths = list(groups.children.values()), np.array(groups.strengths)
-    return Tree(pieces, centres, joins, strengths, count, gapped, borders, frozenset(whole))
+    return Tree(pieces, centres, joins, strengths, bordered, count, min(gapped, count), borders)
 
 
-def _cut_graph(points: Points, fewest: int) -> tuple[Indices, Array]:
+def _join_to_borders(points: Points, groups: "_Groups", standard: Standard) -> dict[Pair, Border]:
+    borders: dict[Pair, Border] = {}
+
+    @functools.cache
+    def weigh(first: int, second: int) -> Border | None:
+        return weigh_border(points, groups.members[first], groups.members[second], standard)
+
+    def has_border(pair: Pair) -> bool:
+        for part in groups.facing(pair):
+            if not (border := weigh(*part)) or border.kind == "none":
+                continue
+            if part != pair:  # one of several tries, so it must show more
+                border = replace(border, score=border.score - _SECOND_TRY, whole=False)
+            if border.score > standard.likely and (part == pair or border.dip.z > _SECOND_Z):
+                borders[pair] = border
+                return True
+        return False
+
+    groups.join_unless(has_border)
+    borders = {pair: each for pair, each in borders.items() if set(pair) <= groups.open}
+    return borders if any(each.score > standard.certain for each in borders.values()) else {}
+
+
+def cut_graph(points: Points, fewest: int = 1) -> Indices:
+    """Each point's piece. A larger table is cut into more of them."""
     count = len(points.values)
     # The densest points go first, so that neither a seed nor the order of the rows matters.
     order = np.argsort(points.reach, kind="stable")
     ranks = np.argsort(order).astype(np.int32)
-    neighbours, resolution = ranks[points.neighbours[order]], max(1, np.sqrt(count) / 20)
-    while (pieces := find_communities(neighbours, resolution)[ranks]).max() + 1 < min(
+    neighbours = ranks[points.neighbours[order]]
+    resolution = max(1, min(count**0.5 / 20, count**0.25 / 2.5))
+    while (pieces := find_communities(neighbours, resolution)[ranks]).max() < min(
         fewest, count
-    ):
+    ) - 1:
         resolution *= 2
-    centres = group_means(points.values, pieces, int(pieces.max()) + 1)
-    while len(centres) > _MOST_PIECES:  # a graph in very many fragments
-        pieces = find_communities(nearest_neighbours(centres, NEIGHBOURS).indices, 30)[pieces]
+    while pieces.max() >= _MOST_PIECES:  # a graph in very many fragments
         centres = group_means(points.values, pieces, int(pieces.max()) + 1)
-    return pieces, centres
+        pieces = find_communities(nearest_neighbours(centres, NEIGHBOURS).indices, 30)[pieces]
+    return pieces
 
 
 def members_of(labels: Indices) -> list[Indices]:
@@ -142,19 +156,19 @@ class _Groups:
     """The nodes of a growing tree, with the links between any two of them."""
 
     def __init__(self, points: Points, pieces: Indices, centres: Array) -> None:
-        self._points, self._members = points, members_of(pieces)
+        self._points, self.members = points, members_of(pieces)
         arriving = np.bincount(pieces[points.neighbours].ravel(), minlength=len(centres))
         self._degrees = (arriving + np.bincount(pieces) * points.neighbours.shape[1]).tolist()
         self._links = np.zeros((2 * len(centres) - 1,) * 2, np.float32)
         for (first, second), count in neighbouring(points, pieces, centres).items():
             self._links[first, second] = self._links[second, first] = count
-        self._borders: dict[Pair, Border | None] = {}
         self.open = set(range(len(centres)))  # not yet joined
         self.nodes = [{each} for each in range(len(centres))]  # each node with all below it
         self.children: dict[int, Pair] = {}
         self.strengths: list[float] = []
 
-    def join_unless(self, apart: Callable[[Pair], bool]) -> None:
+    def join_unless(self, apart: Callable[[Pair], bool]) -> int:
+        """Returns how many groups are left."""
         queue = sorted(entry for node in self.open for entry in self._pairs_with(node))
         while queue:
             weakness, pair = heapq.heappop(queue)
@@ -162,6 +176,12 @@ class _Groups:
                 self.strengths.append(-weakness)
                 for entry in self._pairs_with(self._join(*pair)):
                     heapq.heappush(queue, entry)
+        return len(self.open)
+
+    def is_community(self, pair: Pair) -> bool:
+        """Whether joining the two would raise the modularity at resolution 1/2."""
+        first, second = (self._degrees[each] for each in pair)
+        return bool(self._links[pair] > first * second / (4 * self._points.neighbours.size))
 
     def facing(self, pair: Pair) -> Iterator[Pair]:
         """The pair, then ever smaller branches of it that still have most of its links.
@@ -186,11 +206,6 @@ class _Groups:
                 return
             pair = max(smaller)[-1]
 
-    def border(self, pair: Pair) -> Border | None:
-        if pair not in self._borders:
-            self._borders[pair] = weigh_border(self._points, *(self._members[x] for x in pair))
-        return self._borders[pair]
-
     def _pairs_with(self, node: int) -> Iterator[tuple[float, Pair]]:
         """With the open nodes before it. The strongest sorts first."""
         for other in self.open.intersection(np.flatnonzero(self._links[node, :node]).tolist()):
@@ -200,7 +215,7 @@ class _Groups:
     def _join(self, first: int, second: int) -> int:
         node = len(self.nodes)
         self.nodes.append({node} | self.nodes[first] | self.nodes[second])
-        self._members.append(np.concatenate([self._members[first], self._members[second]]))
+        self.members.append(np.concatenate([self.members[first], self.members[second]]))
         self._degrees.append(self._degrees[first] + self._degrees[second])
         self._links[node] = self._links[:, node] = self._links[first] + self._links[second]
         self.children[node] = first, second
