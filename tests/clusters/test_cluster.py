@@ -139,7 +139,7 @@ def test_a_saved_model_assigns_by_name_and_flags_far_rows(wine, tmp_path):
     model = el.load(tmp_path / "model.zip")
     assert_array_equal(model.transform(wine.iloc[:, ::-1])["cluster"], result.labels)
     new = wine.head(3).assign(alcohol=[13, 40, 13])
-    flags, _ = model.flag(model.preparation.read(read_table(new)))
+    flags = model.flag(model.preprocessor.read(read_table(new)))
     assert flags["unusual"].tolist() == [False, True, False]
 
 

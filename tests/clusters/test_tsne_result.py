@@ -74,7 +74,7 @@ def test_a_saved_map_places_by_name_and_flags_far_rows(wine, tmp_path):
     model = el.load(tmp_path / "map.zip")
     assert_allclose(model.transform(wine.iloc[:, ::-1]), result.coordinates)
     new = wine.head(3).assign(alcohol=[14, 40, 13])
-    flags, _ = model.flag(model.preparation.read(read_table(new)))
+    flags = model.flag(model.preprocessor.read(read_table(new)))
     assert flags["unusual"].tolist() == [False, True, False]
 
 

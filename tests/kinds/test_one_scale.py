@@ -58,7 +58,7 @@ def test_the_user_has_the_last_word(way_back):
 def test_named_measures_stand_beside_a_spectrum():
     spectra = pl.DataFrame(ONE_SCALE["spectra"], [f"{900 + 2 * at}nm" for at in range(80)])
     dataset = el.pca(spectra.with_columns(fat=RNG.normal(20, 9, 60)), 2).dataset
-    assert (dataset.kinds, dataset.parts.extra_measures) == ({"spectra"}, ("fat",))
+    assert (dataset.kinds, dataset.variables.extra_measures) == ({"spectra"}, ("fat",))
 
 
 def test_sparse_rows_of_length_one_are_compared_by_angle():

@@ -48,7 +48,7 @@ def test_a_loaded_model_gives_the_same_results_and_flags(name, tmp_path):
     loaded = el.load(tmp_path / "model.zip")
     assert_frame_equal(loaded.transform(data), result.transform(data), check_exact=True)
     ours, theirs = (
-        model.flag(model.preparation.read(model.open(data)))[0] for model in (loaded, result.model)
+        model.flag(model.preprocessor.read(model.open(data))) for model in (loaded, result.model)
     )
     np.testing.assert_equal(dict(ours), dict(theirs))
 
@@ -186,9 +186,8 @@ def test_a_newer_or_foreign_file_is_named(tmp_path):
 def test_the_kernel_model_flags_a_far_row():
     model = el.kernel_pca(FRAME).model
     new = pl.concat([FRAME[:2], FRAME[:1].with_columns(a=pl.lit(50.0))])
-    columns, notes = model.flag(model.preparation.read(model.open(new)))
+    columns = model.flag(model.preprocessor.read(model.open(new)))
     assert columns["unusual"].tolist() == [False, False, True]
-    assert "1 row" in notes[0].text
 
 
 def test_a_model_replaces_only_a_model(tmp_path):

@@ -101,5 +101,5 @@ def test_the_commas_of_vectors_are_not_the_separator(tmp_path, separator):
 
 def test_the_other_measures_return_when_the_vector_is_excluded():
     frame = pl.DataFrame({"a": VECTORS[:, 0], "b": VECTORS[:, 1], "v": VECTORS})
-    assert el.pca(frame, exclude="v").dataset.parts.measures == ("a", "b")
+    assert el.pca(frame, exclude="v").dataset.variables.measures == ("a", "b")
     assert read_table(el.pca(frame.select("v")).to_frame()).find("PC1").kind == "results"

@@ -14,7 +14,7 @@ from eigenlens.batches.passes import Passes
 from eigenlens.batches.reading import Plan, read_batches
 from eigenlens.batches.sources import Sources, unpacked_size
 from eigenlens.batches.survey import Survey, reading_of, take_survey
-from eigenlens.dataset.columns import assign_parts, find_columns
+from eigenlens.dataset.columns import choose_variables, find_columns
 from eigenlens.dataset.rows import need_rows
 from eigenlens.errors import InputError
 from eigenlens.notes import Note, Weight, listed
@@ -129,7 +129,7 @@ def _first_batch(options: Options, table: Table) -> _FirstBatch:
     find_columns(table, (*options.columns, *options.exclude))  # a slip should not cost a pass
     measures: tuple[str, ...] = ()
     with suppress(InputError):  # so few rows may mislead; the sample has the last word
-        measures = assign_parts(table, options)[0].measures
+        measures = choose_variables(table, options)[0].measures
     size = 8.0 * len(table.columns)
     if table.cells.kind == "text":
         rows = table.cells.data.head(1000)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from eigenlens.arrays import Array, Indices
 from eigenlens.batches.passes import Passes
 from eigenlens.checks.outliers import OutlierLimits
-from eigenlens.dataset.preparation import Preparation
+from eigenlens.dataset.preprocessor import Preprocessor
 from eigenlens.dataset.rows import choose_rows, labels_of, row_names
 from eigenlens.methods.sampling import Standardised
 from eigenlens.options import Options
@@ -30,22 +30,22 @@ class Extremes:
 
 
 def find_extremes(
-    passes: Passes, preparation: Preparation, limits: OutlierLimits, label: str | None
+    passes: Passes, preprocessor: Preprocessor, limits: OutlierLimits, label: str | None
 ) -> Extremes:
-    search = _Search(passes.options, preparation, limits, label, MOST_KEPT)
+    search = _Search(passes.options, preprocessor, limits, label, MOST_KEPT)
     return passes.reduce("Seeking outliers", search.of_batch, search.merge)
 
 
 @dataclass(frozen=True)
 class _Search:
     options: Options
-    preparation: Preparation
+    preprocessor: Preprocessor
     limits: OutlierLimits
     label: str | None
     most: int
 
     def of_batch(self, table: Table) -> Extremes:
-        new = self.preparation.read(table, choose_rows(table, self.options))
+        new = self.preprocessor.read(table, choose_rows(table, self.options))
         flagged = self._flagged(new.values)
         worst = flagged[: self.most]
         labels = np.array(labels_of(table, self.label, new.rows[worst]), dtype=object)
@@ -59,5 +59,5 @@ class _Search:
         return Extremes(a.height + b.height, a.count + b.count, rows, labels, values[worst])
 
     def _flagged(self, values: Array) -> Indices:
-        rows = Standardised(values, self.preparation.center, self.preparation.scale)
+        rows = Standardised(values, self.preprocessor.center, self.preprocessor.scale)
         return self.limits.judge(rows).flagged

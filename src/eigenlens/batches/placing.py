@@ -12,7 +12,7 @@ import polars as pl
 from eigenlens.arrays import Indices
 from eigenlens.batches.passes import Passes, Read, named
 from eigenlens.dataset.frames import Frame, spread
-from eigenlens.dataset.preparation import NewRows, Preparation
+from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.dataset.rows import choose_rows
 from eigenlens.methods.pca.distributed import delayed_map, on_worker
 from eigenlens.notes import Note, Weight, counted, listed
@@ -37,9 +37,9 @@ _COUNTED = {
 
 class Model(Protocol):
     @property
-    def preparation(self) -> Preparation: ...
+    def preprocessor(self) -> Preprocessor: ...
     def place(self, new: NewRows) -> Columns: ...
-    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]: ...
+    def flag(self, new: NewRows) -> Columns: ...
 
 
 @dataclass(frozen=True)
@@ -94,10 +94,10 @@ class Placer:
         chosen = choose_rows(table, Options(where=self.where)) if self.where else None
         columns: dict[str, Any] = {}
         for model in self.models:
-            new = model.preparation.read(table, chosen)
-            columns |= {**model.place(new), **(model.flag(new)[0] if self.flags else {})}
+            new = model.preprocessor.read(table, chosen)
+            columns |= {**model.place(new), **(model.flag(new) if self.flags else {})}
         unusual = int(np.sum(columns.get("unusual", 0)))
-        unseen = {each.name: each.unseen(new.table) for each in new.preparation.recipe.categories}
+        unseen = {each.name: each.unseen(new.table) for each in new.preprocessor.recipe.categories}
         levels = {name: each.unique().sort().head(_MOST_LEVELS) for name, each in unseen.items()}
         tally = Tally(
             Counter(placed=len(new.rows), lost=new.counts.lost, gaps=new.gaps, unusual=unusual),

@@ -11,12 +11,12 @@ import numpy as np
 from eigenlens.batches.deciding import Sampled, sample_again, sample_table
 from eigenlens.batches.joining import some_rows, stacked
 from eigenlens.batches.passes import Merge, Passes
-from eigenlens.dataset.columns import assign_parts
+from eigenlens.dataset.columns import choose_variables
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.dataset.labels import Request
-from eigenlens.dataset.preparation import Preparation
 from eigenlens.dataset.prepare import constant_columns, refuse_gaps
+from eigenlens.dataset.preprocessor import Preprocessor
 from eigenlens.dataset.rows import RowCounts, choose_rows, labelled, row_number
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.blocks import Block
@@ -45,7 +45,7 @@ def streamed_dataset(passes: Passes) -> "StreamedDataset":
     options, sampled = passes.options, sample_table(passes)
     found = recognise(sampled.table, options, whole=False)
     if options.where or options.supplementary_rows or sampled.misread:
-        sampled = sample_again(sampled, assign_parts(found.table, found.options)[0].measures)
+        sampled = sample_again(sampled, choose_variables(found.table, found.options)[0].measures)
         table = recognise(sampled.table, found.options, whole=False).table
         found = replace(found, table=replace(table, notes=found.table.notes))
     sample = sampled.survey.sample
@@ -95,8 +95,8 @@ class StreamedDataset(Dataset):
 
     @cached_property
     def preparing(self) -> "_Preparing":
-        unscaled = self._preparation(np.empty(0), np.empty(0))  # the scales come from these passes
-        return _Preparing(self.passes.options, unscaled, self.parts.label)
+        unscaled = self._preprocessor(np.empty(0), np.empty(0))  # the scales come from these passes
+        return _Preparing(self.passes.options, unscaled, self.variables.label)
 
     @cached_property
     def totals(self) -> Totals:
@@ -125,7 +125,7 @@ class StreamedDataset(Dataset):
         return streamed_dataset(Passes(self.passes.sources, request.options))
 
     def holding(self, name: str | int) -> Dataset:
-        number, label, start, pieces, found = row_number(name), self.parts.label, 0, [], []
+        number, label, start, pieces, found = row_number(name), self.variables.label, 0, [], []
         for table in self.passes.tables("Searching"):
             rows = choose_rows(table, self.options).fitted
             rows = rows[labelled(table, label, [name])[rows] | (start + rows + 1 == number)]
@@ -140,7 +140,7 @@ class StreamedDataset(Dataset):
             raise InputError(f"No analysed row of {self.table.name} is called {name!r}.")
         table = interpret(stacked(pieces, self.table.name), self.options, self.passes.plan.like)
         new, request = (
-            self.preparation.read(table),
+            self.preprocessor.read(table),
             replace(self.request, positions=np.array(found)),
         )
         own: dict[str, Any] = {
@@ -178,14 +178,14 @@ class _Preparing:
     """What a worker needs to prepare a batch."""
 
     options: Options
-    preparation: Preparation
+    preprocessor: Preprocessor
     label: str | None
 
     def _prepared(self, table: Table) -> tuple[InMemory, RowCounts]:
         chosen = choose_rows(table, self.options)
-        new = self.preparation.read(table, chosen, self.label)
+        new = self.preprocessor.read(table, chosen, self.label)
         if self.options.missing == "error" and new.counts.lost:
-            refuse_gaps(self.preparation.recipe, new.table, chosen.fitted)
+            refuse_gaps(self.preprocessor.recipe, new.table, chosen.fitted)
         return InMemory(Block(new.filled, new.weights)), new.counts
 
     def totals(self, table: Table) -> Totals:

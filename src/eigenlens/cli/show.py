@@ -31,7 +31,7 @@ def requested_tables(result: Any, names: Sequence[str], rows: Sequence[str]) -> 
 
 
 def with_row_names(dataset: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
-    name = dataset.parts.label or "row"
+    name = dataset.variables.label or "row"
     while name in frame.columns:
         name += "_"
     return frame.clone().insert_column(0, pl.Series(name, dataset.labels or dataset.numbers))

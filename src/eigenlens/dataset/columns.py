@@ -13,7 +13,7 @@ _BESIDE = "category", "supplementary"
 
 
 @dataclass(frozen=True)
-class ColumnParts:
+class Variables:
     """The part that each column plays, by the table's own spelling of its name."""
 
     measures: tuple[str, ...]
@@ -38,7 +38,7 @@ def set_aside(lead: str, names: Sequence[str], weight: Weight = Weight.DETAIL) -
     return Note(f"{lead}: {listed(names)}.", weight, private=True, nameless=nameless)
 
 
-def assign_parts(table: Table, options: Options) -> tuple[ColumnParts, list[Note]]:
+def choose_variables(table: Table, options: Options) -> tuple[Variables, list[Note]]:
     excluded = {column.name for column in find_columns(table, options.exclude)}
     named = find_columns(table, options.columns)
     label, color, target, weights, text = (
@@ -68,7 +68,7 @@ def assign_parts(table: Table, options: Options) -> tuple[ColumnParts, list[Note
     extra_categories = tuple(column.name for column in extras if not column.numeric)
     extra_categories += tuple(c.name for c in extras if c.numeric and c.role == "category")
     labels = [c.name for c in free if c.role == "label" and c.name not in active_names]
-    parts = ColumnParts(
+    variables = Variables(
         measures=tuple(column.name for column in active if column.name not in categories),
         categories=categories,
         extra_measures=tuple(each.name for each in extras if each.name not in extra_categories),
@@ -79,7 +79,7 @@ def assign_parts(table: Table, options: Options) -> tuple[ColumnParts, list[Note
         weights=weights,
         text=text,
     )
-    return parts, _notes(table, parts, [] if named else free)
+    return variables, _notes(table, variables, [] if named else free)
 
 
 def overridden(table: Table, options: Options) -> list[Column]:
@@ -139,24 +139,24 @@ def _may_be_meant(column: Column) -> bool:
     return column.kind not in ("constant", "empty", "dates", "text", "free text", "mixed")
 
 
-def _notes(table: Table, parts: ColumnParts, free: Sequence[Column]) -> list[Note]:
+def _notes(table: Table, variables: Variables, free: Sequence[Column]) -> list[Note]:
     notes: list[Note] = []
     unused = [column for column in free if column.role == "unused"]
     if doubtful := [each for each in unused if _may_be_meant(each)]:
         notes.append(set_aside("Set aside", _reasons(table, doubtful), Weight.MATTERS))
-    spare = [each for each in free if each.role == "label" and each.name != parts.label]
+    spare = [each for each in free if each.role == "label" and each.name != variables.label]
     if others := [each for each in unused if not _may_be_meant(each)] + spare:
         notes.append(set_aside("Not used", _reasons(table, others)))
-    if parts.categories:
+    if variables.categories:
         method = (
             "factor analysis of mixed data (FAMD)"
-            if parts.measures
+            if variables.measures
             else "multiple correspondence analysis (MCA)"
         )
-        text = f"The categories of {listed(parts.categories)} shape the result, by {method}."
+        text = f"The categories of {listed(variables.categories)} shape the result, by {method}."
         notes.append(Note(text, Weight.MATTERS))
-    if extras := parts.extra_categories + parts.extra_measures:
+    if extras := variables.extra_categories + variables.extra_measures:
         notes.append(Note(f"Compared with the result, without shaping it: {listed(extras)}."))
-    if parts.label:
-        notes.append(Note(f"Rows are named by {table.called(parts.label)}."))
+    if variables.label:
+        notes.append(Note(f"Rows are named by {table.called(variables.label)}."))
     return notes

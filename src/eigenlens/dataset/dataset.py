@@ -10,12 +10,12 @@ import numpy as np
 from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
 from eigenlens.checks.filled import Scatter
 from eigenlens.checks.serial import Timeline, persists
-from eigenlens.dataset.columns import assign_parts, find_columns
+from eigenlens.dataset.columns import choose_variables, find_columns
 from eigenlens.dataset.frames import Frame, named_frame
 from eigenlens.dataset.kinds.recognise import Recognised, recognise
 from eigenlens.dataset.labels import LabelledRows, Request, Selection
-from eigenlens.dataset.preparation import NewRows, Preparation
 from eigenlens.dataset.prepare import fit_recipe
+from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.dataset.recipe import Category, Recipe
 from eigenlens.dataset.rows import (
     RowCounts,
@@ -59,7 +59,7 @@ class Dataset(LabelledRows):
         is_whole = request.positions is None
         recognised = recognised or recognise(request.table, request.options, whole=is_whole)
         table, options = recognised.table, recognised.options
-        variables, notes = assign_parts(table, options)
+        variables, notes = choose_variables(table, options)
         chosen = choose_rows(table, options, request.within)
         recipe, rows, values = fit_recipe(table, variables, options, chosen, notes)
         if request.within is not None:
@@ -87,7 +87,7 @@ class Dataset(LabelledRows):
 
     def subset(self, rows: Selection) -> "Dataset":
         """Some of the analysed rows, prepared afresh without reading the table again."""
-        request, label = self.request, self.parts.label
+        request, label = self.request, self.variables.label
         if isinstance(rows, str) and not labelled(self.table, label, [rows]).any():
             where = f"({self.options.where}) AND ({rows})" if self.options.where else rows
             request = replace(request, options=replace(request.options, where=where))
@@ -150,7 +150,9 @@ class Dataset(LabelledRows):
     @cached_property
     def groups(self) -> dict[str, tuple[Category, Indices]]:
         """Each category column, active or not, with the level of each row (-1 for none)."""
-        extra = [Category.of(self.table, name, self.rows) for name in self.parts.extra_categories]
+        extra = [
+            Category.of(self.table, name, self.rows) for name in self.variables.extra_categories
+        ]
         return {
             each.name: (each, each.codes(self.table, self.rows))
             for each in (*extra, *self.recipe.categories)
@@ -160,7 +162,7 @@ class Dataset(LabelledRows):
     @property
     def color(self) -> str | None:
         few = (name for name, (each, _) in self.groups.items() if len(each.levels) <= MOST_COLORS)
-        return self.parts.color or next(few, None)
+        return self.variables.color or next(few, None)
 
     @cached_property
     def _imputation(self) -> tuple[Imputer, Array]:
@@ -260,29 +262,29 @@ class Dataset(LabelledRows):
         return {}
 
     @cached_property
-    def preparation(self) -> Preparation:
-        return self._preparation(*self.scaling)
+    def preprocessor(self) -> Preprocessor:
+        return self._preprocessor(*self.scaling)
 
-    def _preparation(self, center: Array, scale: Array) -> Preparation:
+    def _preprocessor(self, center: Array, scale: Array) -> Preprocessor:
         fills = self.options.missing in ("impute", "mean") and not self.sparse
         imputer = self._imputation[0] if fills else None
         heights = [each.name for each in find_columns(self.table, self.options.feet_inches)]
         heights = [name for name in heights if name in self.recipe.needed]
         na, keep, layout = tuple(self.options.na), self.options.keep_codes, self.recognised.layout
-        return Preparation(self.recipe, imputer, center, scale, na, tuple(heights), keep, layout)
+        return Preprocessor(self.recipe, imputer, center, scale, na, tuple(heights), keep, layout)
 
     @cached_property
     def scatter(self) -> Scatter | None:
         """What the filled cells lack. None if they are too few to move a figure."""
         count, width = self.values.shape
-        if self.gaps <= _FEW_GAPS * count * width or not (imputer := self.preparation.imputer):
+        if self.gaps <= _FEW_GAPS * count * width or not (imputer := self.preprocessor.imputer):
             return None
         return Scatter.of(self.values, self.filled, imputer, self.weights, self.options.seed)
 
     @cached_property
     def extra(self) -> NewRows:
         """The supplementary rows that can be placed."""
-        return self.preparation.read(self.table, Rows(self.extra_rows))
+        return self.preprocessor.read(self.table, Rows(self.extra_rows))
 
     @property
     def placed_rows(self) -> Indices:
@@ -292,7 +294,7 @@ class Dataset(LabelledRows):
     @cached_property
     def all_notes(self) -> tuple[Note, ...]:
         """What reading, preparing, filling and scaling did."""
-        used = {None, *self.parts.beside, *self.recipe.inputs}
+        used = {None, *self.variables.beside, *self.recipe.inputs}
         of_rows = row_notes(self.every_row_counts, self.table, self.options)
         notes = [note for note in (*self.table.notes, *of_rows, *self.notes) if note.column in used]
         scaling = [SCALING_NOTES[self.options.scale]] if self.recipe.measures else []

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenlens.arrays import Indices
-from eigenlens.dataset.columns import ColumnParts
+from eigenlens.dataset.columns import Variables
 from eigenlens.dataset.frames import Frame, row_frame
 from eigenlens.dataset.kinds.join import sheets
 from eigenlens.dataset.rows import (
@@ -42,7 +42,7 @@ class LabelledRows:
     request: Request
     table: Table
     options: Options  # with every "auto" decided
-    parts: ColumnParts
+    variables: Variables
     rows: Indices  # positions in the table, ascending
 
     @property
@@ -60,22 +60,22 @@ class LabelledRows:
 
     @cached_property
     def labels(self) -> list[str] | None:
-        return self.names(np.arange(len(self.rows))) if self.parts.label else None
+        return self.names(np.arange(len(self.rows))) if self.variables.label else None
 
     def names(self, positions: Indices) -> list[str]:
         """What to call these analysed rows in a sentence."""
-        labels = labels_of(self.table, self.parts.label, self.rows[positions])
+        labels = labels_of(self.table, self.variables.label, self.rows[positions])
         return row_names(labels, self.numbers[positions])
 
     @cached_property
     def texts(self) -> list[str] | None:
         """The text that each analysed row stands for."""
-        if self.parts.text is None:
+        if self.variables.text is None:
             return None
-        return self.table.text(self.parts.text).gather(self.rows).fill_null("").to_list()
+        return self.table.text(self.variables.text).gather(self.rows).fill_null("").to_list()
 
     def _called(self, name: str | int) -> Indices:
-        found = np.flatnonzero(labelled(self.table, self.parts.label, [name])[self.rows])
+        found = np.flatnonzero(labelled(self.table, self.variables.label, [name])[self.rows])
         return found if len(found) else np.flatnonzero(self.numbers == row_number(name))
 
     def find(self, name: str | int) -> Indices:
@@ -100,8 +100,8 @@ class LabelledRows:
             return np.unique(self.rows[given.astype(int)])
         if given.ndim == 1 and all(isinstance(each, str) for each in given):
             names = given.tolist()
-            found = self.rows[labelled(self.table, self.parts.label, names)[self.rows]]
-            spelt = set(labels_of(self.table, self.parts.label, found))
+            found = self.rows[labelled(self.table, self.variables.label, names)[self.rows]]
+            spelt = set(labels_of(self.table, self.variables.label, found))
             others = [self.rows[self.find(name)] for name in names if name not in spelt]
             return np.unique(np.concatenate([found, *others]))
         raise InputError(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from eigenlens.arrays import Array, Indices, Mask, is_sparse
-from eigenlens.dataset.columns import ColumnParts, set_aside
+from eigenlens.dataset.columns import Variables, set_aside
 from eigenlens.dataset.normalize import Normalize, most_variable
 from eigenlens.dataset.recipe import Category, Code, Notation, Recipe
 from eigenlens.dataset.rows import Rows, need_rows, without_emptiest
@@ -25,7 +25,7 @@ _EMPTIEST_COLUMN = 1 / 2
 
 
 def fit_recipe(
-    table: Table, variables: ColumnParts, options: Options, chosen: Rows, notes: list[Note]
+    table: Table, variables: Variables, options: Options, chosen: Rows, notes: list[Note]
 ) -> tuple[Recipe, Rows, Array]:
     """The recipe, the rows that it can take of the chosen ones, and their prepared values."""
 

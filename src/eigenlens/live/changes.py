@@ -93,7 +93,7 @@ def _with_role(
         raise InputError(f"A column cannot have the role {role!r}.")
     elif options.get("columns") or name not in usual:
         wanted = {
-            *(changed["columns"] or (*dataset.parts.measures, *dataset.parts.categories)),
+            *(changed["columns"] or (*dataset.variables.measures, *dataset.variables.categories)),
             name,
         }
         changed["columns"] = [each.name for each in dataset.table.columns if each.name in wanted]

@@ -118,7 +118,7 @@ def _parsed(setting: Setting, typed: Any) -> Any:
 
 
 def _roles(dataset: Dataset) -> dict[str | None, str]:
-    parts = dataset.parts
+    parts = dataset.variables
     return {
         **dict.fromkeys(parts.extra_measures, "compared"),
         **dict.fromkeys((*parts.categories, *parts.extra_categories), "category"),

@@ -171,7 +171,7 @@ class Session:
         if not self.shown or self.shown.state.source is not state.source:
             self._path, self._usual = [], set()
         if not state.options.get("columns"):
-            self._usual |= set(shown.dataset.parts.measures)
+            self._usual |= set(shown.dataset.variables.measures)
         above = [each for each in self._path if len(each.state.trail) < len(state.trail)]
         self._path = [*above, shown]
 

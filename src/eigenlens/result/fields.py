@@ -192,10 +192,11 @@ class Record(Field):
     fields: Mapping[str, Field]
     unsaved: Mapping[str, Any] = field(default_factory=dict)  # what new rows do not need
     check: Callable[[Any, Loading], None] | None = None
+    key: str = ""  # its name in the file, if not that of the attribute which holds it
 
     def write(self, value: Any, where: str, arrays: dict[str, NDArray[Any]]) -> Any:
         return {
-            name: each.write(getattr(value, name), f"{where}/{name}", arrays)
+            (key := _key(name, each)): each.write(getattr(value, name), f"{where}/{key}", arrays)
             for name, each in self.fields.items()
         }
 
@@ -205,14 +206,20 @@ class Record(Field):
             for name, each in self.fields.items()
             if type(each) is Since and loading.format < each.format
         }
-        present = {name: each for name, each in self.fields.items() if name not in absent}
+        present = {
+            _key(name, each): name for name, each in self.fields.items() if name not in absent
+        }
         is_whole = isinstance(stored, dict) and stored.keys() == present.keys()
         need(is_whole, where, f"a record of {', '.join(present)}")
         values = absent | {
-            name: each.read(stored[name], f"{where}/{name}", loading)
-            for name, each in present.items()
+            name: self.fields[name].read(stored[key], f"{where}/{key}", loading)
+            for key, name in present.items()
         }
         record = self.dataclass(**values, **self.unsaved)
         if self.check:
             self.check(record, loading)
         return record
+
+
+def _key(name: str, held: Field) -> str:
+    return (held.key if isinstance(held, Record) else "") or name

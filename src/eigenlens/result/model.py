@@ -1,7 +1,7 @@
 """What every model for new rows can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, TypeAlias
 
@@ -15,8 +15,7 @@ from eigenlens.batches.placing import placed_frame
 from eigenlens.batches.reading import with_spellings
 from eigenlens.dataset.frames import Frame
 from eigenlens.dataset.kinds.recognise import recognise
-from eigenlens.dataset.preparation import NewRows, Preparation
-from eigenlens.notes import Note, Weight, counted
+from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.options import Options, Reading
 from eigenlens.result.fields import Record
 from eigenlens.table.table import Table
@@ -28,7 +27,7 @@ class Model(ABC):
     """A fit that can take new rows. Subclasses are frozen dataclasses, and can be saved."""
 
     kind: ClassVar[str]  # its name in a saved file
-    preparation: Preparation
+    preprocessor: Preprocessor
 
     @classmethod
     @abstractmethod
@@ -44,13 +43,13 @@ class Model(ABC):
     def place(self, new: NewRows) -> Columns:
         """The result for each new row."""
 
-    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
-        """Further columns that say which new rows are unlike the fitted ones, and a summary."""
-        return {}, ()
+    def flag(self, new: NewRows) -> Columns:
+        """Further columns that say which new rows are unlike the fitted ones."""
+        return {}
 
     def open(self, data: Any, **reading: Any) -> Table | Passes:
         """New rows, whose cells mean what they meant in the fitted table."""
-        given, kept = Reading.of(reading), self.preparation
+        given, kept = Reading.of(reading), self.preprocessor
         options = replace(
             Options(**vars(given)),
             na=(*kept.na, *given.na),
@@ -76,9 +75,3 @@ class Model(ABC):
 def reach_of(distances: Array) -> float:
     """How far off a new row may lie. Not the largest distance, which one wild row would set."""
     return 1.5 * float(np.quantile(distances, 0.99))
-
-
-def flag_beyond(distances: Array, reach: float, what: str) -> tuple[Columns, list[Note]]:
-    unusual = distances > reach
-    text = f"Far from {what}: {counted(int(unusual.sum()), 'row')}, marked in the column 'unusual'."
-    return {"unusual": unusual}, [Note(text, Weight.MATTERS)] if unusual.any() else []

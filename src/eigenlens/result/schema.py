@@ -10,7 +10,7 @@ from eigenlens.dataset.kinds.layout import Layout
 from eigenlens.dataset.kinds.square import Coordinates
 from eigenlens.dataset.kinds.survey import Answers
 from eigenlens.dataset.normalize import METHODS, Normalize
-from eigenlens.dataset.preparation import Preparation
+from eigenlens.dataset.preprocessor import Preprocessor
 from eigenlens.dataset.recipe import Category, Code, Notation, Recipe
 from eigenlens.dataset.space import Basis
 from eigenlens.dataset.steps import Clip, Log, Negate, Step
@@ -121,8 +121,8 @@ _IMPUTER = Record(
     Imputer,
     {**_SCALING, "factors": Floats("factors features"), "rows": Count(), "converged": Flag()},
 )
-PREPARATION = Record(
-    Preparation,
+PREPROCESSOR = Record(
+    Preprocessor,
     {
         "recipe": _RECIPE,
         "imputer": Optional(_IMPUTER),
@@ -132,6 +132,7 @@ PREPARATION = Record(
         "keep_codes": Flag(),
         "layout": Since(2, _LAYOUT, Layout()),
     },
+    key="preparation",
 )
 
 BASIS = Record(

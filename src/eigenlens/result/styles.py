@@ -140,7 +140,7 @@ class Styles:
             count=total,
             shown=np.arange(count),
             names=dataset.names,
-            named=bool(dataset.parts.label),
+            named=bool(dataset.variables.label),
             highlighted=highlighted,
             outliers=self._outliers,
             colouring=colouring,

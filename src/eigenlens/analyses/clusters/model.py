@@ -8,10 +8,9 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.checks.clusters.points import as_compared
-from eigenlens.dataset.preparation import NewRows, Preparation
+from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.dataset.space import Basis
 from eigenlens.methods.partition import Partition, Planes
-from eigenlens.notes import Note
 from eigenlens.result.fields import (
     Flag,
     Floats,
@@ -25,8 +24,8 @@ from eigenlens.result.fields import (
     Text,
     need,
 )
-from eigenlens.result.model import Columns, Model, flag_beyond
-from eigenlens.result.schema import BASIS, PREPARATION
+from eigenlens.result.model import Columns, Model
+from eigenlens.result.schema import BASIS, PREPROCESSOR
 
 
 def _check_planes(planes: Planes, _: Loading) -> None:
@@ -68,7 +67,7 @@ def label_columns(labels: Indices, one_cloud: bool, names: Sequence[str]) -> dic
 
 @dataclass(frozen=True)
 class ClusterModel(Model):
-    preparation: Preparation
+    preprocessor: Preprocessor
     space: Basis
     partition: Partition
     one_cloud: bool
@@ -83,7 +82,7 @@ class ClusterModel(Model):
         return Record(
             cls,
             {
-                "preparation": PREPARATION,
+                "preprocessor": PREPROCESSOR,
                 "space": BASIS,
                 "partition": _PARTITION,
                 "one_cloud": Flag(),
@@ -97,8 +96,8 @@ class ClusterModel(Model):
     def place(self, new: NewRows) -> Columns:
         return label_columns(self.partition.assign(self._enter(new)), self.one_cloud, self.names)
 
-    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
-        return flag_beyond(self.partition.distances(self._enter(new)), self.reach, "every centre")
+    def flag(self, new: NewRows) -> Columns:
+        return {"unusual": self.partition.distances(self._enter(new)) > self.reach}
 
     def _enter(self, new: NewRows) -> Array:
         return as_compared(self.space.enter(new.filled), self.metric)

@@ -132,7 +132,7 @@ class ClusterResult(Result):
         rows = sample_rows(len(dataset.rows), _REACH_ROWS, dataset.options.seed)
         partition, space = found.split.partition, found.space
         return ClusterModel(
-            *(dataset.preparation, space.basis, partition, self.n_clusters == 1),
+            *(dataset.preprocessor, space.basis, partition, self.n_clusters == 1),
             *(reach_of(partition.distances(found.search.rows[rows])), space.graph.metric),
             self._written_names,
         )

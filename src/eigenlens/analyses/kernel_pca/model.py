@@ -1,13 +1,11 @@
 """A kernel PCA that can score new rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from eigenlens.dataset.frames import numbered
-from eigenlens.dataset.preparation import NewRows, Preparation
+from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.methods.kernel_pca.fit import place, remoteness
 from eigenlens.methods.kernel_pca.kernels import Expansion, Kernel
-from eigenlens.notes import Note, Weight, counted
 from eigenlens.result.fields import (
     Floats,
     Loading,
@@ -17,7 +15,7 @@ from eigenlens.result.fields import (
     need,
 )
 from eigenlens.result.model import Columns, Model
-from eigenlens.result.schema import PREPARATION
+from eigenlens.result.schema import PREPROCESSOR
 
 _ROUNDING = 1e-9
 _KERNEL = Record(
@@ -44,7 +42,7 @@ _EXPANSION = Record(
 class KernelModel(Model):
     """Holds fitted rows, all of them or the landmarks, since new rows are compared with them."""
 
-    preparation: Preparation
+    preprocessor: Preprocessor
     kernel: Kernel
     expansion: Expansion
     farthest: float  # the largest squared distance of a fitted row from the feature space's mean
@@ -56,7 +54,7 @@ class KernelModel(Model):
         return Record(
             cls,
             {
-                "preparation": PREPARATION,
+                "preprocessor": PREPROCESSOR,
                 "kernel": _KERNEL,
                 "expansion": _EXPANSION,
                 "farthest": Number(),
@@ -72,16 +70,11 @@ class KernelModel(Model):
         rows = new.filled if self.kernel.name == "precomputed" else new.standardised
         return numbered("KPC", place(self.expansion, self.kernel, rows))
 
-    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
+    def flag(self, new: NewRows) -> Columns:
         if self.kernel.name == "precomputed":  # a new row's kernel with itself is not given
-            return {}, ()
+            return {}
         distances = remoteness(self.expansion, self.kernel, new.standardised)
-        unusual = distances > self.farthest * (1 + _ROUNDING)
-        text = (
-            f"Further from the fitted rows than any of them is, as the kernel sees it: "
-            f"{counted(int(unusual.sum()), 'row')}."
-        )
-        return {"unusual": unusual}, [Note(text, Weight.MATTERS)] if unusual.any() else []
+        return {"unusual": distances > self.farthest * (1 + _ROUNDING)}
 
 
 def _check_kernel_model(model: KernelModel, loading: Loading) -> None:

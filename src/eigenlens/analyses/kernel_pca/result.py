@@ -62,7 +62,7 @@ class KernelPCAResult(Result):
         """What is needed to place new rows."""
         farthest = float(self._evidence.fit.remoteness.max())
         return KernelModel(
-            self.dataset.preparation, self.kernel, self._evidence.fit.expansion, farthest
+            self.dataset.preprocessor, self.kernel, self._evidence.fit.expansion, farthest
         )
 
     def inverse_transform(self, scores: Any) -> Frame:

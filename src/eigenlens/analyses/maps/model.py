@@ -8,14 +8,13 @@ import numpy as np
 
 from eigenlens.arrays import Array
 from eigenlens.dataset.frames import numbered
-from eigenlens.dataset.preparation import NewRows, Preparation
+from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.dataset.space import Basis
 from eigenlens.methods.embedding import Embedding
 from eigenlens.methods.neighbours import nearest_neighbours
 from eigenlens.methods.tsne.fit import Map
 from eigenlens.methods.tsne.place import place
 from eigenlens.methods.umap.fit import MOST_DIMENSIONS, UMAPMap
-from eigenlens.notes import Note
 from eigenlens.result.fields import (
     Count,
     Floats,
@@ -27,8 +26,8 @@ from eigenlens.result.fields import (
     Text,
     need,
 )
-from eigenlens.result.model import Columns, Model, flag_beyond
-from eigenlens.result.schema import BASIS, PREPARATION
+from eigenlens.result.model import Columns, Model
+from eigenlens.result.schema import BASIS, PREPROCESSOR
 
 _NO_POSITIONS = np.empty(0, dtype=int)
 _SAVED = {
@@ -52,7 +51,7 @@ def coordinate_columns(prefix: str, maps: Sequence[Array], suffixes: Sequence[st
 class MapModel(Model):
     """A map has no formula, so this holds the fitted rows, and places new ones among them."""
 
-    preparation: Preparation
+    preprocessor: Preprocessor
     space: Basis
     points: Array
     maps: tuple[Embedding, ...]
@@ -66,7 +65,7 @@ class MapModel(Model):
         return Record(
             cls,
             {
-                "preparation": PREPARATION,
+                "preprocessor": PREPROCESSOR,
                 "space": BASIS,
                 "points": Floats("rows directions"),
                 "maps": Many(cls._record, "maps"),
@@ -85,7 +84,7 @@ class MapModel(Model):
         places = [place(rows, self.points, each) for each in self.maps]
         return coordinate_columns(self.kind.upper(), places, self.suffixes)
 
-    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
+    def flag(self, new: NewRows) -> Columns:
         """A map has a place for any row, however unlike the fitted ones it is."""
         rows, first = self.space.enter(new.filled), self.maps[0]
         if first.metric == "precomputed" or not len(rows):
@@ -95,7 +94,7 @@ class MapModel(Model):
                 self.points, 1, metric=first.metric, seed=first.seed, queries=rows
             )
             distances = found.distances[:, 0]
-        return flag_beyond(distances, self.reach, "every row of the map")
+        return {"unusual": distances > self.reach}
 
 
 class TSNEModel(MapModel):

@@ -92,8 +92,8 @@ class MapResult(Result):
         space, graph = self._evidence.space, self._evidence.space.graph
         maps = tuple(each.embedding for each in self._evidence.maps)
         reach = reach_of(spacing(graph.points, maps[0].neighbours, graph.metric, graph.seed))
-        preparation = self.dataset.preparation
-        return self._model(preparation, space.basis, space.points, maps, self._suffixes, reach)
+        preprocessor = self.dataset.preprocessor
+        return self._model(preprocessor, space.basis, space.points, maps, self._suffixes, reach)
 
     def _compare_with(self, other: "MapResult") -> None:
         """Speak for both results, in one section of the report."""

@@ -48,7 +48,7 @@ class Comparisons:
     def measures(self) -> dict[str, MeasurePlace]:
         return {
             name: place_measure(self.scores, self.values_of(name), self.weights)
-            for name in self.dataset.parts.extra_measures
+            for name in self.dataset.variables.extra_measures
         }
 
     def values_of(self, measure: str) -> Array:
@@ -61,7 +61,7 @@ class Comparisons:
     @property
     def categories(self) -> list[str]:
         """The supplementary ones."""
-        return [name for name in self.groups if name in self.dataset.parts.extra_categories]
+        return [name for name in self.groups if name in self.dataset.variables.extra_categories]
 
     @cached_property
     def differences(self) -> list[Difference]:

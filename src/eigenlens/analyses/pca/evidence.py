@@ -181,7 +181,7 @@ class PCAEvidence(Evidence):
 
     def called(self, names: Iterable[str]) -> list[str]:
         """Rows' names for a sentence, where a bare number would read as a figure."""
-        label = self.dataset.parts.label or ""
+        label = self.dataset.variables.label or ""
         return [f"{cut(label)} {x}".strip() if x.isdecimal() else cut(x) for x in names]
 
     def standardise(self, values: Array) -> Array:
@@ -314,7 +314,7 @@ class PCAEvidence(Evidence):
 
     @lazy
     def target(self) -> target.TargetCheck:
-        dataset, name = self.dataset, self.dataset.parts.target
+        dataset, name = self.dataset, self.dataset.variables.target
         if name is None:
             raise InputError(f"Name the column to predict with {option('target')}.")
         if name in dataset.groups:

@@ -1,6 +1,5 @@
 """A PCA that can score new rows. It holds none of the rows that it was fitted on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +7,8 @@ import numpy as np
 from eigenlens.arrays import Array
 from eigenlens.checks.outliers import OutlierLimits, Plane
 from eigenlens.dataset.frames import numbered
-from eigenlens.dataset.preparation import NewRows, Preparation
+from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.methods.pca.blocks import project
-from eigenlens.notes import Note, Weight, counted
 from eigenlens.result.fields import (
     Flag,
     Floats,
@@ -20,7 +18,7 @@ from eigenlens.result.fields import (
     need,
 )
 from eigenlens.result.model import Columns, Model
-from eigenlens.result.schema import PREPARATION
+from eigenlens.result.schema import PREPROCESSOR
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ _LIMITS = Record(OutlierLimits, {"plane": _PLANE, "t2": Number(), "q": Number()}
 
 @dataclass(frozen=True)
 class PCAModel(Model):
-    preparation: Preparation
+    preprocessor: Preprocessor
     scoring: Scoring
     limits: OutlierLimits
 
@@ -76,23 +74,21 @@ class PCAModel(Model):
     def schema(cls) -> Record:
         return Record(
             cls,
-            {"preparation": PREPARATION, "scoring": _SCORING, "limits": _LIMITS},
+            {"preprocessor": PREPROCESSOR, "scoring": _SCORING, "limits": _LIMITS},
             check=lambda _, loading: need(
                 loading.sizes["components"] * loading.sizes["axes"], "the model", "of a component"
             ),
         )
 
     def place(self, new: NewRows) -> Columns:
-        center, scale = self.preparation.center, self.preparation.scale
+        center, scale = self.preprocessor.center, self.preprocessor.scale
         return self.scoring.columns(self.scoring.scores(new.filled, center, scale))
 
-    def flag(self, new: NewRows) -> tuple[Columns, Sequence[Note]]:
+    def flag(self, new: NewRows) -> Columns:
         unusual = np.zeros(len(new.rows), dtype=bool)
         judged = self.limits.judge(new.observed)
         unusual[judged.flagged] = True
-        text = f"Unlike the rows that the model was fitted on: {counted(int(unusual.sum()), 'row')}"
-        notes = [Note(f"{text}, marked in the column 'unusual'.", Weight.MATTERS)]
-        return {"T2": judged.t2, "Q": judged.q, "unusual": unusual}, notes if unusual.any() else []
+        return {"T2": judged.t2, "Q": judged.q, "unusual": unusual}
 
 
 MODELS = (PCAModel,)

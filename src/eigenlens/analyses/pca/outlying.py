@@ -58,8 +58,8 @@ def outlying_rows(dataset: Dataset, observed: Standardised, found: Outliers) -> 
     from eigenlens.batches.extremes import find_extremes
 
     limits = replace(found.limits, t2=found.t2_limit, q=found.q_limit)
-    preparation = replace(dataset.preparation, center=observed.center, scale=observed.scale)
-    extremes = find_extremes(dataset.passes, preparation, limits, dataset.parts.label)
+    preprocessor = replace(dataset.preprocessor, center=observed.center, scale=observed.scale)
+    extremes = find_extremes(dataset.passes, preprocessor, limits, dataset.variables.label)
     rows = replace(observed, values=extremes.values)
     return replace(
         own,

@@ -184,7 +184,7 @@ class PCAPlots(ColumnPlots):
     @chart
     def target(self) -> Chart:
         """How much of the target each component predicts."""
-        check, name = self._evidence.target, str(self._dataset.parts.target)
+        check, name = self._evidence.target, str(self._dataset.variables.target)
         return variance.prediction(name, check.explained, self._evidence.kept)
 
     def _catalogue(self) -> Catalogue:
@@ -201,7 +201,7 @@ class PCAPlots(ColumnPlots):
             ("cloud",): measures > 2,
             ("vif",): measures > 1 and found.collinearity_if_any is not None,
             ("groups",): dataset.color in dataset.groups,
-            ("target",): dataset.parts.target is not None,
+            ("target",): dataset.variables.target is not None,
         }
         return {
             name: getattr(self, name) for names, can in allowed.items() if can for name in names

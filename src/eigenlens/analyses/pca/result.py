@@ -118,8 +118,8 @@ class PCAResult(PCATables, Result):
     def model(self) -> PCAModel:
         """What is needed to place new rows."""
         fit = self._evidence.fit
-        preparation = replace(self.dataset.preparation, center=fit.center, scale=fit.scale)
-        return PCAModel(preparation, self._scoring, self._evidence.outliers.limits)
+        preprocessor = replace(self.dataset.preprocessor, center=fit.center, scale=fit.scale)
+        return PCAModel(preprocessor, self._scoring, self._evidence.outliers.limits)
 
     @property
     def _placed_rows(self) -> Indices:

@@ -95,7 +95,7 @@ def explore_pca(dataset: Dataset, earlier: Mapping[str, Result], **settings: Any
 
 def _need_two_columns(dataset: Dataset) -> None:
     if len(dataset.recipe.inputs) < 2:
-        idle = dataset.parts.extra_categories
+        idle = dataset.variables.extra_categories
         way_out = f" {option('mixed', True)} adds the categories." if idle else ""
         raise InputError(
             f"PCA needs at least two columns that vary, and {dataset.recipe.inputs[0]!r} is the "
@@ -105,7 +105,7 @@ def _need_two_columns(dataset: Dataset) -> None:
 
 def _fit(dataset: Dataset, count: int | None, share: float | None) -> PCAFit:
     wide = len(dataset.columns) > EVERY_AXIS_UP_TO
-    axes = max(count, 2) if count and wide and not dataset.parts.target else None
+    axes = max(count, 2) if count and wide and not dataset.variables.target else None
     while True:
         fit = fit_pca(
             dataset.every_row,

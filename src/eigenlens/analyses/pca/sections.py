@@ -244,7 +244,7 @@ def groups(source: PCASource) -> Blocks:
 
 
 def target(source: PCASource) -> Blocks:
-    if not source.dataset.parts.target:
+    if not source.dataset.variables.target:
         return []
     explained = source.evidence.target.explained
     best = f"PC{explained.argmax() + 1} predicts most: {percent(explained.max())}."

@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices, is_sparse, sample_rows
 from eigenlens.checks.serial import Timeline
-from eigenlens.dataset.columns import ColumnParts, assign_parts
+from eigenlens.dataset.columns import Variables, choose_variables
 from eigenlens.errors import InputError
 from eigenlens.notes import Note
 from eigenlens.options import Options, Reading
@@ -51,12 +51,12 @@ class Evidence:
         return Evidence(claim.table or self.table, options, kinds)
 
     @cached_property
-    def parts(self) -> ColumnParts | None:
+    def variables(self) -> Variables | None:
         """None if the table cannot be analysed. Options may name columns that are still to come."""
         for options in (self.options, Options()):
             if not given_arrays(options):
                 with suppress(InputError):
-                    return assign_parts(self.table, options)[0]
+                    return choose_variables(self.table, options)[0]
         return None
 
     def mentions(self, names: Iterable[str]) -> bool:
@@ -71,7 +71,7 @@ class Evidence:
     @property
     def measures(self) -> tuple[str, ...]:
         """Empty unless they alone would shape the result."""
-        return self.parts.measures if self.parts and not self.parts.categories else ()
+        return self.variables.measures if self.variables and not self.variables.categories else ()
 
     @property
     def width(self) -> int:

@@ -29,7 +29,7 @@ def _join(evidence: Evidence) -> Claim | None:
 
 def _colour_codes(evidence: Evidence) -> Claim | None:
     """Rows that are coloured by a few whole numbers are coloured by groups."""
-    table, parts = evidence.table, evidence.options.color and evidence.parts
+    table, parts = evidence.table, evidence.options.color and evidence.variables
     if not parts or parts.color not in parts.extra_measures or parts.color == parts.target:
         return None
     values = table.values.column(parts.color)

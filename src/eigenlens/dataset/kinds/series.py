@@ -14,7 +14,7 @@ from eigenlens.table.table import Column, Table
 
 
 def series(evidence: Evidence) -> Claim | None:
-    table, options, parts = evidence.table, evidence.options, evidence.parts
+    table, options, parts = evidence.table, evidence.options, evidence.variables
     if not parts or not parts.measures or evidence.sparse:
         return None
     if found := find_calendar(table, options.exclude):

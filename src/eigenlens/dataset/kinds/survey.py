@@ -144,7 +144,7 @@ def bookkeeping(evidence: Evidence) -> Claim | None:
 
 
 def mostly_categories(evidence: Evidence) -> Claim | None:
-    options, parts = evidence.options, evidence.parts
+    options, parts = evidence.options, evidence.variables
     if options.columns or options.mixed or not parts or not evidence.width:
         return None
     beside = {

@@ -153,7 +153,7 @@ def _alike(evidence: Evidence, samples: Sequence[str]) -> bool:
 
 def _doubt(evidence: Evidence, samples: Sequence[str]) -> Claim | None:
     tall = evidence.table.height >= max(1000, 10 * len(samples))
-    named = evidence.parts and evidence.parts.label and len(samples) == evidence.width
+    named = evidence.variables and evidence.variables.label and len(samples) == evidence.width
     if not (tall and named and np.ptp(np.log(evidence.mean)) < 2 and _alike(evidence, samples)):
         return None
     text = "Every column agrees on which rows are large, as samples do of their genes."

@@ -58,8 +58,8 @@ class Columns:
 
     def add_measures(self) -> None:
         dataset = self._dataset
-        ranked = [dataset.color, *dataset.parts.extra_measures, *self._sources[self._leading]]
-        wanted = {*dataset.parts.extra_measures, *dataset.recipe.inputs} - {*dataset.groups}
+        ranked = [dataset.color, *dataset.variables.extra_measures, *self._sources[self._leading]]
+        wanted = {*dataset.variables.extra_measures, *dataset.recipe.inputs} - {*dataset.groups}
         names = [x for x in dict.fromkeys([*ranked, *dataset.recipe.inputs]) if x in wanted]
         names = [x for x in names if dataset.table.find(x).numeric]
         some = names[: min(_MOST_COLUMNS, _MOST_CELLS // len(self._held))]

@@ -34,7 +34,7 @@ def standfirst(styles: Styles, rows: int) -> str:
 
 
 def shareable_notes(dataset: Dataset, notes: Sequence[Note]) -> list[Note]:
-    used = {*dataset.parts.beside, *dataset.recipe.inputs}
+    used = {*dataset.variables.beside, *dataset.recipe.inputs}
     return list(dict.fromkeys(filter(None, (note.shareable(used) for note in notes))))
 
 

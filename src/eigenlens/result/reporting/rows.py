@@ -30,8 +30,8 @@ def page_rows(styles: Styles, packer: Packer, capacity: int) -> Rows:
     extra = dataset.extra.rows if len(dataset.extra_rows) else np.arange(0)
     held = np.r_[dataset.rows[shown], extra]
     in_file = dataset.request.positions  # of a streamed table's sample
-    label = _texts(dataset, dataset.parts.label, held, packer, (capacity - block.size) // 2)
-    text = _texts(dataset, dataset.parts.text, held, packer, (capacity - block.size) * 2 // 3)
+    label = _texts(dataset, dataset.variables.label, held, packer, (capacity - block.size) // 2)
+    text = _texts(dataset, dataset.variables.text, held, packer, (capacity - block.size) * 2 // 3)
     neighbours, neighbours_note = _neighbours(styles, shown, packer)
     components = _components(styles, shown, packer)
     found = [styles.paint(each) for each in styles.found]

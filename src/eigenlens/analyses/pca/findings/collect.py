@@ -15,8 +15,8 @@ def pca_findings(found: PCAEvidence) -> Iterator[Finding]:
     dataset = found.dataset
     yield from variance.against_chance(found)
     yield from variance.curved(found)
-    if dataset.parts.target:
-        yield from variance.predicts(found, dataset.parts.target)
+    if dataset.variables.target:
+        yield from variance.predicts(found, dataset.variables.target)
     yield from components.describe(found)
     yield from groups.compared(found.spoken, partial(components.introduced, found))
     if dataset.recipe.categories:  # its indicators go together, and a rare level is no faulty row
@@ -57,7 +57,7 @@ def _sampled(found: PCAEvidence) -> Iterator[str]:
         sizes["the correlations"] = check.rows, len(check.columns)
     if found.curvature:
         sizes["the curvature check"] = found.curvature.rows, width
-    if dataset.parts.target:
+    if dataset.variables.target:
         sizes["the target check"] = found.target.rows, width
     for title, (rows, across) in sizes.items():
         parts = [counted(rows, "row")] * (rows < count) + [counted(across, "column")] * (

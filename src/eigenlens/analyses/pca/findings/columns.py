@@ -72,7 +72,7 @@ def collinear(found: PCAEvidence, check: Collinearity) -> Iterator[Finding]:
         )
         evidence = {"vif": {names[column]: check.vif[column] for column in high}}
         shown = Shown("vif", columns=named)
-        importance = 0.56 if found.dataset.parts.target else 0.43
+        importance = 0.56 if found.dataset.variables.target else 0.43
         yield Finding("collinearity", text, importance, evidence, shown_in=shown)
     # Bartlett's test assumes independent Gaussian rows, so it must not gainsay the shuffle test.
     if check.kmo and check.bartlett and (check.bartlett.p_value < 0.05) == bool(found.real):

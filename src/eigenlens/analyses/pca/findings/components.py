@@ -133,7 +133,7 @@ def _one(found: PCAEvidence, at: int, close: set[int]) -> Finding:
 
 def _has_names(found: PCAEvidence) -> bool:
     dataset = found.dataset
-    return bool(dataset.parts.label) and not dataset.names(np.arange(1))[0].isdecimal()
+    return bool(dataset.variables.label) and not dataset.names(np.arange(1))[0].isdecimal()
 
 
 def _ends(found: PCAEvidence, at: int) -> tuple[str, Indices]:

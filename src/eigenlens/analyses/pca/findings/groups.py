@@ -60,10 +60,10 @@ def compared(found: Comparisons, introduce: Callable[[int], str]) -> Iterator[Fi
 def _by_interest(found: Comparisons, columns: list[str]) -> list[str]:
     """The user's own choice first, and many small groups last. A code beside its name goes."""
     distinct: dict[bytes, str] = {}
-    for column in sorted(columns, key=lambda column: column != found.dataset.parts.color):
+    for column in sorted(columns, key=lambda column: column != found.dataset.variables.color):
         distinct.setdefault(found.groups[column].eta2.round(9).tobytes(), column)
     many = {x for x in columns if len(found.groups[x].sizes) > MOST_COLORS} - {
-        found.dataset.parts.color
+        found.dataset.variables.color
     }
     return sorted(distinct.values(), key=lambda column: column in many)
 

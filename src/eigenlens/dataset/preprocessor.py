@@ -24,7 +24,7 @@ _FAR = 10  # standard deviations
 
 
 @dataclass(frozen=True)
-class Preparation:
+class Preprocessor:
     """The recipe, then filling, then scaling. It holds statistics, and none of the fitted rows."""
 
     recipe: Recipe
@@ -88,7 +88,7 @@ class Preparation:
 class NewRows:
     """The rows of a new table, or of one batch, that a model can place."""
 
-    preparation: Preparation
+    preprocessor: Preprocessor
     table: Table
     rows: Indices
     values: Any  # (rows, features), NaN where missing; sparse if the table is
@@ -102,9 +102,9 @@ class NewRows:
 
     @cached_property
     def standardised(self) -> Array:
-        return standardise(self.filled, self.preparation.center, self.preparation.scale)
+        return standardise(self.filled, self.preprocessor.center, self.preprocessor.scale)
 
     @property
     def observed(self) -> Standardised:
         """With NaN where a cell was filled."""
-        return Standardised(self.values, self.preparation.center, self.preparation.scale)
+        return Standardised(self.values, self.preprocessor.center, self.preprocessor.scale)
