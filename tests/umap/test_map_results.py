@@ -121,6 +121,7 @@ def test_the_finding_names_what_the_map_sorts_the_rows_by():
     columns = {f"noise{at}": random.normal(size=300) for at in range(12)}
     columns |= {f"signal{at}": (kind == at % 2) + 0.1 * random.normal(size=300) for at in range(4)}
     columns |= {"kind": np.array([*"abc"])[kind], "batch": random.choice([*"xy"], 300)}
+    columns["kind_again"] = np.array([*"zyx"])[kind]
     columns["signal0"][::40] = np.nan
     found = about_maps(el.tsne(pl.DataFrame(columns, nan_to_null=True)))[0]
     assert set(found.evidence["sorted_by"]) == {"kind", *(f"signal{at}" for at in range(4))}

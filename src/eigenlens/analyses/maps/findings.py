@@ -84,7 +84,11 @@ def _trust(quality: MapQuality) -> str:
 
 def sorted_by(agreements: Sequence[Agreement]) -> tuple[str, list[Agreement]]:
     """A sentence, and the columns that it names. `agreements` has the best first."""
-    categories = [x for x in agreements if x.shared is not None]
+    distinct: dict[tuple[float, float], Agreement] = {}  # one grouping may have two columns
+    for each in agreements:
+        if each.shared is not None and each.shared - each.by_chance >= _ALIKE:
+            distinct.setdefault((each.shared, each.by_chance), each)
+    categories = list(distinct.values())
     measures = [x for x in agreements if x.shared is None]
     groups = _leading(categories, _SORTED_BY_CATEGORY)[:2]
     leading = _leading(measures, _SORTED_BY_MEASURE)
