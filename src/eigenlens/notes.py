@@ -27,6 +27,7 @@ class Note:
     _: KW_ONLY
     advice: str = field(default="", repr=False)  # the option that changes the choice
     columns: tuple[str, ...] = field(default=(), repr=False)  # that it names, or quotes cells of
+    routine: bool = field(default=False, repr=False)  # a finding, but too usual to open with
     private: bool = field(default=False, repr=False)  # it quotes titles, footnotes or unused rows
     nameless: str = field(default="", repr=False)  # the same without those names and quotations
 
@@ -41,7 +42,7 @@ class Note:
         """As a report may give it: naming only the `used` columns, since a report is forwarded."""
         if not self.private and all(name in used for name in self.columns):
             return self
-        return Note(self.nameless, self.weight) if self.nameless else None
+        return Note(self.nameless, self.weight, routine=self.routine) if self.nameless else None
 
     def warn(self) -> None:
         """Say what matters to a caller who gets back a bare table, which has no notes."""

@@ -129,6 +129,8 @@ def test_numbers_that_were_set_aside_are_a_finding_and_excluded_ones_are_not(ran
     assert "feet and inches" in text
     assert "same" not in text
     assert "-999" not in text
+    opening = el.pca(frame, exclude=["m2", "height"]).opening
+    assert not any("row numbers" in each.text for each in opening)
 
 
 def test_a_weak_but_clear_supplementary_column_is_not_called_unrelated():

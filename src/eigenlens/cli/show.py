@@ -25,7 +25,7 @@ def requested_tables(result: Any, names: Sequence[str], rows: Sequence[str]) -> 
     if "scores" in names:
         result.dataset.need_every_row("Showing the scores, unlike writing them,")
     shown = {name: getattr(result, name) for name in names}
-    for name in shown.keys() & {"scores", "row_contributions", "row_cos2"}:
+    for name in shown.keys() & {"scores", "row_contributions", "row_cos2", "gradient"}:
         shown[name] = with_row_names(result.dataset, shown[name])
     return Requested(shown, {row: result.explain(row) for row in rows})
 

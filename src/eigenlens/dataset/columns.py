@@ -136,14 +136,16 @@ def _nothing_to_analyse(table: Table) -> str:
 
 def _may_be_meant(column: Column) -> bool:
     """Whether the user may have expected this unused column to be analysed."""
-    return column.kind not in ("constant", "empty", "dates", "text", "free text", "mixed")
+    return column.kind not in ("constant", "empty", "dates", "text", "free text")
 
 
 def _notes(table: Table, variables: Variables, free: Sequence[Column]) -> list[Note]:
     notes: list[Note] = []
     unused = [column for column in free if column.role == "unused"]
     if doubtful := [each for each in unused if _may_be_meant(each)]:
-        notes.append(set_aside("Set aside", _reasons(table, doubtful), Weight.MATTERS))
+        note = set_aside("Set aside", _reasons(table, doubtful), Weight.MATTERS)
+        routine = all(each.kind in ("row numbers", "identifiers") for each in doubtful)
+        notes.append(replace(note, routine=routine))
     spare = [each for each in free if each.role == "label" and each.name != variables.label]
     if others := [each for each in unused if not _may_be_meant(each)] + spare:
         notes.append(set_aside("Not used", _reasons(table, others)))

@@ -49,10 +49,10 @@ def from_notes(notes: Sequence[Note]) -> list[Finding]:
 
     Short notes share a finding. Of the less weighty ones, only the first such finding opens.
     """
-    found = []
+    found = [Finding("data", x.statement, 0.3, advice=x.advice) for x in notes if x.routine]
     for weight, first, later in ((Weight.FIRST, 2.0, 2.0), (Weight.MATTERS, 0.6, 0.3)):
         batches: list[list[Note]] = []
-        for note in (each for each in notes if each.weight == weight):
+        for note in (each for each in notes if each.weight == weight and not each.routine):
             if not batches or sum(len(x.statement) for x in (*batches[-1], note)) > _LONGEST:
                 batches.append([])
             batches[-1].append(note)

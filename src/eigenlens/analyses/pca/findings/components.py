@@ -107,7 +107,9 @@ def _importance(found: PCAEvidence, at: int) -> float:
         return 0.35
     if at in found.real or not found.real:
         return (0.95, 0.85, 0.52, 0.46)[at] if at < 4 else 0.35
-    return 0.55 if at < 2 and at in found.weaker_components else 0.42 if at < 2 else 0.3
+    if at >= 2:
+        return 0.3
+    return 0.55 if at in found.weaker_components and found.shares[at] >= 0.02 else 0.42
 
 
 def _one(found: PCAEvidence, at: int, close: set[int]) -> Finding:

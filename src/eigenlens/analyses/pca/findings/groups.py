@@ -30,6 +30,8 @@ def compared(found: Comparisons, introduce: Callable[[int], str]) -> Iterator[Fi
             text += f" {name} separates {pair} ({percent(next_best.eta2)})."
             told.append(next_best)
         importance = 0.6 + 0.3 * best.eta2 if best.separates else min(0.45 + best.gap / 5, 0.62)
+        if found.prefix == "RC" and rank == 0:  # factors are rotated in order to be compared
+            importance = 0.9
         importance = importance if rank == 0 else min(importance - 0.15, 0.56 - 0.04 * rank)
         evidence = {"eta2": found.groups[column].eta2, "gap": best.gap}
         levels = tuple(level for each in told for level in (each.high, each.low))
