@@ -153,5 +153,8 @@ def test_the_caller_reads_no_file_to_write_a_folder(client, frame, split, tmp_pa
     whole = el.pca(frame.with_columns(dose=late.cast(float)), 2, exclude="dose").to_frame()
     monkeypatch.delattr("eigenlens.batches.reading._batches")
     words = ["pca", *map(str, paths), "-k", "2", "--exclude", "dose", "-o", str(tmp_path / "out")]
-    assert main([*words, "--scheduler", client.scheduler.address]) == 0
+    model, cluster = str(tmp_path / "model.zip"), ["--scheduler", client.scheduler.address]
+    assert main([*words, "--save", model, *cluster]) == 0
     assert_frame_equal(pl.read_parquet(tmp_path / "out"), whole, rel_tol=0, abs_tol=1e-9)
+    assert main(["apply", model, *map(str, paths), "-o", str(tmp_path / "new"), *cluster]) == 0
+    assert_allclose(pl.read_parquet(tmp_path / "new")["PC1"], whole["PC1"], atol=1e-9)

@@ -222,3 +222,9 @@ def test_nan_in_a_sparse_matrix_is_refused_in_a_fit_and_in_new_rows():
     for call in (el.pca, fitted.transform):
         with pytest.raises(el.InputError, match=r"'x3'.*holds NaN.*dense"):
             call(sparse.csr_array(rows))
+
+
+def test_blank_rows_do_not_make_every_column_too_empty():
+    rows = np.random.default_rng(0).normal(size=(50, 3))
+    result = el.pca(np.vstack([rows, np.full((80, 3), np.nan)]), 2)
+    assert_allclose(result.scores, el.pca(rows, 2).scores)

@@ -59,5 +59,7 @@ def test_options_are_obeyed_or_refused_when_a_dataset_is_passed_on(frame):
     passed, direct = (el.pca(each, where="a > 1", negate="b") for each in (dataset, frame))
     assert_allclose(passed.scores, direct.scores)
     assert el.pca(dataset, negate="b").dataset is dataset
+    unscaled = el.pca(frame, scale=False).dataset
+    assert_allclose(el.pca(data=unscaled, scale="auto").scores, el.pca(frame).scores)
     with pytest.raises(el.InputError, match="read already, so na"):
         el.pca(dataset, na=2.5)

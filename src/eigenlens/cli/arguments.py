@@ -16,6 +16,8 @@ from eigenlens.version import __version__
 
 OUTPUTS = ("output", "plot", "figures", "save", "report", "prepared", "reconstruction")
 
+_ROWS_HELP = "write every row beside its results (.csv, .tsv, .parquet, .xlsx, or a folder)"
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -106,8 +108,7 @@ def _shared(parser: Parser, *, preparing: bool = True) -> None:
 
 
 def _table_output(parser: Parser) -> None:
-    help = "write the input with the results beside it (.csv, .tsv, .parquet, .xlsx)"
-    parser.add_argument("-o", "--output", metavar="FILE", help=help)
+    parser.add_argument("-o", "--output", metavar="FILE", help=_ROWS_HELP)
 
 
 def _method(method: Method, parser: Parser) -> None:
@@ -124,6 +125,7 @@ def _explore(parser: Parser) -> None:
     _input(parser)
     add = parser.add_argument
     add("-o", "--output", dest="report", metavar="FILE", help="default: NAME-report.html")
+    add("--rows", dest="output", metavar="FILE", help=f"also {_ROWS_HELP}")
     add("--figures", metavar="DIR", help="also save every chart there")
     add("--plot", metavar="FILE", help="also draw the biplot (.png, .svg, .pdf)")
     _add_settings(parser, EXPLORE_SETTINGS)
@@ -134,6 +136,7 @@ def _apply(parser: Parser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a file written by --save")
     _input(parser)
     _table_output(parser)
+    _add_fields(parser, [each for each in fields(Options) if each.name == "scheduler"])
     _shared(parser, preparing=False)
 
 

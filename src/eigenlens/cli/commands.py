@@ -72,7 +72,8 @@ class Job:
             else:
                 check_output(path, inputs=inputs)
             if name == "report" and path.suffix.lower() not in (".html", ".htm"):
-                raise InputError(f"The report is a web page, so {path} must end in .html.")
+                rows = " --rows writes the rows with their results." * (self.name == "explore")
+                raise InputError(f"The report is a web page, so {path} must end in .html.{rows}")
             if name == "save":
                 from eigenlens.result.archive import check_model_output
 

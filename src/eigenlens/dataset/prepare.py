@@ -91,7 +91,9 @@ def _without_hollow(
     recipe: Recipe, empty: Mask, options: Options, notes: list[Note]
 ) -> tuple[Recipe, Mask]:
     # A column that the user named stays for as long as it holds anything.
-    hollow = empty.all(axis=0) if options.columns else empty.mean(axis=0) > _EMPTIEST_COLUMN
+    hollow = empty.all(axis=0)
+    if not (options.columns or hollow.all()):  # a blank row says nothing against any column
+        hollow = empty[~empty.all(axis=1)].mean(axis=0) > _EMPTIEST_COLUMN
     if not hollow.any():
         return recipe, empty
     gone = np.array(recipe.inputs, dtype=object)[hollow].tolist()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar, cast
 
+from eigenlens.dataset.dataset import Dataset
 from eigenlens.errors import InputError, option
 from eigenlens.options import Options
 from eigenlens.parallel import using_threads
@@ -49,14 +50,19 @@ def public(
     """Describes every option in `help()`, honours `threads=`, and records how to repeat a call."""
 
     def decorate(analyse: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
-        names = inspect.signature(analyse).parameters
+        signature = inspect.signature(analyse)
 
         @functools.wraps(analyse)
         def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Outcome:
             threads: Any = options.get("threads")
             with using_threads(threads):
-                result = analyse(*arguments, **options)
-            placed = dict(zip(names, arguments, strict=False))
+                bound: Any = signature.bind(*arguments, **options)
+                if isinstance(data := bound.arguments["data"], Dataset):
+                    # Only here is an option that is given at its default told from one that is not.
+                    shared = {name: options[name] for name in options.keys() & vars(data.options)}
+                    bound.arguments["data"] = data.with_options(**shared)
+                result = analyse(*bound.args, **bound.kwargs)
+            placed = dict(zip(signature.parameters, arguments, strict=False))
             spelled = [spell(value, name) for name, value in placed.items()]
             spelled += [f"{name}={spell(value, name)}" for name, value in options.items()]
             result.command = f"eigenlens.{analyse.__name__}({', '.join(spelled)})"

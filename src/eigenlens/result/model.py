@@ -47,11 +47,11 @@ class Model(ABC):
         """Further columns that say which new rows are unlike the fitted ones."""
         return {}
 
-    def open(self, data: Any, **reading: Any) -> Table | Passes:
+    def open(self, data: Any, *, scheduler: str | None = None, **reading: Any) -> Table | Passes:
         """New rows, whose cells mean what they meant in the fitted table."""
         given, kept = Reading.of(reading), self.preprocessor
         options = replace(
-            Options(**vars(given)),
+            Options(**vars(given), scheduler=scheduler),
             na=(*kept.na, *given.na),
             feet_inches=given.feet_inches or kept.feet_inches,
             keep_codes=given.keep_codes or kept.keep_codes,
