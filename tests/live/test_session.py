@@ -72,6 +72,7 @@ STEPS = [
     ("role", {"column": "ash", "role": "unused"}),
     ("set", {"options": {"n_components": "3", "rotate": "varimax", "perplexity": "8 20"}}),
     ("set", {"options": {"where": "alcohol > 11.5 OR class = 'it''s'", "scale": "robust"}}),
+    ("rename", {"key": 1, "name": "Barolo's =best"}),
     ("save", {"positions": list(range(40)), "column": "my group", "level": "early"}),
     ("drop", {"positions": [0, 5, 9]}),
     ("keep", {"positions": list(range(20, 150))}),
@@ -143,6 +144,14 @@ def test_only_what_a_change_affects_is_worked_out_again(page):
     space = page.analysis.dataset.space()
     page.change("save", positions=[1, 2, 3], column="mine", level="three")
     assert page.analysis.dataset.space() is space
+
+
+def test_clusters_keep_their_names_until_they_are_other_clusters(page):
+    assert [2, "Mine"] in page.change("rename", key=2, name="Mine")["names"]
+    assert [2, "Mine"] in page.change("set", options={"color": "class"})["names"]
+    assert "Mine" not in str(page.change("drop", positions=[3])["names"])
+    assert [2, "Mine"] in page.change("back", depth=0)["names"]
+    assert "Mine" not in str(page.change("log", column="hue", marked=True)["names"])
 
 
 def test_a_newer_request_cancels_the_work_and_keeps_the_change(page):

@@ -23,6 +23,12 @@ class Setting:
     # If it refers to what was found, as clusters' names do: the settings that make it stale.
     expires: Sequence[str] | None = None
 
+    @property
+    def description(self) -> str:
+        """For Python's users, whom argparse does not show the choices."""
+        choices = ", ".join(map(repr, self.parsing.get("choices", ())))
+        return f"{self.help} ({choices})" if choices else self.help
+
 
 def setting(
     name: str, help: str, *flags: str, expires: Sequence[str] | None = None, **parsing: Any
