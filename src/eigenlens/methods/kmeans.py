@@ -12,6 +12,7 @@ from eigenlens.arrays import Array, Indices
 from eigenlens.parallel import chunks, map_threads, serial_blas
 
 SEARCH_ROWS = 10_000  # starts are compared on this many rows; the winner is finished on all
+_FEW_GROUPS = 64  # are summed fastest by one product, whose cost grows with their number
 _SEARCH_BUDGET, _POLISH_BUDGET = 30_000_000, 1_000_000
 _BATCH_CELLS = 300_000  # distances held at once: about a core's cache
 _BLOCK_CELLS = 400_000
@@ -202,6 +203,8 @@ def _costs_by_row(rows: Array, centres: Array) -> Array:
 
 
 def _sums(rows: Array, labels: Indices, count: int) -> Array:
+    if count > _FEW_GROUPS:
+        return np.column_stack([np.bincount(labels, column, count) for column in rows.T])
     members = np.zeros((count, len(rows)))
     members[labels, np.arange(len(rows))] = 1
     return members @ rows
