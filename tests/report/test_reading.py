@@ -236,3 +236,15 @@ def test_cluster_names_stand_on_the_map_and_grow_finer_with_zoom_or_the_switch(r
         "fine => fine.includes(document.querySelector('#chart-map .group').textContent)",
         arg=list(fine - coarse),
     )
+
+
+def test_on_a_phone_a_tap_opens_a_row_and_a_finger_scrolls_until_a_tool_is_chosen(read, wine):
+    reader = read(wine.pca, viewport={"width": 375, "height": 740}, has_touch=True, is_mobile=True)
+    page, plot = reader.page, reader.chart("biplot").locator(".plot")
+    page.touchscreen.tap(*reader.pixels("biplot", np.asarray(wine.pca.scores)[14, :2])[0])
+    assert page.inner_text(".row h2") == "Row 15"
+    assert 400 < boxes(page.locator(".row h2"))[0]["top"] < 700
+    script = "plot => getComputedStyle(plot).touchAction"
+    assert plot.evaluate(script) == "auto"
+    reader.chart("biplot").get_by_role("button", name="Select", exact=True).tap()
+    assert plot.evaluate(script) == "none"

@@ -37,7 +37,7 @@ function some({ seen }, most) {
  * Each group's name where it is densest, unless others outnumber it there.
  * @param {Scene} scene @param {Groups} groups @returns {Label[]}
  */
-function groupNames({ clouds: [cloud], frame, colouring, palette }, groups) {
+function groupNames({ clouds: [cloud], frame, colouring, palette, store }, groups) {
   const { xs, ys, rows } = cloud;
   const [codes, sample] = [groups.codes.integers, some(cloud, 30_000)];
   const side = sample.length < 500 ? 2 * CELL : CELL;
@@ -45,8 +45,11 @@ function groupNames({ clouds: [cloud], frame, colouring, palette }, groups) {
   const cells = across * (Math.ceil(frame.size.tall / side) + 3);
   const everyone = groups.levels.length * cells;
   const [counts, sumX, sumY] = [0, 1, 2].map(() => new Float32Array(everyone + cells));
-  const sizes = new Int32Array(groups.levels.length);
+  const [sizes, selected] = [0, 1].map(() => new Int32Array(groups.levels.length));
+  const [mask, pinned] = [store.state.selected?.mask, new Set(cloud.pinned)];
   for (const at of sample) {
+    if (pinned.has(at)) continue;
+    if (mask?.[rows[at]]) selected[codes[rows[at]]] += 1;
     const cell = (Math.floor(ys[at] / side) + 1) * across + Math.floor(xs[at] / side) + 1;
     const own = codes[rows[at]] * cells + cell;
     counts[everyone + cell] += 1;
@@ -80,9 +83,9 @@ function groupNames({ clouds: [cloud], frame, colouring, palette }, groups) {
       optional: true,
       group: true,
     };
-    return [{ label, size: sizes[code], room: frame.size.inner / 3 }];
+    return [{ label, size: sizes[code] + 100 * selected[code], room: frame.size.inner / 3 }];
   });
-  // Not all will fit, so next comes a large group that is far from those named so far.
+  // Not all will fit, so next comes a large or selected group that is far from those named so far.
   const ordered = [];
   while (found.length) {
     found.sort((a, b) => a.size * a.room ** 2 - b.size * b.room ** 2);

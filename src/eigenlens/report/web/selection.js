@@ -154,7 +154,7 @@ export function startSelection(store) {
     const ranked = contrasts(rows, selected);
     const pixels = new Set(rows.image?.fields.map((at) => rows.fields[at]));
     const fields = new Set([
-      ...rows.fields.filter((field) => field.levels),
+      ...rows.fields.filter((field) => field.levels && !field.found),
       ...ranked.map((each) => each.field),
       ...rows.fields,
     ]);
