@@ -60,6 +60,25 @@ def curved(random):
     return table
 
 
+def gradient(random):
+    """Species that each thrive in one stretch of a slope."""
+    rows, columns = shape(random)
+    distances = random.random((rows, 1)) - np.linspace(0, 1, 3 * columns)
+    return np.exp(-8 * distances**2) + random.normal(0, 0.06, distances.shape)
+
+
+def cycle(random):
+    rows, columns = shape(random)
+    phases = random.uniform(0, 2 * np.pi, (rows, 1)) + np.pi * np.arange(columns) / columns
+    return np.sin(phases) + random.normal(0, 0.15, phases.shape)
+
+
+def mostly_zeros(random):
+    table = correlated(random)
+    table[:, 0] = (table[:, 0] + 6) * (random.random(len(table)) < 0.35)
+    return table
+
+
 def copied(random, table):
     return np.repeat(table, random.choice([3, 5, 20]), axis=0)
 
@@ -192,6 +211,9 @@ CLOUDS = {
     "counts": lambda random: random.poisson(random.choice([0.5, 3, 10]), shape(random)) * 1.0,
     "mixed kinds": mixed,
     "curved": curved,
+    "gradient": gradient,
+    "cycle": cycle,
+    "one column mostly zero": mostly_zeros,
     "with outliers": lambda random: with_outliers(random, correlated(random)),
     "one column": lambda random: gaussian(random)[:, :1],
     "wide": lambda random: random.normal(size=(random.choice([20, 60, 150]), 400)),

@@ -101,16 +101,16 @@ def _overview(found: Clustering) -> Finding | None:
     """What the largest clusters are like, for the first screen."""
     if found.n_clusters == 1:
         return None
-    described, count = found.described, found.split.count
+    described, count, names = found.described, found.split.count, found.dataset.columns
     clauses: list[str] = []
     columns: list[str] = []
     for part in range(count if count <= 4 else 3):
-        markers = described.markers[part]
+        markers = sorted(described.markers[part][:3], key=lambda x: names[x] in columns)
         if words := described.words[part][:3]:
             like = f"speaks of {listed([f'“{cut(each, 20)}”' for each in words])}"
         elif len(markers) and described.has_telling_columns:
             like = f"is {_trait(found, part, markers[0], not columns)}"
-            columns.append(found.dataset.columns[markers[0]])
+            columns.append(names[markers[0]])
         elif level := described.level_of(part):
             like = f"is mostly {level}"
         else:
@@ -120,9 +120,8 @@ def _overview(found: Clustering) -> Finding | None:
     if not clauses:
         return None
     shown = Shown("clusters", "Profiles", columns=columns) if columns else _ROWS
-    names = {"names": found.names}
     text = "Of the largest, " * (count > 4) + "; ".join(clauses)
-    return Finding("clusters", f"{_capital(text)}.", 0.83, names, shown_in=shown)
+    return Finding("clusters", f"{_capital(text)}.", 0.83, {"names": found.names}, shown_in=shown)
 
 
 def _segments(found: Clustering) -> Finding | None:
@@ -182,11 +181,15 @@ def _mirror(found: Clustering) -> Finding | None:
         return None
     mirror, recipe, count = mirrors[0], found.dataset.recipe, found.split.count
     name = quoted(found.dataset.columns[mirror.column])
-    sides = []
+    sides, rounding = [], 1e-9 * np.ptp(mirror.values)
     for value in dict.fromkeys(mirror.values):
         parts = np.flatnonzero(mirror.values == value)
         is_measure = mirror.column < len(recipe.measures)
-        held = f"{name} = {value:g}" if is_measure else "no " * (not value) + name
+        held = (
+            f"{name} = {readable(value * (abs(value) > rounding))}"
+            if is_measure
+            else "no " * (not value) + name
+        )
         sides.append(f"{_named(found, parts)} {'has' if len(parts) == 1 else 'have'} {held}")
     closeness = "" if mirror.agreement == 1 else f" (true of {percent(mirror.agreement)} of rows)"
     sources = list(dict.fromkeys(recipe.inputs[recipe.sources[each.column]] for each in mirrors))
@@ -196,12 +199,13 @@ def _mirror(found: Clustering) -> Finding | None:
         f"This split {'only ' * only}mirrors the binary column {name}"
         f"{' in part' * (count > 2)}: {', and '.join(sides)}{closeness}."
     ) + (f" It follows {names_listed(sources[1:])} too." if sources[1:] else "")
+    advice = f"Use {option('exclude', sources)} to see what else groups the rows."
     return Finding(
         "clusters",
         text,
         0.84 if found.n_clusters > 1 else 0.47,
         {"column": found.dataset.columns[mirror.column], "agreement": mirror.agreement},
-        advice=f"Use {option('exclude', sources)} to see what else groups the rows.",
+        advice=advice if len(recipe.inputs) - len(sources) >= 2 else "",
         shown_in=Shown("clusters", "Profiles"),
     )
 
@@ -240,9 +244,9 @@ def _stability(found: Clustering) -> Finding | None:
         low, high = (f"{each(stability[shaky]):.2f}" for each in (np.min, np.max))
         one = len(shaky) == 1
         text = (
-            f"{_capital(_named(found, shaky))} change{'s' * one} when the rows are resampled "
-            f"(stability {low if low == high else f'{low} to {high}'}; {meaning}), so do not "
-            f"rely on {'its' if one else 'their'} membership."
+            f"The edge{'s' * (not one)} of {_named(found, shaky)} move{'s' * one} when rows are "
+            f"resampled (stability {low if low == high else f'{low} to {high}'}; {meaning}), so "
+            f"some of {'its' if one else 'their'} rows could belong elsewhere."
         )
     else:
         which = "that the sample held " * bool(np.isnan(stability).any())
@@ -252,7 +256,7 @@ def _stability(found: Clustering) -> Finding | None:
         )
         if found.supported == 1:
             text += " A cut through one cloud can be as steady, so this is no sign of clusters."
-    importance = 0.62 if len(shaky) and found.n_clusters > 1 else 0.42
+    importance = 0.55 if len(shaky) and found.n_clusters > 1 else 0.42
     return Finding("clusters", text, importance, {"stability": stability}, shown_in=_ROWS)
 
 

@@ -22,6 +22,7 @@ from eigenlens.parallel import serial_blas
 
 FEWEST_ROWS = 20  # below this, even two clear clusters can hardly show a dip
 _MOST_FILLED = 0.4  # of a row's cells, if it is to be evidence
+_MANY = 20  # clusters
 _CLOSER_ROWS = 3_000
 _MOST_SEGMENTS = 12
 _TINY_SEGMENT = 0.02  # of the rows
@@ -48,7 +49,15 @@ class Search:
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
-        found = Hierarchy(self.rows, self.points)
+        found, points = Hierarchy(self.rows, self.points), self.points
+        for fineness in (2.5, 6, 15):
+            # Where nearly every piece is a cluster, the pieces may hide smaller ones.
+            pieces = len(found.tree.centres)
+            if found.tree.bordered < max(_MANY, 0.7 * pieces) or len(points.rows) < 60 * pieces:
+                break
+            if (finer := cut_graph(points, fineness=fineness)).max() < 1.1 * pieces:
+                break
+            found = Hierarchy(self.rows, points, finer)
         for other in itertools.chain(self._round_clusters(found), self._in_lumpy_columns(found)):
             if other.tree.count > found.tree.count and refines(
                 other.best.labels, found.best.labels

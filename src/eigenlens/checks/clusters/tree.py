@@ -6,6 +6,7 @@ goes on across the borders, so that the tree has every count of clusters down to
 
 import functools
 import heapq
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -24,6 +25,7 @@ Pair = tuple[int, int]
 _MOST_PIECES = 2_000
 _ENTWINED = 0.25  # of a group's links; one that shares so many with another has no border to it
 _LOOSE = 0.003  # with fewer, as between two rings, any branch beside the other may show the border
+_ENOUGH_BORDERS = 3
 _SHALLOW = 0.45  # a depth
 _SECOND_TRY, _SECOND_Z = 0.5, 3.5
 _NARROWER = 0.7  # of the rows, before a branch is worth another test
@@ -82,12 +84,15 @@ def grow_tree(points: Points, pieces: Indices, standard: Standard | None = STRIC
 
 def _join_to_borders(points: Points, groups: "_Groups", standard: Standard) -> dict[Pair, Border]:
     borders: dict[Pair, Border] = {}
+    parted: defaultdict[int, set[int]] = defaultdict(set)
 
     @functools.cache
     def weigh(first: int, second: int) -> Border | None:
         return weigh_border(points, groups.members[first], groups.members[second], standard)
 
     def has_border(pair: Pair) -> bool:
+        if min(len(parted[each] & groups.open) for each in pair) >= _ENOUGH_BORDERS:
+            return True  # both are apart from groups with which they share more links
         for part in groups.facing(pair):
             if not (border := weigh(*part)) or border.kind == "none":
                 continue
@@ -95,6 +100,8 @@ def _join_to_borders(points: Points, groups: "_Groups", standard: Standard) -> d
                 border = replace(border, score=border.score - _SECOND_TRY, whole=False)
             if border.score > standard.likely and (part == pair or border.dip.z > _SECOND_Z):
                 borders[pair] = border
+                parted[pair[0]].add(pair[1])
+                parted[pair[1]].add(pair[0])
                 return True
         return False
 
@@ -103,14 +110,14 @@ def _join_to_borders(points: Points, groups: "_Groups", standard: Standard) -> d
     return borders if any(each.score > standard.certain for each in borders.values()) else {}
 
 
-def cut_graph(points: Points, fewest: int = 1) -> Indices:
+def cut_graph(points: Points, fewest: int = 1, fineness: float = 1) -> Indices:
     """Each point's piece. A larger table is cut into more of them."""
     count = len(points.values)
     # The densest points go first, so that neither a seed nor the order of the rows matters.
     order = np.argsort(points.reach, kind="stable")
     ranks = np.argsort(order).astype(np.int32)
     neighbours = ranks[points.neighbours[order]]
-    resolution = max(1, min(count**0.5 / 20, count**0.25 / 2.5))
+    resolution = fineness * max(1, min(count**0.5 / 20, count**0.25 / 2.5))
     while (pieces := find_communities(neighbours, resolution)[ranks]).max() < min(
         fewest, count
     ) - 1:
