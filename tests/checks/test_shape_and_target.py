@@ -118,3 +118,10 @@ def test_clouds_clusters_and_rings_are_no_arch():
     penguins = np.array([[-1.2, -1.1], [-1.9, 1.9], [2.4, 0.2]])[sizes] + noise
     for scores in (penguins, wine @ fit.axes[:3].T, corners, ring, plane("normal")[:, :3]):
         assert find_arch(scores) is None
+
+
+@pytest.mark.parametrize("count", [3, 4, 5, 8])
+def test_blobs_are_no_arch_wherever_they_lie(count):
+    for seed in range(10):
+        table, fit = analyse(make_blobs(200, 6, centers=count, random_state=seed)[0])
+        assert find_arch(table @ fit.axes[:3].T) is None

@@ -16,7 +16,7 @@ _FEWEST_ROWS, _MOST_ROWS = 20, 300
 _DEGREE = 4
 _ON_THE_CURVE = 0.88  # R² of each of the first two components; three clusters reach about 0.85
 _ONE_SIDED = 0.2  # the most of PC2 that a straight line along the gradient may account for
-_BOTTLENECK = 20  # the Laplacian's third eigenvalue over its first, which is 9 for an even path
+_BOTTLENECK = 2.2  # times j² λ₁, which is the Laplacian's eigenvalue λⱼ on an even path
 _STEPS = np.linspace(-1, 1, 401)
 
 
@@ -58,7 +58,8 @@ def _seriate(points: Array) -> Array | None:
     near = distances <= np.sort(distances, axis=1)[:, [max(len(points) // 10, 6)]]
     links = (near | near.T).astype(float)
     spectrum, vectors = np.linalg.eigh(np.diag(links.sum(axis=1)) - links)
-    if spectrum[3] > _BOTTLENECK * spectrum[1]:
+    on_a_path = spectrum[1] * np.arange(3, 9) ** 2
+    if spectrum[1] < 1e-9 or (spectrum[3:9] > _BOTTLENECK * on_a_path).any():
         return None
     return np.linspace(-1, 1, len(points))[vectors[:, 1].argsort(kind="stable").argsort()]
 
