@@ -14,6 +14,7 @@ from eigenlens.arrays import Indices
 from eigenlens.methods.neighbours.search import FEW_ROWS
 
 _MOST_SWEEPS = 20
+_SETTLED = 200  # a sweep that moves fewer than one node in so many is the last
 
 
 def find_communities(neighbours: Indices, resolution: float) -> Indices:
@@ -36,7 +37,14 @@ def find_communities(neighbours: Indices, resolution: float) -> Indices:
 def links_between(neighbours: Indices, labels: Indices) -> tuple[Indices, Indices, Indices]:
     """(source, target, count) for each two labels that are linked, both ways, sorted by source."""
     labels = labels.astype(np.int32)
-    ends = labels[neighbours]
+    ends, count = labels[neighbours], int(labels.max()) + 1
+    if count**2 < neighbours.size:  # so few labels that a table of all pairs is quickest
+        ends += count * labels[:, None]
+        blocks = np.array_split(ends.ravel(), ends.size // max(1 << 20, 4 * count**2) + 1)
+        table = np.sum([np.bincount(x, minlength=count**2) for x in blocks], 0).reshape(count, -1)
+        table = (table + table.T) * ~np.eye(count, dtype=bool)
+        sources, targets = np.array(np.nonzero(table), np.int32)
+        return sources, targets, table[sources, targets].astype(np.int32)
     across = ends != labels[:, None]
     # Two int32 side by side sort as one int64, which is far quicker than a sort by two keys.
     pairs = np.empty((2, np.count_nonzero(across), 2), "<i4")
@@ -110,5 +118,5 @@ def _move_nodes(
                 for edge in range(starts[node], starts[node + 1]):
                     if labels[targets[edge]] != best:
                         due[targets[edge]] = True
-        if moves == 0:
+        if moves <= len(labels) // _SETTLED:
             return

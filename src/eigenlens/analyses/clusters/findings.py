@@ -83,10 +83,11 @@ def _capital(text: str) -> str:
 
 def _sized(found: Clustering) -> str:
     """'3 clusters of 65, 62 and 51 rows'."""
-    sizes = found.split.sizes
-    each = [f"{size:,}" for size in sizes]
+    sizes, is_sample = found.split.sizes, bool(found.dataset.passes)
+    each = [percent(size / sizes.sum()) if is_sample else f"{size:,}" for size in sizes]
     span = listed(each) if len(each) <= 4 else f"{each[-1]} to {each[0]}"
     rows = f"{counted(int(sizes[0]), 'row')} each" if sizes[0] == sizes[-1] else f"{span} rows"
+    rows = f"{span} of the rows" if is_sample else rows
     return f"{counted(len(sizes), found.noun)} of {rows}"
 
 
@@ -264,7 +265,9 @@ def _portrait(found: Clustering, part: int) -> Finding:
     split, described, columns = found.split, found.described, found.dataset.columns
     size, markers = int(split.sizes[part]), described.markers[part][:3]
     who = f"{counted(size, 'row')}, {percent(size / len(split.labels))}"
-    if size <= _HANDFUL:
+    if found.dataset.passes:
+        who = f"{percent(size / len(split.labels))} of the rows"
+    elif size <= _HANDFUL:
         who = f"only {_rows(found, np.flatnonzero(split.labels == part))}"
     if words := described.words[part][:5]:
         like = f"has the distinctive words {listed([f'“{cut(each, 20)}”' for each in words])}"

@@ -11,6 +11,7 @@ from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.parallel import serial_blas
 
 NEIGHBOURS = 15
+LARGE = 30_000  # points
 FEW_VALUES = 10
 _STEP_ROWS = 3_000
 _MOST_COLUMNS, _COMPONENTS = 100, 50
@@ -23,7 +24,7 @@ class Points:
 
     values: Array  # (m, p); an isolated point has a neighbour's
     neighbours: Indices  # (m, k)
-    reach: Array  # (m,) the distance to the fifth neighbour
+    order: Indices  # (m,) in which to visit them
     counts: Indices  # (m,) how many observations each is worth; 0 for an isolated one
     rows: Indices  # (m,) a row that each stands for
     steps: Array  # (p,) the usual distance from one of a column's values to the next
@@ -46,7 +47,9 @@ class Points:
         if len(rows) > FEW_VALUES and np.log(levels).sum() >= np.log(4 * len(rows)):
             counts = -(-counts // int(np.median(counts)))
         if len(rows) == 1:
-            return cls(values, np.zeros((1, 1), np.int32), np.zeros(1), counts, rows, steps, levels)
+            return cls(
+                values, np.zeros((1, 1), np.int32), np.arange(1), counts, rows, steps, levels
+            )
         found = graph.nearest(int(np.clip(len(rows) // 4, 1, NEIGHBOURS)))
         neighbours, reach = found.indices, found.lengths[:, :5].max(axis=1)
         # One wild row would drag its group's centre and direction. A diffuse cluster's rows are
@@ -55,7 +58,11 @@ class Points:
         if len(far := far[reach[far] > _ISOLATION * np.median(reach[neighbours[far]], axis=1)]):
             values = values.copy()
             values[far], counts[far] = values[neighbours[far, -1]], 0
-        return cls(values, neighbours, reach, counts, rows, steps, levels, axes)
+        # The densest first, so that neither a seed nor the order of the rows matters. In a large
+        # table, close points must also be close in memory.
+        is_large = len(rows) > LARGE and found.order is not None
+        order = np.asarray(found.order) if is_large else np.argsort(reach, kind="stable")
+        return cls(values, neighbours, order, counts, rows, steps, levels, axes)
 
     def draw(self, members: Indices, share: float) -> Indices:
         """That share of their observations, evenly spread."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.checks.clusters.borders import STRICT, Border, Standard, weigh_border
-from eigenlens.checks.clusters.points import NEIGHBOURS, Points
+from eigenlens.checks.clusters.points import LARGE, NEIGHBOURS, Points
 from eigenlens.methods.communities import find_communities, links_between
 from eigenlens.methods.kmeans import group_means, squared_distances
 from eigenlens.methods.neighbours import nearest_neighbours
@@ -22,6 +22,7 @@ from eigenlens.parallel import serial_blas
 
 Pair = tuple[int, int]
 
+_LARGE_NEIGHBOURS = 8  # enough to cut a large graph, in half the time
 _MOST_PIECES = 2_000
 _ENTWINED = 0.25  # of a group's links; one that shares so many with another has no border to it
 _LOOSE = 0.003  # with fewer, as between two rings, any branch beside the other may show the border
@@ -113,10 +114,11 @@ def _join_to_borders(points: Points, groups: "_Groups", standard: Standard) -> d
 def cut_graph(points: Points, fewest: int = 1, fineness: float = 1) -> Indices:
     """Each point's piece. A larger table is cut into more of them."""
     count = len(points.values)
-    # The densest points go first, so that neither a seed nor the order of the rows matters.
-    order = np.argsort(points.reach, kind="stable")
-    ranks = np.argsort(order).astype(np.int32)
-    neighbours = ranks[points.neighbours[order]]
+    ranks = np.empty(count, np.int32)
+    ranks[points.order] = np.arange(count)
+    neighbours = ranks[
+        points.neighbours[points.order, : _LARGE_NEIGHBOURS if count > LARGE else None]
+    ]
     resolution = fineness * max(1, min(count**0.5 / 20, count**0.25 / 2.5))
     while (pieces := find_communities(neighbours, resolution)[ranks]).max() < min(
         fewest, count
