@@ -108,7 +108,8 @@ def _texts(
 
 def _neighbours(styles: Styles, shown: Indices, packer: Packer) -> tuple[Stored | None, str]:
     dataset = styles.dataset
-    if len(dataset.rows) > _MOST_WITH_NEIGHBOURS:
+    # Most neighbours of a thin sample lie outside it, so they are not worth a search.
+    if len(dataset.rows) > min(_MOST_WITH_NEIGHBOURS, 2 * len(shown)):
         return None, "With so many rows, this file has no room for each row's neighbours."
     space = dataset.space(styles.metric)
     how = {"euclidean": "straight-line", "precomputed": "the given"}.get(space.graph.metric)
