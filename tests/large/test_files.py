@@ -68,6 +68,16 @@ def test_options_mean_what_they_do_in_memory(frame, split, options, tmp_path):
     assert_allclose(written["PC1"].to_numpy(), whole.to_frame()["PC1"].to_numpy(), atol=1e-8)
 
 
+def test_rows_that_a_condition_leaves_out_need_no_weight(frame, split):
+    frame, options = frame.with_columns(w=pl.col("n") - 100), {"weights": "w", "where": "w > 0"}
+    assert_same_fit(el.pca(split(frame, "parquet"), 2, **options), el.pca(frame, 2, **options))
+
+
+def test_a_model_of_changes_refuses_batches(frame, split):
+    with pytest.raises(el.InputError, match="takes changes"):
+        el.pca(frame[:200], 2, changes=True).transform(split(frame, "parquet"))
+
+
 def test_an_exact_dependency_is_found_by_a_further_pass(frame, split):
     dependent = frame.with_columns(f=pl.col("a") + pl.col("b"))
     streamed = el.pca(split(dependent, "parquet"))

@@ -69,7 +69,9 @@ def take_survey(passes: Passes, measures: tuple[str, ...]) -> Survey:
         SAMPLE_ROWS,
     )
     options = passes.options
-    choice = options if passes.plan.like else Options(weights=options.weights)
+    # Rows that a condition will leave out need no weight.
+    weights = None if options.where or options.supplementary_rows else options.weights
+    choice = options if passes.plan.like else Options(weights=weights)
 
     def run(rows: float) -> Survey:
         rate, levels = 1.1 * most / max(rows, 1), frozenset({*options.columns, *options.categories})

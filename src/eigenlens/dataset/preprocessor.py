@@ -43,7 +43,7 @@ class Preprocessor:
         They are those of the fitted rows, and those like -999 if they lie far below the column.
         """
         recipe, found = self.recipe, {}
-        if not any(step.mixes_columns for step in recipe.steps):
+        if not (recipe.makes_gaps or any(step.mixes_columns for step in recipe.steps)):
             with np.errstate(over="ignore"):
                 lows = recipe.undo(self.center + _FAR * np.outer([-1, 1], self.scale)).min(axis=0)
             for name, low, scale in zip(recipe.measures, lows, self.scale, strict=False):

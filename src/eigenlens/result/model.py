@@ -16,6 +16,7 @@ from eigenlens.batches.reading import with_spellings
 from eigenlens.dataset.frames import Frame
 from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.dataset.preprocessor import NewRows, Preprocessor
+from eigenlens.errors import InputError
 from eigenlens.options import Options, Reading
 from eigenlens.result.fields import Record
 from eigenlens.table.table import Table
@@ -61,6 +62,11 @@ class Model(ABC):
         }
         source = open_table(data, options, kept.codes)
         if isinstance(source, Passes):
+            if kept.recipe.makes_gaps or kept.layout.pivot:
+                raise InputError(
+                    "This model takes changes or spreads a long table, which needs every row in "
+                    f"memory, and {source.sources.name} is read in batches."
+                )
             passes = planned(source, kept.codes)
             return replace(passes, plan=replace(passes.plan, spellings=levels))
         if given.pivot or given.join is not None:
