@@ -74,6 +74,12 @@ def test_a_costly_search_settles_for_rows_nearly_as_near_and_reports_the_plain_r
     assert (found.distances[rows] / true).mean() < 1.01
 
 
+def test_a_table_with_structure_gets_no_allowance(monkeypatch):
+    monkeypatch.setattr(plans, "_ALLOWANCE", 1.0)
+    data = table("blobs", 6000)
+    assert recall_of(nearest_neighbours(data, 30), data, np.arange(0, 6000, 11)) >= 0.95
+
+
 def recall_of(found, data, rows):
     true = between_others(data, rows)
     listed = np.take_along_axis(true, found.indices[rows], 1)

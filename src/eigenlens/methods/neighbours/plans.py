@@ -22,6 +22,9 @@ _SAMPLE = 256
 # and telling them apart takes a look at most of the table. So the more rows a query is compared
 # with, the further beyond its true neighbours one may lie and still count as found.
 _ALLOWANCE = 0.005 / 20_000  # of the distance, for each comparison
+_LARGE_TABLE = 100_000  # rows, beyond which that grows in step with them
+# A table counts as having no structure by the dimension that its nearest neighbours show.
+_STRUCTURED, _FORMLESS, _DIMENSION_NEIGHBOURS = 16, 21, 15
 _WIDTHS, _WIDEST = 64, 0.8  # how many to choose from; the share of cells beyond which all are taken
 _FIRST_PROBES = 24  # of the search that finds the links
 _LEAST_BREADTH, _WIDER = 16, 1.25
@@ -71,11 +74,15 @@ class _Check:
     def __init__(self, points: Array, cells: Cells, k: int, space: Space, seed: int) -> None:
         self.rows, self.k, self._space = sample_rows(len(points), _SAMPLE, seed + 1), k, space
         self.queries = points[self.rows]
-        self.farthest = self.sums(_Index(cells))[:, -1:]
+        true = self.sums(_Index(cells), max(k, _DIMENSION_NEIGHBOURS + 1))
+        self.farthest = true[:, k - 1 : k]
+        nearest = true[:, 1 : _DIMENSION_NEIGHBOURS + 1] ** (1 if space.absolute else 0.5)
+        formless = np.interp(_dimension(nearest), [_STRUCTURED, _FORMLESS], [0, 1])
+        self.allowance = float(_ALLOWANCE * formless * max(len(points) / _LARGE_TABLE, 1))
 
-    def sums(self, index: _Index) -> Array:
+    def sums(self, index: _Index, k: int) -> Array:
         parts = chunks(len(self.rows), min(index.block_size, _SAMPLE // 2))
-        return np.vstack(map_threads(lambda at: index.search(self.queries[at], self.k)[1], parts))
+        return np.vstack(map_threads(lambda at: index.search(self.queries[at], k)[1], parts))
 
     def recall(self, sums: Array, allowance: float = 0.0) -> float | None:
         """The plain recall, or None if the search falls short."""
@@ -85,6 +92,13 @@ class _Check:
         if recalls.mean() - _STANDARD_ERRORS * recalls.std() / math.sqrt(len(recalls)) < RECALL:
             return None
         return float((lengths <= farthest).mean())
+
+
+def _dimension(distances: Array) -> float:
+    """Levina and Bickel's estimate, from each row's ascending distances. Ties show no dimension."""
+    logs = np.log(distances.clip(1e-30))
+    spread = float(np.median((logs[:, -1:] - logs[:, :-1]).mean(axis=1)))
+    return 1 / spread if (np.diff(distances) > 0).mean() > 0.5 and spread else 0
 
 
 def exhaustive_plan(points: Array, queries: Array | None, k: int, space: Space) -> Plan:
@@ -115,7 +129,8 @@ def _narrowest(cells: Cells, centres: Cells, check: _Check) -> tuple[_Index, flo
 
     def is_enough(probes: int) -> bool:
         index = _Index(cells, centres, probes)
-        recall = check.recall(check.sums(index), _ALLOWANCE * index.compared(check.queries))
+        allowance = check.allowance * index.compared(check.queries)
+        recall = check.recall(check.sums(index, check.k), allowance)
         if recall is not None:
             passed.append((index, recall))
         return recall is not None

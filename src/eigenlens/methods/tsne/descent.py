@@ -16,10 +16,10 @@ from eigenlens.progress import Advance
 
 SPREAD = 0.01  # of the points at the start
 
-# Steps cost small maps little, and the largest maps have the furthest to open out.
-_SIZES, _LENGTHS = (3000, 20_000, 100_000, 1_000_000), (350, 190, 190, 200)
+# Steps cost small maps little, and large ones have the momentum to do with fewer.
+_SIZES, _LENGTHS = (3000, 10_000, 100_000), (350, 200, 175)
 # A small map opens out early. Driven further, it gains little and loses its groups' distances.
-_MOMENTUM_SIZES, _MOMENTA = (600, 3000, 20_000), (0.93, 0.97, 0.9967)
+_MOMENTUM_SIZES, _MOMENTA = (600, 3000, 10_000, 20_000), (0.93, 0.97, 0.993, 0.9967)
 _EARLY_EXAGGERATION = 24
 _HELD, _OPENING, _EASED, _RESTING = 0.15, 0.25, 0.36, 0.93  # moments, as shares of the run
 _RATE = 2.0

@@ -27,7 +27,8 @@ _MOST_EDGES = 1_000_000_000
 _PERPLEXITY_PER_NEIGHBOUR = 0.75  # in placing a new row
 _PLACING_WIDTH = 3.0  # wider than the kernel, so that a row settles among neighbours and not on one
 # Small maps can afford more edges and a finer tree, and have fewer points to average errors over.
-_SIZES, _LEAST_SHARES, _TOLERANCES = (3000, 20_000), (0.05, 0.19), (0.22, 0.33)
+_SIZES = 3000, 10_000, 20_000, 100_000
+_LEAST_SHARES, _TOLERANCES = (0.05, 0.16, 0.19, 0.19), (0.22, 0.31, 0.33, 0.37)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def fit_maps(
     used = [_possible(each, rows) for each in perplexities]
     scales = [tuple(dict.fromkeys(used))] if multiscale else [(each,) for each in used]
     neighbours = _search(graph, max(used), tuning.exact)
-    nearest = neighbours.indices[:, :KEPT_NEIGHBOURS].copy()
+    nearest = graph.nearest(min(KEPT_NEIGHBOURS, neighbours.indices.shape[1])).indices
     notes = _notes(perplexities, graph, neighbours, scales[0])
     places = starting_points(
         start, graph.points, copies.distinct, n_components, metric, seed, by_radius=True

@@ -14,7 +14,7 @@ from eigenlens.methods.neighbours import Neighbours
 from eigenlens.methods.tsne.affinities import conditional
 from eigenlens.parallel import chunks, map_threads
 
-_BLOCK_EDGES = 1 << 18
+_BLOCK_EDGES, _BLOCKS_AT_ONCE = 1 << 18, 32
 _WINDOW = 1024
 _STAND_INS = 4  # for the weak shares of a row
 _HEAVIEST = 3  # that a stand-in may be, in multiples of the least strong share
@@ -53,20 +53,28 @@ def strong_shares(
     least /= max(perplexities) * len(perplexities)
     weighted, count = counts if counts.max() > 1 else None, len(counts)
     order = np.arange(count) if neighbours.order is None else neighbours.order
-    positions = np.empty(count, np.int32)
+    positions, own = np.empty(count, np.int32), np.empty(count, np.float32)
     positions[order] = np.arange(count)
 
-    def prune(part: slice) -> tuple[Array, Indices, Indices, Array]:
+    def prune(part: slice) -> tuple[Array, Indices, Indices]:
         rows = order[part]
-        shares, own = conditional(neighbours, rows, k, perplexities, weighted)
+        shares, own[part] = conditional(neighbours, rows, k, perplexities, weighted)
         shares, ends = shares.astype(np.float32).ravel(), neighbours.indices[rows, :k].ravel()
         degrees = np.empty(len(rows), np.int32)
-        kept = _prune(shares, ends, counts[rows] * (1 - own) / 2, least, degrees)
-        return shares[:kept].copy(), positions.take(ends[:kept]), degrees, own
+        kept = _prune(shares, ends, counts[rows] * (1 - own[part]) / 2, least, degrees)
+        return shares[:kept].copy(), positions.take(ends[:kept]), degrees
 
-    parts = map_threads(prune, chunks(count, max(_BLOCK_EDGES // k, 1)))
-    shares, ends, degrees, own = map(np.concatenate, zip(*parts, strict=True))
-    starts = np.concatenate([[0], np.cumsum(degrees)]).astype(np.int32)
+    # Room that is never written takes no memory, where joining all the parts would take twice.
+    shares, ends = np.empty(count * k, np.float32), np.empty(count * k, np.int32)
+    starts = np.zeros(count + 1, np.int32)
+    parts = chunks(count, max(_BLOCK_EDGES // k, 1))
+    for some in (parts[at] for at in chunks(len(parts), _BLOCKS_AT_ONCE)):
+        for part, (values, others, degrees) in zip(some, map_threads(prune, some), strict=True):
+            starts[1:][part] = starts[part.start] + np.cumsum(degrees)
+            filled = slice(starts[part.start], starts[part.stop])
+            shares[filled], ends[filled] = values, others
+    for each in (shares, ends):
+        each.resize(starts[-1], refcheck=False)
     return Shares(csr_array((shares, ends, starts), shape=(count, count)), own, order)
 
 
