@@ -27,7 +27,7 @@ _MOST_PIECES = 2_000
 _ENTWINED = 0.25  # of a group's links; one that shares so many with another has no border to it
 _LOOSE = 0.003  # with fewer, as between two rings, any branch beside the other may show the border
 _ENOUGH_BORDERS = 3
-_SHALLOW = 0.45  # a depth
+_SHALLOW, _SHALLOW_FROM = 0.45, 4_000  # a depth, and a count of points
 _SECOND_TRY, _SECOND_Z = 0.5, 3.5
 _NARROWER = 0.7  # of the rows, before a branch is worth another test
 
@@ -76,7 +76,7 @@ def grow_tree(points: Points, pieces: Indices, standard: Standard | None = STRIC
         return not groups.is_community(pair) or all(x.dip.depth < _SHALLOW for x in between(pair))
 
     bordered = len(groups.open) if borders else 1
-    count = groups.join_unless(is_deep) if borders else 1
+    count = groups.join_unless(is_deep) if borders and len(pieces) > _SHALLOW_FROM else bordered
     gapped = groups.join_unless(lambda pair: all(x.kind == "gap" for x in between(pair)))
     groups.join_unless(lambda pair: False)
     joins, strengths = list(groups.children.values()), np.array(groups.strengths)
