@@ -72,7 +72,8 @@ def schedule(rows: int, perplexity: float, exaggeration: float, tuning: Tuning) 
     Exaggerated attraction first gathers the groups. It eases, the map opens out, and at the end
     the momentum falls so that the points come to rest.
     """
-    length = tuning.length or round(np.interp(math.log(rows), np.log(_SIZES), _LENGTHS))
+    slowness = max(10 / perplexity, 1) ** 0.25  # very few neighbours pass a pull on slowly
+    length = tuning.length or round(slowness * np.interp(math.log(rows), np.log(_SIZES), _LENGTHS))
     time = np.arange(length) / length
     # It eases slowly through its last values, at which a table without groups takes its shape.
     remaining = np.clip((_EASED - time) / (_EASED - _HELD), 0, 1) ** 2

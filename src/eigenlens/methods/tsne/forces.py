@@ -29,7 +29,7 @@ from eigenlens.methods.tsne.tree import Sources, Tree, copy_points, refit_node
 REFIT, ATTRACT, REPEL, MOVE = range(4)
 
 _TASKS_AT_ONCE = 2000  # then back to Python, which hears Ctrl-C
-_MOST_BROKEN = 0.05  # nodes for each point, before the tree is built again
+_MOST_BROKEN = 0.02  # nodes for each point, before the tree is built again
 _EDGES_AHEAD = 32 * LANES
 _SINGLE = (0,)
 _step = helper(descent.step)
