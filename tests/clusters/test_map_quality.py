@@ -6,6 +6,7 @@ from scipy.stats import spearmanr
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import NearestNeighbors
 
+from eigenlens.checks import map_quality
 from eigenlens.checks.map_quality import Neighbourhoods
 from eigenlens.errors import InputError
 from eigenlens.methods.neighbours.copies import distinct_rows, find_copies
@@ -85,3 +86,14 @@ def test_a_collapsed_map_does_not_count_a_row_as_its_own_neighbour():
 def test_a_map_must_place_every_row(places):
     with pytest.raises(InputError, match="each of 20 rows"):
         judge(np.random.default_rng(0).normal(size=(20, 3)), places)
+
+
+def test_a_sample_gives_its_rows_the_figures_that_the_whole_does(monkeypatch):
+    monkeypatch.setattr(map_quality, "BASELINE_ROWS", 300)
+    data = np.random.default_rng(0).normal(size=(1500, 3))
+    truth = Neighbourhoods.of(data, find_copies(data), nearest(data), "euclidean", seed=0)
+    whole, sampled = (truth.judge(data[:, :2], every_row) for every_row in (True, False))
+    known = ~np.isnan(sampled.kept_by_row)
+    assert known.sum() == 300
+    assert_allclose(sampled.neighbours_kept, whole.kept_by_row[known].mean())
+    assert sampled.trustworthiness == whole.trustworthiness

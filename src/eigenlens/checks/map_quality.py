@@ -21,6 +21,7 @@ from eigenlens.parallel import chunks, map_threads, serial_blas
 
 NEIGHBOURS = 10
 SAMPLED_ROWS = 1_000
+BASELINE_ROWS = 20_000  # enough for the mean of a plot that is only compared with
 _PAIRS = 30_000
 _BLOCK_CELLS = 200_000
 _TIE = 1e-9
@@ -89,19 +90,23 @@ class Neighbourhoods:
         pairs = _pairs(len(sample), seed)
         return cls(points, metric, copies, k, nearest, sample, among, pairs, wide, judged, radii)
 
-    def judge(self, coordinates: Array) -> MapQuality:
-        """The quality of a map that has a place for every row of the table."""
+    def judge(self, coordinates: Array, every_row: bool = True) -> MapQuality:
+        """The quality of a map that has a place for every row of the table.
+
+        Without `every_row`, a long table is judged on a sample, and the others' figures are NaN.
+        """
         places, rows = np.asarray(coordinates, dtype=float), len(self.copies.inverse)
         if places.ndim != 2 or len(places) != rows or not np.isfinite(places).all():
             raise InputError(f"A map needs a line of finite coordinates for each of {rows:,} rows.")
         places = places[self.copies.distinct]
-        shown = _nearest_on_map(places, self.k)
-        kept = self._kept(shown)
+        asked = sample_rows(len(places), len(places) if every_row else BASELINE_ROWS, seed=0)
+        shown = _nearest_on_map(places, self.k, np.r_[asked, self.sample, self.judged])
+        kept = self._kept(shown, asked)
         is_sampled = 0 < len(self.judged) < len(places)
         first, second = self.pairs
         drawn = np.square(places[self.sample[first]] - places[self.sample[second]]).sum(axis=1)
         return MapQuality(
-            neighbours_kept=float((kept[self.judged] if is_sampled else kept).mean()),
+            neighbours_kept=float(kept[self.judged if self.wide else asked].mean()),
             kept_by_row=kept[self.copies.inverse],
             trustworthiness=self._trustworthiness(shown),
             distance_correlation=_rank_correlation(self.among[first, second], drawn),
@@ -115,14 +120,15 @@ class Neighbourhoods:
         width = 1 if self.metric == "precomputed" else self.points.shape[1]
         return max(1, _BLOCK_CELLS // ((self.k + 1) * width))
 
-    def _kept(self, shown: Indices) -> Array:
+    def _kept(self, shown: Indices, asked: Indices) -> Array:
         """The share of each row's neighbours on the map that are no further than its true ones."""
-        kept, wide = np.empty(len(shown)), self.wide
+        kept, wide = np.full(len(shown), np.nan), self.wide
 
         def among_points(part: slice) -> None:
-            others = np.column_stack([shown[part], self.nearest[part, self.k - 1]])
-            apart = _distances(self.points, np.arange(part.start, part.stop), others, self.metric)
-            kept[part] = (apart[:, :-1] <= apart[:, -1:] * (1 + _TIE)).mean(axis=1)
+            rows = asked[part]
+            others = np.column_stack([shown[rows], self.nearest[rows, self.k - 1]])
+            apart = _distances(self.points, rows, others, self.metric)
+            kept[rows] = (apart[:, :-1] <= apart[:, -1:] * (1 + _TIE)).mean(axis=1)
 
         def in_every_column(part: slice) -> None:
             rows = self.judged[part]
@@ -130,7 +136,7 @@ class Neighbourhoods:
             kept[rows] = (apart <= self.radii[part, None] * (1 + _TIE)).mean(axis=1)
 
         if len(self.judged) < len(shown):
-            map_threads(among_points, chunks(len(shown), self._block_rows))
+            map_threads(among_points, chunks(len(asked), self._block_rows))
         if wide:
             map_threads(in_every_column, chunks(len(self.judged), -(-_BLOCK_CELLS // wide.width)))
         return kept
@@ -204,7 +210,8 @@ def _pairs(count: int, seed: int) -> tuple[Indices, Indices]:
     return first, (first + random.integers(1, count, size=_PAIRS)) % count
 
 
-def _nearest_on_map(places: Array, k: int) -> Indices:
+def _nearest_on_map(places: Array, k: int, wanted: Indices) -> Indices:
+    """(places, k), of which only the `wanted` rows need be filled in."""
     # A few rows are done before SciPy could be imported, and a tree fails in many dimensions.
     if len(places) <= FEW_ROWS or places.shape[1] > _MOST_TREE_DIMENSIONS:
         return nearest_neighbours(places, k).indices
@@ -212,14 +219,16 @@ def _nearest_on_map(places: Array, k: int) -> Indices:
 
     tree = KDTree(places, balanced_tree=False)
     shown = np.empty((len(places), k), dtype=np.int32)
+    # In the tree's own order, one query finds the next in cache.
+    ordered = tree.indices[np.isin(tree.indices, wanted)]
 
     def look(part: slice) -> None:
-        rows = tree.indices[part]  # in the tree's own order, one query finds the next in cache
+        rows = ordered[part]
         found = tree.query(places[rows], k + 1)[1]
         # A row comes first in its own list, unless others lie on the same spot.
         shown[rows] = np.where(found[:, 1:] == rows[:, None], found[:, :1], found[:, 1:])
 
-    map_threads(look, chunks(len(places), 8192))
+    map_threads(look, chunks(len(ordered), 8192))
     return shown
 
 

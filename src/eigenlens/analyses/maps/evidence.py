@@ -118,7 +118,7 @@ class MapEvidence(Evidence):
         def judged() -> MapQuality:
             points, seed = self.space.points, self.space.graph.seed
             fit = fit_pca(points, scale=False, n_components=self.dimensions, seed=seed)
-            return self.judge(fit.scores(points))
+            return self.judge(fit.scores(points), every_row=False)
 
         return self.space.remember("quality of PCA", self.dimensions, judged)
 
@@ -140,9 +140,11 @@ class MapEvidence(Evidence):
             found += [Agreement(names[at], x) for at, x in zip(columns, scores, strict=True)]
         return sorted(found, key=lambda each: -each.score)
 
-    def judge(self, coordinates: Any) -> MapQuality:
+    def judge(self, coordinates: Any, every_row: bool = True) -> MapQuality:
         with using_threads(self.dataset.options.threads):
-            return self.space.remember("neighbourhoods", (), self._truth).judge(coordinates)
+            return self.space.remember("neighbourhoods", (), self._truth).judge(
+                coordinates, every_row
+            )
 
     def _truth(self) -> Neighbourhoods:
         graph, basis, filled = self.space.graph, self.space.basis, self.dataset.filled

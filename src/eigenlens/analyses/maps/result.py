@@ -9,7 +9,7 @@ from eigenlens.analyses.maps.findings import map_findings
 from eigenlens.analyses.maps.model import MapModel, TSNEModel, UMAPModel, coordinate_columns
 from eigenlens.analyses.maps.plots import MapPlots
 from eigenlens.analyses.maps.sections import chapter
-from eigenlens.checks.map_quality import SAMPLED_ROWS, MapQuality, spacing
+from eigenlens.checks.map_quality import BASELINE_ROWS, SAMPLED_ROWS, MapQuality, spacing
 from eigenlens.dataset.frames import Frame, plain_frame
 from eigenlens.notes import Note
 from eigenlens.result.base import Result
@@ -44,7 +44,10 @@ class MapResult(Result):
                 "rows. The figure of any other single row is from the components, and runs high."
             )
             notes.append(Note(text))
-        if len(self._evidence.space.graph.copies.distinct) > SAMPLED_ROWS:
+        count = len(self._evidence.space.graph.copies.distinct)
+        if count > BASELINE_ROWS and self._evidence.space.basis.axes is None:
+            notes.append(Note(f"The PCA plot was judged on a random {BASELINE_ROWS:,} rows."))
+        if count > SAMPLED_ROWS:
             text = f"Trustworthiness and distances were judged on a random {SAMPLED_ROWS:,} rows."
             notes.append(Note(text))
         if self.dataset.scatter:
