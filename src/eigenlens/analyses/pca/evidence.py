@@ -182,7 +182,10 @@ class PCAEvidence(Evidence):
     def called(self, names: Iterable[str]) -> list[str]:
         """Rows' names for a sentence, where a bare number would read as a figure."""
         label = self.dataset.variables.label or ""
-        return [f"{cut(label)} {x}".strip() if x.isdecimal() else cut(x) for x in names]
+        return [
+            f"{cut(label)} {x}".strip() if x.isdecimal() else f"“{cut(x)}”" if ", " in x else cut(x)
+            for x in names
+        ]
 
     def standardise(self, values: Array) -> Array:
         return standardise(values, self.fit.center, self.fit.scale)

@@ -87,13 +87,19 @@ def _blamed(found: PCAEvidence) -> Counter[int]:
 
 def _of_few_groups(found: PCAEvidence) -> str:
     """Says so if the outliers are a good part of up to three groups, such as one site's rows."""
-    flagged = found.outliers.flagged
+    flagged, timeline = found.outliers.flagged, found.dataset.timeline
+    if not len(flagged) == found.outlying.count > 4:
+        return ""
     for name, (category, codes) in found.dataset.groups.items():
         levels = np.unique(codes[flagged])
-        few = 0 < len(levels) <= 3 and levels[0] >= 0 and len(flagged) == found.outlying.count > 4
-        if few and np.isin(codes, levels).sum() <= 3 * len(flagged):
+        if len(levels) <= 3 and levels[0] >= 0 and np.isin(codes, levels).sum() <= 3 * len(flagged):
             named = [category.levels[level] for level in levels]
             return f" All are of {names_listed(named)} ({quoted(name)})."
+    if timeline:
+        some, every = (len(np.unique(x)) for x in (timeline.units[flagged], timeline.units))
+        return f" All are of {some} of the {every:,} series." * (
+            5 * some <= min(every, len(flagged))
+        )
     return ""
 
 
