@@ -34,7 +34,7 @@ class Description:
 
     @lazy
     def _prepared(self) -> Profiles:
-        return profile(self.dataset.values, self.dataset.scaling[0], self._split.labels)
+        return profile(self.dataset.values, *self.dataset.scaling, self._split.labels)
 
     @lazy
     def profiles(self) -> Profiles:

@@ -70,7 +70,8 @@ class ColumnPlots(Plots[PCAEvidence]):
         if name is None:
             raise InputError(f"Name the column of groups with {option('by')}.")
         groups = self._styles.grouping(name)
-        profiles = profile(self._dataset.values, self._evidence.fit.center, groups.codes)
+        fit = self._evidence.fit
+        profiles = profile(self._dataset.values, fit.center, fit.scale, groups.codes)
         means, largest = profiles.deviations, np.argsort(-np.bincount(groups.codes), kind="stable")
         markers = rank_markers(profiles.contrasts[largest])
         order = np.arange(len(means))

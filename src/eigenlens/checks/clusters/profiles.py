@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, dense
+from eigenlens.arrays import Array, Indices, dense, standardise
 from eigenlens.checks.clusters.overlap import adjusted_rand, cross_counts
 from eigenlens.parallel import chunks, map_threads
 
@@ -47,12 +47,12 @@ class Match:
     adjusted_rand: float
 
 
-def profile(values: Array, center: Array, labels: Indices) -> Profiles:
-    """`values` may be sparse or hold NaN. `center` is near the mean, and saves digits."""
+def profile(values: Array, center: Array, scale: Array, labels: Indices) -> Profiles:
+    """`values` may be sparse or hold NaN. `center` and `scale` keep their squares' digits."""
     count = int(labels.max()) + 1
 
     def totals(rows: slice) -> Array:
-        block = dense(values[rows]) - center
+        block = standardise(values[rows], center, scale)
         seen = ~np.isnan(block)
         block[~seen] = 0
         members = np.zeros((count, len(block)))
@@ -68,11 +68,11 @@ def profile(values: Array, center: Array, labels: Indices) -> Profiles:
         rest = (sums.sum(axis=0) - sums) / (cells.sum(axis=0) - cells)
         spread = np.sqrt(scatter / (cells.sum(axis=0) - 1))
         return Profiles(
-            means=center + overall + offsets,
-            overall=center + overall,
+            means=center + scale * (overall + offsets),
+            overall=center + scale * overall,
             deviations=offsets / spread,
             explained=np.nansum(cells * offsets**2, axis=0) / scatter,
-            rest=center + rest,
+            rest=center + scale * rest,
             contrasts=(sums / cells - rest) / spread,
         )
 

@@ -21,7 +21,7 @@ _HALVES, _WIDENED = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16,
 def _add_difference(code: Emitter, total: Any, values: Any, query: Any) -> Any:
     """Its size if `absolute` is True, or its square if that is None."""
     builder = code.builder
-    difference = builder.fsub(values, query)
+    difference = builder.fsub(values, code.splat(query))
     if code.kinds[4] == types.none:
         return builder.fadd(total, builder.fmul(difference, difference, flags=FUSED), flags=FUSED)
     return builder.fadd(total, code.call(f"llvm.fabs.v{LANES}f32", difference))
@@ -30,11 +30,11 @@ def _add_difference(code: Emitter, total: Any, values: Any, query: Any) -> Any:
 def _add_products(code: Emitter, total: Any, values: Any, query: Any) -> Any:
     """Of both halves of each word, in the form that LLVM turns into pmaddwd, or smlal on Arm."""
     builder, picks = code.builder, [range(first, 2 * LANES, 2) for first in (0, 1)]
-    a, b = (builder.bitcast(each, _HALVES) for each in (values, query))
+    a, b = (builder.bitcast(each, _HALVES) for each in (values, code.splat(query)))
     if code.is_arm:
-        for pick in picks:
-            halves = [builder.sext(code.shuffle(each, each, pick), _WORDS) for each in (a, b)]
-            total = builder.add(total, builder.mul(*halves))
+        for pick, word in zip(picks, (query, builder.lshr(query, query.type(16))), strict=True):
+            halves = code.shuffle(a, a, pick), code.splat(builder.trunc(word, _HALVES.element))
+            total = builder.add(total, builder.mul(*(builder.sext(x, _WORDS) for x in halves)))
         return total
     products = builder.mul(builder.sext(a, _WIDENED), builder.sext(b, _WIDENED))
     return builder.add(builder.add(*(code.shuffle(products, products, at) for at in picks)), total)
@@ -59,7 +59,7 @@ def compare(code: Emitter) -> Any:
         offsets = [code.plus(builder.mul(at, at.type(PANEL)), half) for half in (0, LANES)]
         halves = [builder.load(code.address(0, offset, kind), align=4) for offset in offsets]
         cells = [builder.load(code.address(1, builder.add(start, at))) for start in starts]
-        return [(half, code.splat(cell)) for cell in cells for half in halves]
+        return [(half, cell) for cell in cells for half in halves]
 
     totals = [cgutils.alloca_once_value(builder, kind(None)) for _ in range(2 * count)]
     end = code.plus(width, -is_coded)
@@ -68,9 +68,10 @@ def compare(code: Emitter) -> Any:
             builder.store(add(code, builder.load(total), *pair), total)
     sums = [builder.load(total) for total in totals]
     if is_coded:
+        lengths = [builder.add(half, code.splat(cell)) for half, cell in column(end)]
         sums = [
-            builder.sitofp(builder.sub(builder.add(*lengths), builder.add(dot, dot)), _FLOATS)
-            for dot, lengths in zip(sums, column(end), strict=True)
+            builder.sitofp(builder.sub(both, builder.add(dot, dot)), _FLOATS)
+            for dot, both in zip(sums, lengths, strict=True)
         ]
     for each, vector in enumerate(sums):
         offset = code.plus(builder.mul(first, first.type(PANEL)), each * LANES)
