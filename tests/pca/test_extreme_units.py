@@ -20,3 +20,13 @@ def test_with_empty_cells_and_a_wild_row(units, options):
     )
     assert_allclose(extreme.scores, plain.scores, atol=1e-6)
     assert [each.text for each in extreme.findings] == [each.text for each in plain.findings]
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_column_that_parts_two_clusters_is_named(unit):
+    rows = np.random.default_rng(0).normal(size=(120, 3))
+    rows[:50, 1] += 12
+    result = el.cluster(pd.DataFrame(rows * [unit, 1, unit], columns=list("abc")), 2)
+    said = " ".join(each.text for each in result.findings)
+    assert "high in b" in said
+    assert "in a " not in said
