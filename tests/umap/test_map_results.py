@@ -169,6 +169,16 @@ def test_a_row_of_zeros_is_at_right_angles_to_every_other(kind):
     assert_allclose(rows.among(np.arange(4))[0], [0, 0, 2, 2])
 
 
+def test_an_embedding_is_mapped_in_all_its_columns():
+    vectors = np.random.default_rng(0).normal(size=(150, 384))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    whole, reduced = el.umap(vectors), el.umap(vectors, metric="cosine", scale=False, plain=True)
+    assert whole.model.points.shape == vectors.shape
+    kept = [kept_in(vectors, each.coordinates, "cosine").mean() for each in (whole, reduced)]
+    assert_allclose(whole.quality["neighbours_kept"], kept[0])
+    assert kept[0] > kept[1]
+
+
 def test_a_long_wide_table_is_judged_on_a_stated_sample(monkeypatch):
     monkeypatch.setattr(map_quality, "_WIDE_WORK", 0)
     monkeypatch.setattr(map_quality, "_FEWEST_WIDE_ROWS", 100)

@@ -17,6 +17,7 @@ from eigenlens.notes import Note, Weight, percent
 Value = TypeVar("Value")
 
 MOST_COLUMNS = 100  # a wider table is reduced
+MOST_WHOLE_CELLS = 80_000_000  # of an embedding that is mapped as it is
 COMPONENTS = 50
 _TOLERANCE = 0.02  # of an iterated axis: the last are nearly tied, and any mix of them serves
 
@@ -59,7 +60,7 @@ class Space:
 
 
 def find_space(
-    filled: Any, center: Array, scale: Array, metric: str, seed: int, *, weighted: bool
+    filled: Any, center: Array, scale: Array, metric: str, seed: int, *, weighted: bool, whole: bool
 ) -> Space:
     count, width = filled.shape
     if metric == "precomputed":
@@ -74,6 +75,8 @@ def find_space(
     if metric == "manhattan":  # principal components turn the table, which changes these distances
         way_out = f"With {option('metric', 'euclidean')} a wide table is reduced first."
         check_memory(16 * count * width, "Manhattan distances over every column", way_out)
+    elif whole:
+        notes.append(Note(f"The map takes its distances in all {width:,} columns."))
     elif width > MOST_COLUMNS:
         fit = fit_pca(filled, scale=scale, n_components=COMPONENTS, seed=seed, tolerance=_TOLERANCE)
         axes = fit.axes if centred else np.linalg.qr(np.vstack([fit.axes, center]).T)[0].T
