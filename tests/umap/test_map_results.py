@@ -169,14 +169,12 @@ def test_a_row_of_zeros_is_at_right_angles_to_every_other(kind):
     assert_allclose(rows.among(np.arange(4))[0], [0, 0, 2, 2])
 
 
-def test_an_embedding_is_mapped_in_all_its_columns():
-    vectors = np.random.default_rng(0).normal(size=(150, 384))
+def test_an_embedding_keeps_more_components_and_so_more_neighbours():
+    vectors = np.random.default_rng(0).normal(size=(300, 200))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    whole, reduced = el.umap(vectors), el.umap(vectors, metric="cosine", scale=False, plain=True)
-    assert whole.model.points.shape == vectors.shape
-    kept = [kept_in(vectors, each.coordinates, "cosine").mean() for each in (whole, reduced)]
-    assert_allclose(whole.quality["neighbours_kept"], kept[0])
-    assert kept[0] > kept[1]
+    more, fewer = el.umap(vectors), el.umap(vectors, metric="cosine", scale=False, plain=True)
+    assert more.quality["neighbours_kept"][0] > fewer.quality["neighbours_kept"][0]
+    assert any("reduced to 100 principal components" in note.text for note in more.notes)
 
 
 def test_a_long_wide_table_is_judged_on_a_stated_sample(monkeypatch):

@@ -25,7 +25,7 @@ from eigenlens.dataset.rows import (
     row_notes,
 )
 from eigenlens.dataset.scaling import SCALING_NOTES, divisors_of
-from eigenlens.dataset.space import MOST_COLUMNS, MOST_WHOLE_CELLS, Space, find_space
+from eigenlens.dataset.space import Space, find_space
 from eigenlens.errors import InputError, option
 from eigenlens.methods.pca.columns import ColumnScaling
 from eigenlens.methods.pca.fit import columns_of
@@ -233,26 +233,19 @@ class Dataset(LabelledRows):
         """(rows, features), dense: mind the size of a sparse table."""
         return standardise(self.filled, *self.scaling)
 
-    def space(self, metric: str | None = None, *, for_map: bool = False) -> Space:
-        """The rows as points with their neighbour graph, found once for each metric.
-
-        An embedding's small components are no noise, and a map loses neighbours without them.
-        """
-        metric, (count, width) = metric or self.metric, self.values.shape
-        is_affordable = (
-            not self.sparse and width > MOST_COLUMNS and count * width <= MOST_WHOLE_CELLS
-        )
-        whole = for_map and is_affordable and bool(self.kinds & {"embedding", "directions"})
-        if (metric, whole) not in self._spaces:
-            self._spaces[metric, whole] = find_space(
+    def space(self, metric: str | None = None) -> Space:
+        """The rows as points with their neighbour graph, found once for each metric."""
+        metric = metric or self.metric
+        if metric not in self._spaces:
+            self._spaces[metric] = find_space(
                 self.filled,
                 *self.scaling,
                 metric,
                 self.options.seed,
                 weighted=self.weights is not None,
-                whole=whole,
+                embedding=bool(self.kinds & {"embedding", "directions"}),
             )
-        return self._spaces[metric, whole]
+        return self._spaces[metric]
 
     def adopt_spaces(self, earlier: "Dataset") -> bool:
         """Share its spaces, with the work done in them, if both datasets have the same numbers."""
@@ -266,7 +259,7 @@ class Dataset(LabelledRows):
         return False
 
     @cached_property
-    def _spaces(self) -> dict[tuple[str, bool], Space]:
+    def _spaces(self) -> dict[str, Space]:
         return {}
 
     @cached_property

@@ -17,8 +17,7 @@ from eigenlens.notes import Note, Weight, percent
 Value = TypeVar("Value")
 
 MOST_COLUMNS = 100  # a wider table is reduced
-MOST_WHOLE_CELLS = 80_000_000  # of an embedding that is mapped as it is
-COMPONENTS = 50
+COMPONENTS, EMBEDDING_COMPONENTS = 50, 100  # an embedding's small components are no noise
 _TOLERANCE = 0.02  # of an iterated axis: the last are nearly tied, and any mix of them serves
 
 
@@ -60,7 +59,14 @@ class Space:
 
 
 def find_space(
-    filled: Any, center: Array, scale: Array, metric: str, seed: int, *, weighted: bool, whole: bool
+    filled: Any,
+    center: Array,
+    scale: Array,
+    metric: str,
+    seed: int,
+    *,
+    weighted: bool,
+    embedding: bool,
 ) -> Space:
     count, width = filled.shape
     if metric == "precomputed":
@@ -75,14 +81,13 @@ def find_space(
     if metric == "manhattan":  # principal components turn the table, which changes these distances
         way_out = f"With {option('metric', 'euclidean')} a wide table is reduced first."
         check_memory(16 * count * width, "Manhattan distances over every column", way_out)
-    elif whole:
-        notes.append(Note(f"The map takes its distances in all {width:,} columns."))
     elif width > MOST_COLUMNS:
-        fit = fit_pca(filled, scale=scale, n_components=COMPONENTS, seed=seed, tolerance=_TOLERANCE)
+        kept = EMBEDDING_COMPONENTS if embedding else COMPONENTS
+        fit = fit_pca(filled, scale=scale, n_components=kept, seed=seed, tolerance=_TOLERANCE)
         axes = fit.axes if centred else np.linalg.qr(np.vstack([fit.axes, center]).T)[0].T
         basis, share = (
             Basis(basis.center, scale, axes),
-            fit.variances[:COMPONENTS].sum() / fit.total,
+            fit.variances[:kept].sum() / fit.total,
         )
         text = (
             f"The {width:,} columns were first reduced to {len(fit.axes)} principal components, "

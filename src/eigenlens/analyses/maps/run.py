@@ -45,7 +45,7 @@ def tsne(
     >>> result.coordinates, result.quality
     """
     dataset, asked = _load(data, metric, options, "t-SNE"), _sizes("perplexity", perplexity)
-    space = dataset.space(metric, for_map=True)
+    space = dataset.space(metric)
     settings: dict[str, Any] = {
         "n_components": n_components,
         "multiscale": multiscale,
@@ -76,7 +76,7 @@ def umap(
     >>> result.coordinates, result.quality
     """
     dataset, asked = _load(data, metric, options, "UMAP"), _sizes("n_neighbors", n_neighbors)
-    space = dataset.space(metric, for_map=True)
+    space = dataset.space(metric)
     settings: dict[str, Any] = {
         "n_components": n_components,
         "min_dist": min_dist,
