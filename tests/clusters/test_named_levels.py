@@ -147,6 +147,14 @@ def test_a_saved_model_holds_no_rows(found, tmp_path):
     with zipfile.ZipFile(tmp_path / "model.zip") as archive:
         arrays = [np.load(archive.open(x)) for x in archive.namelist() if x.endswith(".npy")]
     assert max(len(each) for each in arrays) < 20
+    assert found.model.rows_held == 0
+    assert el.cluster(np.r_[blobs([[0, 0]], 30)[0], [[90, 90]]], 2).model.rows_held == 1
+
+
+def test_a_pile_of_identical_rows_hides_no_clusters():
+    table, which = blobs(3 + 9 * np.eye(3), 40)
+    labels = el.cluster(np.r_[table, np.zeros((300, 3))]).labels
+    assert adjusted_rand_score(labels[:120], which) == 1
 
 
 def test_a_small_group_in_a_large_table_is_found():

@@ -12,6 +12,7 @@ from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.dataset.space import Basis
 from eigenlens.methods.partition import Partition, Planes
 from eigenlens.result.fields import (
+    Count,
     Flag,
     Floats,
     Loading,
@@ -74,6 +75,7 @@ class ClusterModel(Model):
     reach: float  # a row further than this from every centre is unusual
     metric: str
     names: Sequence[str]  # of every part, if the user has named any
+    singles: int  # clusters of one row, which is then their centre
 
     kind = "clusters"
 
@@ -89,9 +91,14 @@ class ClusterModel(Model):
                 "reach": Number(),
                 "metric": Since(2, Text(("euclidean", "cosine", "manhattan")), "euclidean"),
                 "names": Since(2, Many(Text()), ()),
+                "singles": Since(2, Count(), 0),
             },
             check=_check_names,
         )
+
+    @property
+    def rows_held(self) -> int:
+        return self.singles
 
     def place(self, new: NewRows) -> Columns:
         return label_columns(self.partition.assign(self._enter(new)), self.one_cloud, self.names)

@@ -134,7 +134,7 @@ class ClusterResult(Result):
         return ClusterModel(
             *(dataset.preprocessor, space.basis, partition, self.n_clusters == 1),
             *(reach_of(partition.distances(found.search.rows[rows])), space.graph.metric),
-            self._written_names,
+            *(self._written_names, int((found.split.sizes == 1).sum())),
         )
 
     @property

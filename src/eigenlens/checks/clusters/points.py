@@ -15,6 +15,7 @@ LARGE = 30_000  # points
 FEW_VALUES = 10
 _STEP_ROWS = 3_000
 _MOST_COLUMNS, _COMPONENTS = 100, 50
+_PILE = 8
 _ISOLATION = 3.0  # times the upper decile of the distance to the fifth neighbour
 
 
@@ -46,6 +47,8 @@ class Points:
         # allow few combinations, repeats are separate observations.
         if len(rows) > FEW_VALUES and np.log(levels).sum() >= np.log(4 * len(rows)):
             counts = -(-counts // int(np.median(counts)))
+            # A pile of one row, such as all zeros, would be the middle of any group that had it.
+            counts = np.minimum(counts, max(_PILE, len(rows) // 50))
         if len(rows) == 1:
             return cls(
                 values, np.zeros((1, 1), np.int32), np.arange(1), counts, rows, steps, levels
