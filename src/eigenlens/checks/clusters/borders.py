@@ -34,6 +34,7 @@ LENIENT = Standard((0.6, 2.4), (1.0, 0.0), 1.0, 3.0, 5.4)  # where the gap stati
 
 _GAP = 0.12  # the greatest depth of a gap
 _MOST_NECK_Z = 4.0
+_SECOND_TRY, _SECOND_Z = 0.5, 3.5
 _ROUND = 0.2  # the share of a round group's links that cross its middle
 
 _FEWEST, _ENOUGH, _MOST = 5, 600, 2_500  # rows on a side
@@ -63,13 +64,13 @@ class Border:
     direction: Array  # (p,)
     threshold: float  # the second group has the rows with row · direction above this
     kind: Kind
-    whole: bool = True  # measured on all of both groups, and not on two parts that face each other
+    whole: bool  # measured on all of both groups, and not on two parts that face each other
 
 
 def weigh_border(
-    points: Points, first: Indices, second: Indices, standard: Standard = STRICT
+    points: Points, first: Indices, second: Indices, standard: Standard = STRICT, whole: bool = True
 ) -> Border | None:
-    """None if either group is too small to show a dip."""
+    """None if either group is too small to show a dip. Unless `whole`, they are parts of two."""
     sizes = points.counts[first].sum(), points.counts[second].sum()
     if min(sizes) < _FEWEST:
         return None
@@ -78,15 +79,17 @@ def weigh_border(
     first, second = _nearest(points, first, second), _nearest(points, second, first)
     rows = points.values[np.concatenate([first, second])].astype(float, copy=False)
     centre, sides = rows.mean(axis=0), np.arange(len(rows)) >= len(first)
-    leaps = np.maximum(points.steps, _leaps(rows[: len(first)], rows[len(first) :]))
+    leaps = _leaps(rows[: len(first)], rows[len(first) :])
     rows -= centre
-    discriminant = _Discriminant(rows, sides, leaps)
+    discriminant = _Discriminant(rows, sides, np.maximum(points.steps, leaps))
     for left in range(
         _REFITS, -1, -1
     ):  # the graph misplaces some rows, so fit again from the valley
         direction, along = discriminant.fit(sides)
         # Steps are no gaps. Two bell curves that are half a step wide leave no dip between them.
-        blur = _BLUR * max(np.linalg.norm(direction * points.steps), max(abs(direction * leaps)))
+        # Two parts may be two steps apart, with the rows between them in other parts.
+        step = max(np.linalg.norm(direction * points.steps), np.abs(direction * leaps).max())
+        blur = _BLUR * step * (1 if whole else 2)
         dip, threshold = _find_dip(along, sides, blur)
         beyond = along > threshold
         if not left or dip.z < 1 or not _FEWEST <= beyond.sum() <= len(rows) - _FEWEST:
@@ -101,8 +104,10 @@ def weigh_border(
             z = (np.sqrt(neck.within) - np.sqrt(neck.across)) * np.sqrt(2 / neck.neighbours)
             # A long, thin group has many places where luck could make a border.
             score = corridor.z + min(z, _MOST_NECK_Z) + np.log(neck.roundness)
+    if not whole:  # one of several tries, so it must show more
+        score = (score - _SECOND_TRY) * (dip.z > _SECOND_Z)
     kind = KINDS[0 if score <= standard.likely else 2 if dip.depth < _GAP or not linked else 1]
-    return Border(dip, float(score), direction, float(threshold + centre @ direction), kind)
+    return Border(dip, float(score), direction, float(threshold + centre @ direction), kind, whole)
 
 
 def _passes(dip: Dip, limits: tuple[float, float]) -> bool:

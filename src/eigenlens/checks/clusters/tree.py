@@ -8,7 +8,7 @@ import functools
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,7 +28,6 @@ _ENTWINED = 0.25  # of a group's links; one that shares so many with another has
 _LOOSE = 0.003  # with fewer, as between two rings, any branch beside the other may show the border
 _ENOUGH_BORDERS = 3
 _SHALLOW, _SHALLOW_FROM = 0.45, 4_000  # a depth, and a count of points
-_SECOND_TRY, _SECOND_Z = 0.5, 3.5
 _NARROWER = 0.7  # of the rows, before a branch is worth another test
 
 
@@ -88,18 +87,14 @@ def _join_to_borders(points: Points, groups: "_Groups", standard: Standard) -> d
     parted: defaultdict[int, set[int]] = defaultdict(set)
 
     @functools.cache
-    def weigh(first: int, second: int) -> Border | None:
-        return weigh_border(points, groups.members[first], groups.members[second], standard)
+    def weigh(first: int, second: int, whole: bool) -> Border | None:
+        return weigh_border(points, groups.members[first], groups.members[second], standard, whole)
 
     def has_border(pair: Pair) -> bool:
         if min(len(parted[each] & groups.open) for each in pair) >= _ENOUGH_BORDERS:
             return True  # both are apart from groups with which they share more links
         for part in groups.facing(pair):
-            if not (border := weigh(*part)) or border.kind == "none":
-                continue
-            if part != pair:  # one of several tries, so it must show more
-                border = replace(border, score=border.score - _SECOND_TRY, whole=False)
-            if border.score > standard.likely and (part == pair or border.dip.z > _SECOND_Z):
+            if (border := weigh(*part, part == pair)) and border.kind != "none":
                 borders[pair] = border
                 parted[pair[0]].add(pair[1])
                 parted[pair[1]].add(pair[0])
