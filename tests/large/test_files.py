@@ -204,8 +204,8 @@ def test_a_faulty_file_is_named(frame, split, most_bytes, monkeypatch):
 
 def test_a_number_without_a_logarithm_is_placed_in_its_file(frame, split):
     paths = split(frame.with_columns(a=pl.when(pl.col("n") > 800).then(-1.0).otherwise("a")), "csv")
-    with pytest.raises(el.InputError, match=r"line 101 of part2\.csv holds -1"):
-        el.pca(paths, log="a")
+    with pytest.raises(el.InputError, match=r"part2\.csv.*line 101 holds -1"):
+        el.pca(paths[0], log="a").transform(paths)
 
 
 def test_a_file_that_breaks_while_writing_leaves_no_output(frame, split, tmp_path):

@@ -182,7 +182,6 @@ def test_a_sparse_table_gives_what_the_dense_one_does():
     [
         ({}, {"n_components": 6}, "have rank 5"),
         ({}, {"n_components": 1.5}, "give a count, a share"),
-        ({"a": lambda frame: frame.a - 20}, {"log": "a"}, "logarithm of 'a': row"),
         ({"w": np.arange(60) - 1.5}, {"weights": "w"}, "row 1 of 'w' holds -1.5"),
         (
             {"a": lambda frame: frame.a.mask(frame.index == 2)},

@@ -99,7 +99,6 @@ class Log(Step):
             return None
         values = measures.values[:, among(measures.names, columns)]
         soft = np.flatnonzero((values <= 0).any(axis=0) & (np.abs(values) > 0).any(axis=0))
-        soft = soft if _words(measures, options) else soft[:0]  # else an exact one was asked for
         softened = tuple(columns[at] for at in soft)
         if exact := np.delete(np.array(columns, dtype=object), soft).tolist():
             notes.append(Note(f"Replaced by their logarithms: {listed(exact)}.", Weight.MATTERS))
@@ -123,8 +122,7 @@ class Log(Step):
                     f"Cannot take the logarithm of {measures.names[position]!r}: "
                     f"{measures.table.cells.place(measures.rows[bad[0]])} holds "
                     f"{column[bad[0]]:g}, and only positive numbers have one. Leave such rows out "
-                    f"with {option('where')}, or fit with {option('log', 'auto')} or 'all', which "
-                    "give a column that has zeros a log-like transform."
+                    f"with {option('where')}, or fit on rows that include them."
                 )
             np.log(column, out=column)
         return values
@@ -141,13 +139,9 @@ class Log(Step):
         return ["log " * (at in logged) + text for at, text in enumerate(descriptions)]
 
 
-def _words(measures: Measures, options: Options) -> set[str]:
-    """A column that is called "all" or "auto" is that column."""
-    return {"all", "auto"}.intersection(options.log) - set(measures.names)
-
-
 def _to_log(measures: Measures, options: Options) -> tuple[str, ...]:
-    words = _words(measures, options)
+    # A column that is called "all" or "auto" is that column.
+    words = {"all", "auto"}.intersection(options.log) - set(measures.names)
     rest = replace(options, log=[name for name in options.log if name not in words])
     chosen = among(measures.names, measures.named_by(rest, "log"))
     if "auto" in words:
