@@ -260,6 +260,7 @@ def test_numbers_with_something_said_of_them(tmp_path, cells, values, note):
         ["2", "4", "5more"] * 4,
         ["0", "1"] * 20 + ["2-10"] * 4,
         ["1", "2", "some", "none at all"] * 4,
+        ["0.5", *"0123456789", *["some"] * 9] * 4,
     ],
 )
 def test_numbered_answers_are_categories(tmp_path, cells):
@@ -292,3 +293,9 @@ def test_a_model_refuses_another_unit():
     frame = pl.DataFrame({"a": [f"{each} kg" for each in ORDINARY], "b": np.sin(ORDINARY)})
     with pytest.raises(InputError, match="'500 g' in column 'a'"):
         el.pca(frame).transform(pl.DataFrame({"a": ["500 g"], "b": [0.5]}))
+
+
+def test_one_message_names_all_the_stray_words_of_a_column(tmp_path):
+    table = column_of(tmp_path, [*map(str, ORDINARY), "about 5", "less than one"])
+    with pytest.raises(InputError, match=r"na=\['about 5', 'less than one'\]"):
+        table.numbers(["x"])

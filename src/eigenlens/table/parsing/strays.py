@@ -36,7 +36,7 @@ def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
     few = _few_values(column)
     if few and form.unit != TRUTH and (written or form.unit):  # 1 Low, 2 High; 2, 4, 5more
         return Mixture()
-    scale = few and not form.unit and len(np.unique(numbers)) < 10
+    scale = few and not form.unit and len(np.unique(numbers)) < max(10, len(numbers) / 3)
     if scale and (share > _MOST_WORDS or strays.n_unique() <= len(strays) / 3):  # 1, 2-10, 11-100
         return Mixture()
     lettered = 2 * sum(map(_is_subnumber, sample)) > len(sample)
@@ -86,10 +86,12 @@ def in_feet_and_inches(column: pl.Series) -> bool:
 
 def complaint(cells: RawCells, column: pl.Series, rows: Indices) -> str:
     """The message for anyone who wants this column's numbers."""
-    word = column[int(rows[0])].strip()
+    words = column.gather(rows).str.strip_chars().unique(maintain_order=True).head(6).to_list()
+    word, brief = words[0], len(words) <= 5 and max(map(len, words)) <= 40
     more = f", nor are {counted(len(rows) - 1, 'more cell')}" if len(rows) > 2 else ""
     more = ", nor is one more cell" if len(rows) == 2 else more
-    as_missing = f"treat it as missing with {option('na', word)}, " if len(word) <= 40 else ""
+    marks = option("na", words if words[1:] else word)
+    as_missing = f"treat it as missing with {marks}, " if brief else ""
     return (
         f"In {cells.name}, {cells.place(rows[0])}, {quoted(word)} in column {column.name!r} is not "
         f"a number like the others{more}. Correct it, {as_missing}"
