@@ -209,3 +209,11 @@ def test_rows_whose_names_do_not_match_are_not_joined_by_position():
     other = pl.DataFrame({"place": [f"x{n}" for n in range(30)], "size": np.arange(30.0) ** 2})
     with pytest.raises(el.InputError, match=r"'r0'.*'x0'"):
         el.pca(FRAME, join=other)
+
+
+def test_a_joined_column_can_be_declared_a_category():
+    sheet = SHEET.with_columns(dose=pl.Series([0.5, 2.5] * 4))
+    assert "dose" in el.pca(GENES, join=sheet).dataset.variables.extra_measures
+    assert "dose" in el.pca(GENES, join=sheet, categories="dose").dataset.variables.extra_categories
+    with pytest.raises(el.InputError, match="no column 'dosage'"):
+        el.pca(GENES, join=sheet, categories="dosage")

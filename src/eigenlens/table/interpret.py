@@ -13,7 +13,7 @@ from eigenlens.limits import check_columns
 from eigenlens.notes import Note
 from eigenlens.options import Reading
 from eigenlens.table import roles
-from eigenlens.table.cells import Block, RawCells, distinct_names, holds_objects, quoted
+from eigenlens.table.cells import Block, RawCells, distinct_names, fold, holds_objects, quoted
 from eigenlens.table.not_measures import find_roles
 from eigenlens.table.parsing import strays
 from eigenlens.table.parsing.codes import codes_met, find_codes
@@ -65,8 +65,11 @@ def interpret(
         )
     table = _with_blocks(table, blocks, like) if blocks else table
     table = _as_declared(table) if cells.declared else table
-    table = table.with_categories(reading.categories) if reading.categories else table
-    return replace(table, reading=reading)
+    named = reading.categories
+    if named and reading.join is not None:  # the others are declared once they have been joined
+        own = {fold(each.name) for each in table.columns}
+        named = [name for name in named if fold(name) in own]
+    return replace(table.with_categories(named) if named else table, reading=reading)
 
 
 def with_forms(table: Table, fitted: Mapping[str, Form]) -> Table:

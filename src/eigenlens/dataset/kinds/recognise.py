@@ -22,7 +22,8 @@ _MOST_CODES = 12
 
 def _join(evidence: Evidence) -> Claim | None:
     table, options = evidence.table, evidence.options
-    table = reduce(joined, sheets(options.join), table)
+    if options.join is not None:
+        table = reduce(joined, sheets(options.join), table).with_categories(options.categories)
     table, names = with_arrays(table, options)
     return None if table is evidence.table else Claim(None, options=names, table=table)
 
