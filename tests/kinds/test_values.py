@@ -72,10 +72,11 @@ def test_parts_of_a_whole_are_named_and_left_as_they_are():
     assert_allclose(dataset.values, shares)
 
 
-def test_log_auto_takes_the_long_tails_and_softens_zeros(tmp_path):
+@pytest.mark.parametrize("log", ["auto", ["x2", "x3"]])
+def test_log_takes_long_tails_or_named_columns_and_softens_zeros(log, tmp_path):
     values = np.column_stack([RNG.normal(9, 1, 300), np.exp(1.5 * RNG.normal(size=(300, 2)))])
     values[:9, 2] = 0
-    result = el.pca(values, 3, log="auto")
+    result = el.pca(values, 3, log=log)
     knee = np.quantile(values[9:, 2], 0.1)
     expected = [values[:, 0], np.log(values[:, 1]), np.arcsinh(values[:, 2] / knee)]
     assert_allclose(result.dataset.values.T, expected)
@@ -114,7 +115,6 @@ def test_changes_follow_the_dates_however_they_are_written(form):
     assert (dataset.labels[0], dataset.timeline) == (DAYS[-1].strftime(form), None)
 
 
-@pytest.mark.filterwarnings("ignore:Left out")
 def test_a_panel_is_named_and_differenced_within_its_units(tmp_path):
     frame = PRICES.with_columns(state=np.arange(90) // 10 * 3, year=2000 + np.arange(90) % 10)
     frame = frame.select("state", "year", *"abcd")
@@ -122,7 +122,8 @@ def test_a_panel_is_named_and_differenced_within_its_units(tmp_path):
     assert (dataset.columns, dataset.labels[11]) == (tuple("abcd"), "state 3, 2001")
     result = el.pca(frame, 2, changes=True)
     assert_allclose(result.dataset.values, np.diff(WALKS.reshape(9, 10, 4), axis=1).reshape(-1, 4))
-    assert_allclose(saved(result, tmp_path).transform(frame[:2])[1:], result.scores[:1])
+    with pytest.warns(UserWarning, match="no row before them"):
+        assert_allclose(saved(result, tmp_path).transform(frame[:2])[1:], result.scores[:1])
 
 
 def test_undated_walks_are_a_series_and_sorted_rows_are_not():

@@ -14,6 +14,7 @@ from eigenlens.batches.passes import Passes, Read, named
 from eigenlens.dataset.frames import Frame, spread
 from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.dataset.rows import choose_rows
+from eigenlens.dataset.time import Changes
 from eigenlens.methods.pca.distributed import delayed_map, on_worker
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
@@ -26,6 +27,7 @@ _MOST_LEVELS = 1000  # of the unseen ones, to remember
 _MOST_NOTES = 30
 _COUNTED = {
     "lost": ("Left out for empty cells", "row", Weight.MATTERS),
+    "first": ("Left out for having no row before them, or empty cells", "row", Weight.MATTERS),
     "gaps": ("Filled from the model", "empty cell", Weight.DETAIL),
     "unusual": (
         "Unlike the fitted rows, and marked in the column 'unusual'",
@@ -99,8 +101,10 @@ class Placer:
         unusual = int(np.sum(columns.get("unusual", 0)))
         unseen = {each.name: each.unseen(new.table) for each in new.preprocessor.recipe.categories}
         levels = {name: each.unique().sort().head(_MOST_LEVELS) for name, each in unseen.items()}
+        changes = any(isinstance(step, Changes) for step in new.preprocessor.recipe.steps)
+        lost = {"first" if changes else "lost": new.counts.lost}
         tally = Tally(
-            Counter(placed=len(new.rows), lost=new.counts.lost, gaps=new.gaps, unusual=unusual),
+            Counter(placed=len(new.rows), gaps=new.gaps, unusual=unusual, **lost),
             +Counter({name: len(cells) for name, cells in unseen.items()}),
             frozenset((name, level) for name, each in levels.items() for level in each),
             new.table.notes,
