@@ -22,3 +22,11 @@ def test_numbers_read_as_they_are_said(value, text):
 def test_long_names_are_cut_and_keep_their_ends():
     names = [cut(f"How much do you agree with each of these statements? Item {n}") for n in (1, 2)]
     assert [(len(name), name[-6:]) for name in names] == [(50, "Item 1"), (50, "Item 2")]
+
+
+def test_a_cut_question_keeps_its_item():
+    question = "How much do you agree with the following statements?"
+    for item in "My manager listens to me", "I can switch off from work when I am at home":
+        for name in f"{question} [{item}]", f"{question} - {item}":
+            assert item in cut(name)
+            assert len(cut(name)) <= 50

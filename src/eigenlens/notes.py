@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 
 _USUAL_NAME = 26  # characters
+_GRID_ITEM = re.compile(r"(?<= )(?:\[[^][]+\]|- [^-]+)$")  # survey tools put it after the question
 
 
 class Weight(IntEnum):
@@ -109,5 +110,10 @@ def readable(value: float) -> str:
 
 def cut(name: str, longest: int = 50) -> str:
     """A name that fits in a sentence. Its end stays, since long names often differ only there."""
-    tail = longest // 3
-    return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
+    if len(name) <= longest:
+        return name
+    item = _GRID_ITEM.search(name)
+    tail = max(len(item[0]) if item else 0, longest // 3)
+    if tail > longest - 10:  # no room for the question
+        return cut(name[-tail:].strip("[]- "), longest)
+    return f"{name[: longest - tail - 1]}…{name[-tail:]}"

@@ -222,6 +222,7 @@ def test_long_names_that_begin_alike_keep_the_words_that_differ():
         "…important…speed…",
         "…important…low price…",
     ]
+    assert short_names([*questions, "Would you recommend us to a friend?"])[0] == "…good…speed…"
     fields = [f"meanBloodPressureAtVisit{visit}WhileSeatedAtRest" for visit in (1, 12)]
     assert short_names(["age", *fields]) == ["age", "…1…", "…12…"]
 

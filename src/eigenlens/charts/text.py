@@ -27,8 +27,8 @@ def short_names(names: Iterable[str]) -> list[str]:
     long = {name for name in whole if len(name) > _LONGEST_NAME}
     heads = Counter(name[:_HEAD] for name in long)
     alike = {name for name in long if heads[name[:_HEAD]] > 1}
-    uses = Counter(word for name in long for word in set(_WORD.findall(name)))
-    shares = {word: count / len(long) for word, count in uses.items()}
+    uses = Counter(word for name in alike for word in set(_WORD.findall(name)))
+    shares = {word: count / len(alike) for word, count in uses.items()}
     return [shorten(_rarest_words(name, shares) if name in alike else name) for name in whole]
 
 
