@@ -67,7 +67,8 @@ def _of_files(data: Any) -> Sources | None:
         if len(given) > 1:
             raise InputError("Standard input cannot be one of several files.")
         return None
-    paths = [path.absolute() for path in named_files(given)]
+    # Workers may have another working folder. A message names an absent file as it was typed.
+    paths = [path.absolute() if path.exists() else path for path in named_files(given)]
     twice, times = Counter(path.resolve() for path in paths).most_common(1)[0]
     if times > 1:
         raise InputError(f"{twice.name} is named twice, so its rows would count twice.")
