@@ -79,7 +79,9 @@ def public(
 
 
 def _described(settings: Sequence[Setting]) -> str:
-    helps = {"data": _DATA} | {each.name: each.help for each in (*settings, *shared_settings())}
+    helps = {"data": _DATA} | {
+        each.name: each.description for each in (*settings, *shared_settings())
+    }
     return "Args:\n" + "\n".join(f"    {name}: {text}" for name, text in helps.items())
 
 
