@@ -100,13 +100,13 @@ def recipe_of(state: State, table: Table) -> Recipe:
         mark = "picked"
         while mark in {each.name.casefold() for each in table.columns}:
             mark += "_"
-        picked = np.full(table.height, "out")
-        picked[state.trail[-1].rows] = "in"
+        picked = np.zeros(table.height, dtype=int)
+        picked[state.trail[-1].rows] = 1
         selections = pl.DataFrame(
             {**(selections.to_dict() if selections is not None else {}), mark: picked}
         )
         earlier = f"({options['where']}) AND " if options.get("where") else ""
-        options["where"] = f"{earlier}{mark} = 'in'"
+        options["where"] = f"{earlier}{mark} = 1"
         options["exclude"] = [*options.get("exclude", ()), mark]
     if source.example:
         words, data = ["--example", source.example], f"el.example({source.example!r})"
