@@ -206,3 +206,14 @@ def test_a_widget_s_selection_is_positions_in_the_table():
     assert sent == [{"select": [3, 60]}]
     with pytest.raises(el.InputError, match="from 0 to 177"):
         widget.selection = [178]
+
+
+@pytest.mark.parametrize("name", ["exclude", "na"])
+def test_ways_out_add_up_and_keep_their_spaces(page, name):
+    slips = {f"{x} level": WINE[x].cast(str).scatter(3, f"no {x}") for x in ("hue", "ash")}
+    WINE.with_columns(**slips).write_csv("slips.csv")
+    answer = page.ask("open", Source.of_files("slips.csv"))
+    for _ in slips:
+        (value,) = (each["value"] for each in answer["waysOut"] if each["name"] == name)
+        answer = page.ask("mend", options={name: value})
+    assert "page" in answer

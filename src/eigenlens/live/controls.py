@@ -9,6 +9,7 @@ from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.steps import Log
 from eigenlens.errors import InputError, option
 from eigenlens.result.method import Method, Setting, shared_settings
+from eigenlens.result.styles import as_list
 
 # The page may set only what is listed. So it can never name a file or an address.
 _PANELS = {
@@ -47,7 +48,7 @@ class Controls:
     def ways_out(self, error: InputError, options: Mapping[str, Any]) -> list[dict[str, Any]]:
         """A control for each option that the message names, holding the value that it gives."""
         return [
-            _described(self.settings[name], options.get(name) if value is None else value)
+            _described(self.settings[name], _after(self.settings[name], options.get(name), value))
             for name, value in error.options.items()
             if name in self.settings
         ]
@@ -75,6 +76,13 @@ def present(options: Mapping[str, Any]) -> Choices:
         for name, each in options.items()
         if each is not None and not (isinstance(each, list | tuple) and not each)
     }
+
+
+def _after(setting: Setting, held: Any, advised: Any) -> Any:
+    """A list of names grows, or mending a second column would undo the first."""
+    if advised is None or setting.parsing.get("action") != "extend":
+        return held if advised is None else advised
+    return list(dict.fromkeys([*as_list(held), *as_list(advised)]))
 
 
 def _described(setting: Setting, value: Any) -> dict[str, Any]:
