@@ -10,9 +10,9 @@ from eigenlens.errors import InputError, option
 from eigenlens.notes import Note
 from eigenlens.table.cells import quoted
 
-# What spreadsheets save. With cp949 in place of euc_kr, °C is taken for Korean.
-_COMMON = "utf-8 utf-8-sig utf-16 cp932 gb18030 euc_kr".split()  # noqa: SIM905
-_COMMON += [f"cp{page}" for page in range(1250, 1257)]
+# What spreadsheets save. With cp949 for euc_kr, °C is taken for Korean; with cp1257, â for Latvian.
+_COMMON = "utf-8 utf-8-sig utf-16 cp932 euc_jp gb18030 euc_kr mac_roman".split()  # noqa: SIM905
+_COMMON += [f"cp{page}" for page in (850, *range(1250, 1257))]
 _FOR_WHOLE_WORDS = ["big5", "cp874", "koi8-r"]  # they would claim a lone ° or é
 _WESTERN = "Windows-1252"  # the commonest, so it wins a near tie
 _LEAST_CONFIDENCE = 0.003  # chardet's scores for a few words are this small
