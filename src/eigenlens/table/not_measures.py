@@ -52,9 +52,10 @@ _NOMINAL = re.compile(  # as 0 and 1, these are indicators like any other
     r"(?:race|ethnic\w*|religion|marital)(?: \w+)?|(?:\w+ )?(?:stratum|race|region)|occupation"
     r"|nationality|birthplace|origin|zone|block|pair|psu|rep|arm|cond|brand|chain|\w+type"
 )
-_YEAR_WORDS = r"yr|fy|yob|born|built(?! up)|founded|season|vintage|cohort|date|jahr|ann[ée]e|a[ñn]o"
+_MADE = re.compile(r"built|\bblt\b|construct|remod|renovat|founded|manufactur")  # gives an age
+_YEAR_WORDS = r"yr|fy|yob|born|season|vintage|cohort|date|jahr|ann[ée]e|a[ñn]o"
 _YEAR = re.compile(rf"year|\b(?:{_YEAR_WORDS})\b")
-_EVENT = r"of|the|\w+ed|sold|born|built|birth|death|start|end|arrival|departure|sale|date|num|no"
+_EVENT = r"of|the|\w+ed|sold|born|birth|death|start|end|arrival|departure|sale|date|num|no"
 _ONLY_YEAR = re.compile(rf"(?:(?:year|{_YEAR_WORDS}|{_EVENT})\b ?)+")
 _SHORT_YEAR = re.compile(r"(?:model |birth ?)?(?:year|yr)(?: ?born)?")
 _CLOCK = {  # with the range of each
@@ -211,7 +212,8 @@ def _date(column: _Numbers, lone: bool) -> Verdict | None:
     ) and _YEAR.search(column.words)
     short = column.within(50, 99) and _SHORT_YEAR.fullmatch(column.words)
     if (named or short or (lone and column.within(1940, 2035))) and not column.named_as_amount:
-        return Verdict("unused", "years", "calendar years") if column.whole else None
+        dating = column.whole and not _MADE.search(column.words)
+        return Verdict("unused", "years", "calendar years") if dating else None
     if column.within(190001, 210012) and column.whole and column.levels >= 4:
         return DATES if np.all((column.values % 100 >= 1) & (column.values % 100 <= 12)) else None
     if column.within(19000101, 21001231) and column.whole:
