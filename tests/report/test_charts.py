@@ -287,3 +287,12 @@ def test_the_geometry_passes_over_near_copies():
         "flavanoids, standardised",
         "total_phenols, standardised",
     }
+
+
+def test_texts_are_coloured_by_their_clusters_unless_a_column_is_named():
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(3, 64)).repeat(30, axis=0) + 0.3 * random.normal(size=(90, 64))
+    given = {"text": [f"note {n}" for n in range(90)], "join": pd.DataFrame({"via": [*"ab"] * 45})}
+    for color, name in (None, "Cluster"), ("via", "via"):
+        analysis = el.explore(vectors, color=color, **given)
+        assert analysis.plot.map().chart.row_style.colouring.name == name

@@ -127,9 +127,9 @@ class Styles:
         dataset = self.dataset
         colouring = next((self.paint(each) for each in self.found if each.usual), None)
         highlighted = self.find(dataset.options.highlight)
-        return self._sampled(
-            self.colouring(dataset.color) if dataset.color else colouring, None, highlighted
-        )
+        # Texts are read for their topics, whichever category happens to come first.
+        color = dataset.variables.color if colouring and dataset.variables.text else dataset.color
+        return self._sampled(self.colouring(color) if color else colouring, None, highlighted)
 
     def _sampled(
         self, colouring: Groups | Gradient | None, shaping: Groups | None, highlighted: Indices
