@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.arrays import Array, Indices, random_stream, sample_rows
 from eigenlens.methods.compiled.lanes import aligned
 from eigenlens.methods.neighbours import codes
 from eigenlens.methods.neighbours.compare import PANEL
@@ -35,7 +35,7 @@ class Cells:
     @classmethod
     def single(cls, points: Array, absolute: bool) -> Self:
         # Rows that came in sorted order would each be nearer than the last, and all be shortlisted.
-        shuffled = np.random.default_rng(0).permutation(len(points))
+        shuffled = random_stream(0, "order of comparing").permutation(len(points))
         return cls.of(points, absolute, shuffled, np.array([len(points)]))
 
     @classmethod

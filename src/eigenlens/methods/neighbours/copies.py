@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, is_sparse
+from eigenlens.arrays import Array, Indices, is_sparse, random_stream
 from eigenlens.parallel import chunks, map_threads
 
 _BLOCK_CELLS = 1 << 16
@@ -25,7 +25,7 @@ def find_copies(data: Array) -> Copies:
     if is_sparse(data):  # a graph of distances, whose rows cannot be compared
         return Copies(everyone, everyone)
     block = max(_BLOCK_CELLS // data.shape[1], 1)
-    weights = np.random.default_rng(0).integers(0, 2**64, data.shape[1], np.uint64)
+    weights = random_stream(0, "hashing").integers(0, 2**64, data.shape[1], np.uint64)
     weights |= 1
     parts = chunks(len(data), block)
     hashes = np.concatenate(map_threads(lambda rows: _hashes(data[rows], weights), parts))

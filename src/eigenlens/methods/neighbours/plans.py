@@ -26,6 +26,7 @@ _LARGE_TABLE = 100_000  # rows, beyond which that grows in step with them
 # A table counts as having no structure by the dimension that its nearest neighbours show.
 _STRUCTURED, _FORMLESS, _DIMENSION_NEIGHBOURS = 16, 21, 15
 _WIDTHS, _WIDEST = 64, 0.8  # how many to choose from; the share of cells beyond which all are taken
+_LEAST_RESOLVED = 0.75  # of the rows, for codes to be worth their while
 _FIRST_PROBES = 24  # of the search that finds the links
 _LEAST_BREADTH, _WIDER = 16, 1.25
 # What following one row's links costs, in comparisons within a panel. Each linked row is fetched
@@ -60,8 +61,10 @@ class _Index:
         near = self._near(queries[:32])
         return self.cells.rows.size if near is None else self.cells.compared(near)
 
-    def plan(self, queries: Array, k: int, order: Indices, recall: float = 1.0) -> Plan:
-        checked = _SAMPLE if self.probes else 0
+    def plan(
+        self, queries: Array, k: int, order: Indices, recall: float = 1.0, sample: int = 0
+    ) -> Plan:
+        checked = sample if self.probes else 0
         return Plan(lambda at: self.search(queries[at], k), order, self.block_size, recall, checked)
 
     def _near(self, queries: Array) -> Indices | None:
@@ -75,6 +78,11 @@ class _Check:
         self.rows, self.k, self._space = sample_rows(len(points), _SAMPLE, seed + 1), k, space
         self.queries = points[self.rows]
         true = self.sums(_Index(cells), max(k, _DIMENSION_NEIGHBOURS + 1))
+        # Rows that the codes cannot resolve are searched again, and here they would always pass.
+        counted = true[:, k - 1] >= codes.RESOLVED * codes.is_coded(points)
+        self.is_resolved = counted.mean() >= _LEAST_RESOLVED
+        if self.is_resolved:
+            self.rows, self.queries, true = self.rows[counted], self.queries[counted], true[counted]
         self.farthest = true[:, k - 1 : k]
         nearest = true[:, 1 : _DIMENSION_NEIGHBOURS + 1] ** (1 if space.absolute else 0.5)
         formless = np.interp(_dimension(nearest), [_STRUCTURED, _FORMLESS], [0, 1])
@@ -112,16 +120,17 @@ def checked_plan(
     """The cheapest search that is good enough. None if the rows are coded too coarsely."""
     cells, centres = divide(points, space.absolute, seed)
     check = _Check(points, cells, k + (queries is not None), space, seed)
-    if codes.is_coded(points) and np.quantile(check.farthest, 0.25) < codes.RESOLVED:
+    if not check.is_resolved:
         return None
     index, recall = _narrowest(cells, centres, check)
     if queries is not None:
         order = np.argsort(centres.nearest(queries)[0], kind="stable")
-        return index.plan(queries, k, order, recall)
+        return index.plan(queries, k, order, recall, len(check.rows))
     order = cells.rows[cells.rows >= 0].astype(np.intp)
     first = _Index(cells, centres, min(_FIRST_PROBES, len(cells.starts) - 1))
     spare = index.compared(check.queries) - first.compared(check.queries)
-    return _by_links(points, first, spare, order, check) or index.plan(points, k, order, recall)
+    by_cells = index.plan(points, k, order, recall, len(check.rows))
+    return _by_links(points, first, spare, order, check) or by_cells
 
 
 def _narrowest(cells: Cells, centres: Cells, check: _Check) -> tuple[_Index, float]:
@@ -160,6 +169,6 @@ def _by_links(
         search = functools.partial(links.search, k=check.k, breadth=breadth)
         tried = [each[1] for each in map_threads(search, np.array_split(check.rows, 4))]
         if (recall := check.recall(np.vstack(tried))) is not None:
-            return Plan(search, order, _SAMPLE, recall, _SAMPLE)
+            return Plan(search, order, _SAMPLE, recall, len(check.rows))
         breadth = round(_WIDER * breadth)
     return None

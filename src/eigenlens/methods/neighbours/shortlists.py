@@ -38,7 +38,7 @@ class Shortlists(NamedTuple):
 
     @classmethod
     def empty(cls, queries: int, k: int, limit: float) -> "Shortlists":
-        shape = queries, 2 * k + SLACK + 2 * RUN
+        shape = queries, 2 * k + 3 * RUN
         return cls(
             np.empty(shape, np.float32),
             np.empty(shape, np.int32),
@@ -88,7 +88,7 @@ def offer(lists: Shortlists, query: Any, sums: Array, at: Any, rows: Indices, ro
     end = _append_below(lists.sums, lists.rows, end, sums, at, rows, rows_at, limit)
     lists.counts[query] = end - first
     if end - first > room - 2 * RUN:
-        trim(lists, np.int64(query), SLACK + lists.k // 4)
+        trim(lists, np.int64(query), 2 + lists.k // 3)
 
 
 @helper

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, Mask, sample_rows
+from eigenlens.arrays import Array, Indices, Mask, random_stream, sample_rows
 from eigenlens.errors import InputError, option
 from eigenlens.methods.pca.leading import leading_axes
 from eigenlens.methods.pca.moments import squarable
@@ -156,7 +156,7 @@ def cross_validate(
         table /= scale[sample.columns]
     else:
         table /= deviations if scale else deviations.max()
-    cells = np.random.default_rng(seed).permutation(len(table) * (sample.blocks[-1] + 1))
+    cells = random_stream(seed, "hidden cells").permutation(len(table) * (sample.blocks[-1] + 1))
     fold = (cells % _FOLDS).reshape(len(table), -1)[:, sample.blocks]
     trials = [
         _Trial(table, sample.missing, (fold == each) & ~sample.missing, sample.weights)

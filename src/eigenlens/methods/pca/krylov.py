@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, random_stream
 from eigenlens.errors import InputError
 
 Product = Callable[[Array], Array]  # (d, b) -> the matrix times it, (d, b)
@@ -57,7 +57,7 @@ class _Lanczos:
 
     def __init__(self, multiply: Product, size: int, count: int, block: int, seed: int) -> None:
         self.multiply, self.count, self.block = multiply, count, block
-        self.random = np.random.default_rng(seed)
+        self.random = random_stream(seed, "krylov")
         capacity = _capacity(count, block)
         self.basis = np.empty((capacity, size))
         self.projection = np.zeros((capacity, capacity))

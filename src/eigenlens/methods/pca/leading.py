@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, random_stream
 
 _EXACT_SIDE = 64
 _SPARE_AXES = 8
@@ -23,7 +23,7 @@ def leading_axes(table: Array, count: int, previous: Array | None = None) -> tup
     else:
         start = np.empty((0, width)) if previous is None else previous
         extra = max(count + _SPARE_AXES - len(start), 0)
-        fresh = np.random.default_rng(len(start)).normal(size=(extra, width))
+        fresh = random_stream(len(start), "leading axes").normal(size=(extra, width))
         basis = np.linalg.qr(table @ np.vstack([start, fresh]).T)[0]
         if extra:
             basis = np.linalg.qr(table @ (basis.T @ table).T)[0]

@@ -17,11 +17,12 @@ from eigenlens.progress import Advance
 SPREAD = 0.01  # of the points at the start
 
 # Steps cost small maps little, and large ones have the momentum to do with fewer.
-_SIZES, _LENGTHS = (3000, 10_000, 100_000), (350, 200, 175)
+_SIZES, _LENGTHS = (3000, 10_000, 100_000), (350, 200, 185)
+# Moments, as shares of the run. The middle two go by the same sizes.
+_HELD, _EASED, _OPENING, _RESTING = 0.15, (0.37, 0.325, 0.325), (0.4, 0.33, 0.33), 0.93
 # A small map opens out early. Driven further, it gains little and loses its groups' distances.
 _MOMENTUM_SIZES, _MOMENTA = (600, 3000, 10_000, 20_000), (0.93, 0.97, 0.993, 0.9967)
-_EARLY_EXAGGERATION = 24
-_HELD, _OPENING, _EASED, _RESTING = 0.15, 0.25, 0.36, 0.93  # moments, as shares of the run
+_EARLY_EXAGGERATION = 20
 _RATE = 2.0
 _SLACK = 0.2  # added to the stiffness, for points that are far from all their neighbours
 _LOOK_AHEAD = 0.15  # a part of Nesterov's correction, which damps the stiffest springs
@@ -73,17 +74,20 @@ def schedule(rows: int, perplexity: float, exaggeration: float, tuning: Tuning) 
     the momentum falls so that the points come to rest.
     """
     slowness = max(10 / perplexity, 1) ** 0.25  # very few neighbours pass a pull on slowly
-    length = tuning.length or round(slowness * np.interp(math.log(rows), np.log(_SIZES), _LENGTHS))
+    usual, eased, opening = (
+        np.interp(math.log(rows), np.log(_SIZES), each) for each in (_LENGTHS, _EASED, _OPENING)
+    )
+    length = tuning.length or round(slowness * usual)
     time = np.arange(length) / length
     # It eases slowly through its last values, at which a table without groups takes its shape.
-    remaining = np.clip((_EASED - time) / (_EASED - _HELD), 0, 1) ** 2
+    remaining = np.clip((eased - time) / (eased - _HELD), 0, 1) ** 2
     first = tuning.early_exaggeration or max(_EARLY_EXAGGERATION, exaggeration)
     exaggerations = exaggeration * (first / exaggeration) ** remaining
     # Forces are kept per row, which makes them `rows` times the gradient.
     rates = np.minimum(_RATE / exaggerations, (tuning.rate or math.inf) / rows)
     size = rows * max(30 / perplexity, 1) ** 2  # a low perplexity has further to open out
     highest = np.interp(math.log(size), np.log(_MOMENTUM_SIZES), _MOMENTA)
-    momenta = np.where(time > _OPENING, np.interp(time, [_RESTING, 1], [highest, 0.6]), 0.85)
+    momenta = np.where(time > opening, np.interp(time, [_RESTING, 1], [highest, 0.6]), 0.85)
     return np.column_stack([exaggerations, rates, momenta]).astype(np.float32)
 
 

@@ -14,6 +14,7 @@ from eigenlens.parallel import chunks, map_threads, thread_count
 
 _BLOCKS_AT_ONCE = 64
 _POINTS_PER_THREAD = 1000
+_SIZES, _BROKEN_SHARES = (20_000, 300_000), (0.02, 0.08)  # a large map bears a staler tree
 
 
 class TreeLayout:
@@ -41,6 +42,7 @@ class TreeLayout:
             velocity=velocity,
             sums=np.zeros(0),
             rows=float(counts.sum(dtype=np.float64)),
+            most_broken=int(count * np.interp(math.log(count), np.log(_SIZES), _BROKEN_SHARES)),
         )
         self.points, self.velocity = places[:count], velocity[:count]
         self.masses = np.repeat(self._tree.counts[:count, None], width, axis=1)

@@ -29,7 +29,6 @@ from eigenlens.methods.tsne.tree import Sources, Tree, copy_points, refit_node
 REFIT, ATTRACT, REPEL, MOVE = range(4)
 
 _TASKS_AT_ONCE = 2000  # then back to Python, which hears Ctrl-C
-_MOST_BROKEN = 0.02  # nodes for each point, before the tree is built again
 _EDGES_AHEAD = 32 * LANES
 _SINGLE = (0,)
 _step = helper(descent.step)
@@ -44,6 +43,7 @@ class State(NamedTuple):
     velocity: Array
     sums: Array  # of the kernel, for each task; they count each row with itself too
     rows: float
+    most_broken: int  # nodes that may come apart before the tree is built again
 
 
 @helper
@@ -144,7 +144,7 @@ def take_steps(
         step, task = ticket // len(tasks.needs), ticket % len(tasks.needs)
         kind, first, end = tasks.kinds[task], tasks.firsts[task], tasks.ends[task]
         if kind == REFIT:
-            if _refit(tree, axes) > _MOST_BROKEN * len(graph.order):
+            if _refit(tree, axes) > state.most_broken:
                 stop_at(counters, (step + 1) * len(tasks.needs))
         elif kind == ATTRACT:
             _attract(graph, state, tree.points, first, end, axes)

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.arrays import Array, Indices, random_stream, sample_rows
 from eigenlens.errors import InputError, option
 from eigenlens.methods.neighbours.space import FARTHEST, Space, typical_size
 from eigenlens.methods.pca.fit import fit_pca
@@ -49,7 +49,7 @@ def starting_points(
     by its distance from the mean in all columns. Groups that are unlike the rest in ways that the
     first components miss then end at the map's edge, and not in its middle.
     """
-    noise = np.random.default_rng(seed).standard_normal((len(distinct), n_components))
+    noise = random_stream(seed, "start of a map").standard_normal((len(distinct), n_components))
     places: Array
     if not isinstance(start, str):
         places = np.asarray(start, dtype=np.float64)[distinct]
