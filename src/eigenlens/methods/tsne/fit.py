@@ -18,7 +18,7 @@ from eigenlens.methods.neighbours.space import check_metric
 from eigenlens.methods.tsne.affinities import gaussian_shares, neighbours_needed
 from eigenlens.methods.tsne.descent import Layout, Tuning, descend, schedule
 from eigenlens.methods.tsne.exact import ExactLayout, joint_affinities
-from eigenlens.methods.tsne.start import Start, check_start, starting_points
+from eigenlens.methods.tsne.start import Start, check_start, starting_points, turned_like
 from eigenlens.notes import Note, listed
 from eigenlens.parallel import serial_blas
 
@@ -81,7 +81,7 @@ def fit_maps(
             layout = prepared.pop(0)(places)
             steps = schedule(rows, min(each), exaggeration, tuning)
             taken = descend(layout, steps, tuning, advance)
-            coordinates = layout.in_given_order(layout.points)[copies.inverse]
+            coordinates = turned_like(places, layout.in_given_order(layout.points))[copies.inverse]
             maps.append(
                 Map(
                     coordinates=coordinates - coordinates.mean(axis=0),

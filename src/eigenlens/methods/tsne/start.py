@@ -66,6 +66,12 @@ def starting_points(
     return np.asarray(SPREAD * (places / (places.std(axis=0).max() or 1) + _JITTER * noise))
 
 
+def turned_like(start: Array, places: Array) -> Array:
+    """Turned or mirrored to face as the start did. A shrinking map can swing through itself."""
+    left, _, right = np.linalg.svd(places.T @ (start - start.mean(axis=0)))
+    return np.asarray(places @ (left @ right))
+
+
 def _principal_scores(
     points: Array, n_components: int, metric: str, seed: int
 ) -> tuple[Array, Array]:
