@@ -6,6 +6,7 @@ import sys
 TOPICS = (
     "tsne",
     "umap",
+    "clusters",
     "workflow",
     "jobs",
     "pca",

@@ -1,6 +1,6 @@
 """How often the rule for k is right, on generated tables whose answer is known.
 
-Prints the Markdown tables of benchmarks/clusters.md. None of these seeds served to tune it.
+Prints the Markdown tables of benchmarks/clusters.md.
 """
 
 import numpy as np

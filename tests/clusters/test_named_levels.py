@@ -122,7 +122,8 @@ def test_the_users_names_reach_every_output(frame, found, tmp_path):
     assert found.names[3] != named.names[3] == "Heavy <b>"
     assert "Cluster “Heavy <b>” is clearly apart" in said(named)
     assert named.centers.columns.tolist() == ["cluster 1", "Long", "Heavy <b>"]
-    assert "Long" in [each.name for each in named.plot.clusters().chart.row_style.colouring.levels]
+    before, after = (x.plot.clusters().chart.row_style.colouring.levels for x in (found, named))
+    assert (after[1].name, after[1].colour) == ("Long", before[1].colour)
     assert "Heavy <b>" not in named._report().html
     named.save(tmp_path / "model.zip")
     placed = el.load(tmp_path / "model.zip").transform(frame)

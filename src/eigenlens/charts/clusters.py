@@ -33,7 +33,7 @@ def dips(
             Bars(places, top, top - count, colours[part], thickness=0.09)
             for part, count, top in zip(pair, counts, tops, strict=True)
         ]
-        y = Axis.over("Rows", np.append(tops, 0))
+        y = Axis.over("Rows" if border.whole else "Rows where they meet", np.append(tops, 0))
         marks.append(Line(np.column_stack([[border.dip.valley] * 2, y.limits]), MUTED, 1, True))
         first, second = (shorten(names[part]) for part in pair)
         x = Axis("", (-0.8, 1.8), [(0, first), (1, second)], grid=False)
@@ -41,7 +41,7 @@ def dips(
         panels.append(Panel(marks, x, y, title=title, aspect=0.6))
     pair, weakest = next(iter(borders.items()))
     gist = (
-        f"At the weakest, between {names[pair[0]]} and {names[pair[1]]}, the density is "
+        f"At the weakest, between {noun}s {names[pair[0]]} and {names[pair[1]]}, the density is "
         f"{percent(weakest.dip.depth)} of the lower peak: {_KINDS[weakest.kind]}."
     )
     note = f"The {len(panels)} weakest of {len(borders):,} borders." * (len(panels) < len(borders))

@@ -14,6 +14,7 @@ from eigenlens.notes import counted
 
 MOST_GROUPS = 2 * len(GROUP_COLOURS)  # that two shapes help to tell apart, and an image names
 _MOST_COLOURS = 200
+_FIRST_FOUND_COLOUR = 4  # so that cluster 1 is not taken for the table's first group
 _MOST_IN_EVERY_PANEL = 120_000  # of a page; each panel of more rows would add megabytes
 _FEWEST_OF_A_GROUP = 30
 _FAR_SHARE = 0.002  # at each end of an axis
@@ -37,11 +38,17 @@ class Groups:
     codes: Indices  # (n,) positions in levels
 
     @classmethod
-    def of(cls, name: str, names: Sequence[str], codes: Indices, first_colour: int = 0) -> "Groups":
-        """`codes` are positions in `names`, or -1 for missing. The smallest of many go grey."""
+    def of(
+        cls, name: str, names: Sequence[str], codes: Indices, *, found: bool = False
+    ) -> "Groups":
+        """`codes` are positions in `names`, or -1 for missing. The smallest of many go grey.
+
+        Groups that were `found` keep their order, so that a new name changes no colour.
+        """
         sizes = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
         present = [int(each) for each in np.argsort(-sizes, kind="stable") if sizes[each]]
-        kept = sorted(present[:_MOST_COLOURS], key=lambda each: _natural_order(names[each]))
+        kept, first_colour = sorted(present[:_MOST_COLOURS]), _FIRST_FOUND_COLOUR * found
+        kept = kept if found else sorted(kept, key=lambda each: _natural_order(names[each]))
         colours, shapes = group_colours(len(kept)), len(kept) <= MOST_GROUPS
         levels = [
             Level(

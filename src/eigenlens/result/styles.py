@@ -17,8 +17,6 @@ from eigenlens.result.evidence import Evidence, FoundColumn, Projection
 Color: TypeAlias = str | Literal[False] | None  # None is the result's own, and False is none
 RowNames: TypeAlias = str | int | Iterable[str | int] | None
 
-_FIRST_FOUND_COLOUR = 4  # so that cluster 1 is not taken for the table's first group
-
 
 class Style(TypedDict, total=False):
     """How a chart draws rows."""
@@ -95,7 +93,7 @@ class Styles:
         name = self.name_of(found)
         values: Any = found.values()
         if found.levels is not None:
-            return Groups.of(name, found.levels, values, _FIRST_FOUND_COLOUR)
+            return Groups.of(name, found.levels, values, found=True)
         return Gradient(name, values, found.limits) if found.limits else Gradient.of(name, values)
 
     @cached_property

@@ -13,6 +13,7 @@ from eigenlens.checks.clusters.overlap import cross_counts
 from eigenlens.checks.clusters.points import FEW_VALUES
 
 _BANDED = 7  # times denser on both sides of a stretch than within it
+_STRADDLED = 5  # the same within one cluster, which has fewer rows to show it
 _FLAT = 2.4  # kurtosis: 3 for a bell curve, 1.8 for an even spread, 1 for two tight lumps
 
 
@@ -23,12 +24,15 @@ def lumpy_columns(rows: Array, levels: Indices, found: Indices) -> Iterator[Indi
         return
     values = rows[:, varied] - rows[:, varied].mean(axis=0)
     contrast = _sparsest_stretch(values)
-    banded = values[:, contrast > _BANDED]
-    parts = (banded[found == each] for each in np.flatnonzero(np.bincount(found) > 2 * FEW_VALUES))
-    if any((_sparsest_stretch(part) > _BANDED).any() for part in parts):
-        kurtosis = (values**4).mean(axis=0) / values.var(axis=0) ** 2
-        limit = min(_FLAT, 3 - 1.5 * np.sqrt(24 / len(values)))  # √(24/n) is its standard error
-        lumpy = varied[(contrast > _BANDED) | (kurtosis < limit)]
+    if contrast.max() <= _BANDED:
+        return
+    kurtosis = (values**4).mean(axis=0) / values.var(axis=0) ** 2
+    limit = min(_FLAT, 3 - 1.5 * np.sqrt(24 / len(values)))  # √(24/n) is its standard error
+    is_lumpy = (contrast > _BANDED) | (kurtosis < limit)
+    large = np.flatnonzero(np.bincount(found) > 2 * FEW_VALUES)
+    parts = (values[np.ix_(found == each, is_lumpy)] for each in large)
+    if any(_sparsest_stretch(part).max() > _STRADDLED for part in parts):
+        lumpy = varied[is_lumpy]
         yield from [lumpy] * (1 < len(lumpy) < len(levels))
         yield from [varied[[contrast.argmax()]]] * (len(levels) > 1)
 
