@@ -102,6 +102,16 @@ def test_a_random_table_cut_at_random_places_gives_the_same_answer(seed, tmp_pat
         assert cells == expected_rest[2]
 
 
+def test_a_late_code_keeps_its_leading_zero(either, tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    zips = [*map(str, random.integers(10_000, 10_005, 995)), *["01234"] * 5]
+    frame = pl.DataFrame(random.normal(size=(1000, 3)), schema=list("abc"))
+    frame.with_columns(zip=pl.Series(zips)).write_csv(path := tmp_path / "zips.csv")
+    monkeypatch.setattr("eigenlens.table.formats.delimited.HEAD_BYTES", 2000)  # to read floats
+    assert "zip=01234" in el.pca(path, 2, mixed=True).dataset.columns
+    assert "01234" in el.pca(path, 2, label="zip").dataset.table.text("zip")
+
+
 def test_each_file_has_its_own_decimal_mark(either, tmp_path):
     values = np.random.default_rng(0).normal(5, 1, size=(60, 3)).round(3)
     frame = pl.DataFrame(values, schema=list("abc"))

@@ -21,6 +21,7 @@ from eigenlens.table.parsing.notation import are_plain, is_missing, shows_decima
 HEAD_BYTES = 500_000
 _HEAD_LINES = 6
 _TAIL_BYTES = 10_000
+_MOST_CODE_COLUMNS = 10  # more columns of one width than this are measurements
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 _NUMBER_WITH = {mark: re.compile(rf"(?m)^\W*[0-9.,]*[0-9][{mark}][0-9]+\W*$") for mark in ".,"}
 
@@ -101,7 +102,18 @@ def _plain_columns(rows: Sequence[list[str]], separator: str, reading: Reading) 
     gap = next((word for word, _ in marks.most_common() if word.strip() and is_missing(word)), None)
     # A column that shows nothing but the mark may yet be one of text.
     texts = {at for at, words in others.items() if words != {gap} or set(columns[at]) <= {gap, ""}}
+    # Codes such as 10115 may go on to 01234 below the head, and a float would lose that zero.
+    codes = {at for at, cells in enumerate(columns) if _are_fixed_width(cells, gap)}
+    if len(codes) <= _MOST_CODE_COLUMNS:
+        texts |= codes
     return FloatColumns(frozenset(range(len(columns))) - texts, decimal, gap)
+
+
+def _are_fixed_width(cells: Sequence[str], gap: str | None) -> bool:
+    """Whether the filled cells all have the same number of digits, and more than one."""
+    filled = set(cells) - {gap, ""}
+    widths = set(map(len, filled))
+    return len(widths) == 1 and min(widths) > 1 and all(map(str.isdigit, filled))
 
 
 def _sure_decimal(cells: str, separator: str) -> str | None:
