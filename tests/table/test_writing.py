@@ -11,17 +11,24 @@ import polars as pl
 import pytest
 from table_files import BODY, HEADER, read_text
 
+from eigenlens.batches.placing import Placed
 from eigenlens.batches.reading import read_batches
+from eigenlens.batches.writing import write_rows
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
 from eigenlens.table.read import read_table
-from eigenlens.table.write import atomic, result_file, write_results, write_table
+from eigenlens.table.write import atomic, result_file, write_table
 
 TEXT = 'id,size,count,mass,PC1\n007,1.50,3,5 kg,a\n012,NA,-999,6 kg,"b, c"\n100,-2e0,4,7 kg, d\n'
 ROWS, RESULTS = np.array([2, 0]), {"PC1": np.array([0.1 + 0.2, 2]), "PC2": np.array([3.0, 4])}
 NAMES = ["id", "size", "count", "mass", "PC1", "PC1_2", "PC2_2"]
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =cmd|x", "\t=1", "-1e3*A1"]
 INERT = ["-5", "-2,5", "-3 %", "+44", "-", "a=b", "{=1}", "<r>x</r>", "http://example.com"]
+
+
+def write_results(table, rows, results, path):
+    placed = Placed(table, rows, results)
+    return list(write_rows(table, lambda _: placed, path, table.cells.paths).notes)
 
 
 def csv_rows(path, separator=","):

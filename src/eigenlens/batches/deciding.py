@@ -23,6 +23,7 @@ from eigenlens.table.cells import RawCells
 from eigenlens.table.formats.body import without_padding
 from eigenlens.table.interpret import interpret
 from eigenlens.table.parsing.forms import Form
+from eigenlens.table.roles import ROW_NUMBERS
 from eigenlens.table.table import Table
 from eigenlens.table.values import Codes
 
@@ -167,13 +168,7 @@ def _with_row_numbers(table: Table, survey: Survey, options: Options) -> Table:
         cells = replace(table.cells, data=table.cells.data.with_columns(**closed))
         judged = interpret(cells, options, codes={}, totals=())
         found |= {name for name in closed if judged.find(name).kind == "row numbers"}
-    columns = [
-        replace(each, role="unused", kind="row numbers", reason="row numbers")
-        if each.name in found
-        else each
-        for each in table.columns
-    ]
-    return replace(table, decisions=replace(table.decisions, columns=columns))
+    return table.with_columns(dict.fromkeys(found, ROW_NUMBERS._asdict()))
 
 
 def _plan_of(table: Table, plan: Plan) -> Plan:

@@ -11,7 +11,7 @@ import polars as pl
 from eigenlens.arrays import Indices
 from eigenlens.errors import InputError
 from eigenlens.options import Reading
-from eigenlens.table.cells import Caption, RawCells
+from eigenlens.table.cells import Caption, RawCells, as_string
 from eigenlens.table.parsing.columns import parse_cells
 from eigenlens.table.parsing.notation import split_number
 
@@ -111,9 +111,7 @@ def converted(frame: pl.DataFrame, types: Types) -> pl.DataFrame:
     def convert(column: pl.Series, dtype: pl.DataType) -> pl.Series:
         if column.null_count() == len(column):
             return pl.Series(column.name, dtype=dtype).extend_constant(None, len(column))
-        if dtype == pl.String and column.dtype.is_float():  # 7 must not become "7.0"
-            return column.cast(dtype).str.strip_suffix(".0")
-        return column.cast(dtype)
+        return as_string(column) if dtype == pl.String else column.cast(dtype)
 
     changed = [each for each in frame if types.get(each.name, each.dtype) != each.dtype]
     return frame.with_columns(convert(each, types[each.name]) for each in changed)

@@ -2,27 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from eigenlens.arrays import Indices
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.table.cells import free_name
 from eigenlens.table.formats.extras import using_anndata
 from eigenlens.table.table import Table
+from eigenlens.table.write import Results
 
 _AXIS = re.compile(r"([A-Z]{2,})\d+(_.*)?")  # PC1, UMAP2, TSNE1_p30
 _KEYS = {"PC": "pca", "KPC": "kpca"}  # where scanpy's name is not ours in lower case
 
 
-def annotated(
-    table: Table, rows: Indices, results: Mapping[str, NDArray[Any]]
-) -> tuple[Any, list[Note]]:
+def annotated(table: Table, rows: Indices, results: Results) -> tuple[Any, list[Note]]:
     """A copy of the table as AnnData, with the results of `rows`. It replaces nothing."""
     source = table.cells.block.source if table.cells.block else None
     with using_anndata("AnnData output") as anndata:
@@ -32,7 +29,7 @@ def annotated(
     return adata, [Note(text, Weight.MATTERS)] * bool(renamed)
 
 
-def _add_results(adata: Any, rows: Indices, results: Mapping[str, NDArray[Any]]) -> list[str]:
+def _add_results(adata: Any, rows: Indices, results: Results) -> list[str]:
     """Returns the names that had to be changed."""
     import pandas as pd
 
@@ -58,9 +55,7 @@ def _add_results(adata: Any, rows: Indices, results: Mapping[str, NDArray[Any]])
     return renamed
 
 
-def write_annotated(
-    table: Table, rows: Indices, results: Mapping[str, NDArray[Any]], path: Path
-) -> list[Note]:
+def write_annotated(table: Table, rows: Indices, results: Results, path: Path) -> list[Note]:
     adata, notes = annotated(table, rows, results)
     with (
         using_anndata(path.name) as anndata,

@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -14,7 +14,7 @@ import polars as pl
 from eigenlens.arrays import Indices, is_sparse
 from eigenlens.errors import InputError, suggest
 from eigenlens.limits import check_memory
-from eigenlens.notes import Note, Weight, listed
+from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.parallel import chunks
 
 ABOVE_HEADER = -1
@@ -125,15 +125,19 @@ def quoted(text: str, most: int = 40) -> str:
 
 
 def note_on(
-    columns: Sequence[str],
-    text: str,
-    weight: Weight = Weight.DETAIL,
-    advice: str = "",
-    nameless: str = "",
+    columns: Sequence[str], text: str, weight: Weight = Weight.DETAIL, advice: str = ""
 ) -> Note:
     """A note that names these columns. If it is on one, it is dropped when that is not used."""
     only = columns[0] if len(columns) == 1 else None
-    return Note(text, weight, only, advice=advice, columns=tuple(columns), nameless=nameless)
+    return Note(text, weight, only, advice=advice, columns=tuple(columns))
+
+
+def note_listing(
+    columns: Sequence[str], template: str, weight: Weight = Weight.DETAIL, advice: str = ""
+) -> Note:
+    """As `note_on`, with {} for the names. A report that may not name them gives their number."""
+    note = note_on(columns, template.format(listed(columns)), weight, advice)
+    return replace(note, nameless=template.format(counted(len(columns), "column")))
 
 
 def holds_objects(column: pl.Series) -> bool:
@@ -148,6 +152,12 @@ def as_text(name: str, values: Iterable[Any]) -> pl.Series:
         return json.dumps(value, default=str, ensure_ascii=False) if nested else str(value)
 
     return pl.Series(name, [None if value is None else text(value) for value in values], pl.String)
+
+
+def as_string(column: pl.Series) -> pl.Series:
+    """Cast to text, with 7 rather than 7.0 for a whole float."""
+    text = column.cast(pl.String)
+    return text.str.strip_suffix(".0") if column.dtype.is_float() else text
 
 
 def stacks(columns: Sequence[pl.Series]) -> Iterator[tuple[Sequence[pl.Series], pl.Series]]:

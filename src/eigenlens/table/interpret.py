@@ -19,7 +19,7 @@ from eigenlens.table.parsing import strays
 from eigenlens.table.parsing.codes import codes_met, find_codes
 from eigenlens.table.parsing.columns import (
     ParsedColumns,
-    find_slips,
+    find_strays,
     form_notes,
     parse_cells,
     tidy_texts,
@@ -73,7 +73,7 @@ def interpret(
 
 
 def with_forms(table: Table, fitted: Mapping[str, Form]) -> Table:
-    """Read as a model's own rows were, where a few new ones cannot show that 1.2M is a million."""
+    """Read as the fitted rows were: a few new rows alone cannot show that 1.2M is millions."""
     changed = {}
     for name, form in fitted.items():
         name = table.find(name).name
@@ -87,11 +87,8 @@ def with_forms(table: Table, fitted: Mapping[str, Form]) -> Table:
             changed[name] = form
     if not changed:
         return table
-    known = table.decisions
-    columns = [
-        replace(each, numeric=each.numeric or each.name in changed) for each in known.columns
-    ]
-    like = Decisions(columns, {**known.forms, **changed}, known.codes)
+    known = table.with_columns({name: {"numeric": True} for name in changed}).decisions
+    like = replace(known, forms={**known.forms, **changed})
     return interpret(table.cells, table.reading, like, totals=table.set_aside.tolist())
 
 
@@ -104,13 +101,12 @@ def _as_declared(table: Table) -> Table:
         if each.numeric and declared.get(each.name) == "category"
     ]
     table = table.with_categories(coded, reason)
-    columns = [
-        replace(each, role=role, reason=reason)
-        if (role := declared.get(each.name)) == "unused" or (role and each.role == "measure")
-        else each
+    changes = {
+        each.name: {"role": role, "reason": reason}
         for each in table.columns
-    ]
-    return replace(table, decisions=replace(table.decisions, columns=columns))
+        if (role := declared.get(each.name)) == "unused" or (role and each.role == "measure")
+    }
+    return table.with_columns(changes)
 
 
 def _with_blocks(table: Table, blocks: Sequence[Block], like: Decisions | None) -> Table:
@@ -140,13 +136,11 @@ def _with_blocks(table: Table, blocks: Sequence[Block], like: Decisions | None) 
                 f"Each cell of {block.name} holds {len(block.names):,} numbers, read as measures."
             )
             notes.append(Note(text))
-    shape = main.shape if len(main.shape) > 1 else None
+    columns = _with_roles_of(like, columns) if like else columns
     return replace(
         table,
-        cells=replace(table.cells, image_shape=shape),
-        decisions=replace(
-            table.decisions, columns=_with_roles_of(like, columns) if like else columns
-        ),
+        cells=replace(table.cells, image_shape=main.shape if len(main.shape) > 1 else None),
+        decisions=replace(table.decisions, columns=columns),
         values=Joined(parts),
         notes=notes,
     )
@@ -164,15 +158,15 @@ def _interpret(
     totals, total_notes = _totals(cells, found) if totals is None else (totals, [])
     known = like.codes if like else codes
     values, codes, code_notes = _without_codes(found.values.without({}, totals), reading, known)
-    slips = find_slips(cells, found, totals)
+    stray_rows = find_strays(cells, found, totals)
     texts = tidy_texts(cells, found, reading, totals)
-    verdicts = {} if like else _verdicts(cells, found, values, texts, slips, in_blocks)
+    verdicts = {} if like else _verdicts(cells, found, values, texts, stray_rows, in_blocks)
     columns = _columns(cells, values, texts, verdicts, len(totals))
     if like:
         columns = _with_roles_of(like, columns)
     notes = [*code_notes, *cells.notes, *total_notes, *form_notes(found, texts)]
     complaints = {
-        name: strays.complaint(cells, found.spelt[name], rows) for name, rows in slips.items()
+        name: strays.complaint(cells, found.spelt[name], rows) for name, rows in stray_rows.items()
     }
     decisions = Decisions(columns, found.forms, codes)
     return Table(cells, decisions, values, texts, notes, np.array(totals, int), complaints)
@@ -213,22 +207,21 @@ def _verdicts(
     found: ParsedColumns,
     values: Values,
     texts: Mapping[str, pl.Series],
-    slips: Mapping[str, Indices],
+    stray_rows: Mapping[str, Indices],
     in_blocks: int,
 ) -> dict[str, Verdict]:
     """The role and reason of every column but the plainest measures. Later ones prevail."""
     verdicts: dict[str, Verdict] = {
         name: _MEASURE._replace(reason=_form_reason(form)) for name, form in found.forms.items()
     }
-    for name, rows in slips.items():
+    for name, rows in stray_rows.items():
         word = quoted(found.spelt[name][int(rows[0])])
-        verdicts[name] = _MEASURE._replace(
-            reason=f"numbers, but {cells.place(rows[0])} holds {word}"
-        )
+        reason = f"numbers, but {cells.place(rows[0])} holds {word}"
+        verdicts[name] = _MEASURE._replace(reason=reason)
     if cells.kind != "array":
         with_unit = {name for name, form in found.forms.items() if form.unit}
         verdicts |= {n: v for n, v in find_roles(values, in_blocks).items() if n not in with_unit}
-    verdicts |= dict(roles.jottings(values, cells.header))
+    verdicts |= dict(roles.side_notes(values, cells.header))
     verdicts |= dict(roles.constants(values))
     for name in [name for name, form in found.forms.items() if form.code_like and not form.unit]:
         column = found.spelt[name].drop_nulls()
@@ -284,16 +277,10 @@ def _columns(
 def _numeric_columns(values: Values, verdicts: Mapping[str, Verdict], totals: int) -> list[Column]:
     summary = values.summary
     with np.errstate(invalid="ignore", divide="ignore"):
-        means = (summary.total / summary.count).tolist()
+        means = [m if math.isfinite(m) else None for m in (summary.total / summary.count).tolist()]
     gaps = (values.data.shape[0] - totals - summary.count).tolist()
     return [
-        Column(
-            name,
-            *verdicts.get(name, _MEASURE),
-            missing,
-            mean if math.isfinite(mean) else None,
-            True,
-        )
+        Column(name, *verdicts.get(name, _MEASURE), missing, mean, numeric=True)
         for name, missing, mean in zip(values.names, gaps, means, strict=True)
     ]
 

@@ -1,7 +1,7 @@
 """Columns of numbers that name, count, date or place their rows, and so measure nothing.
 
-A name raises the suspicion, and the values must bear it out: `school` may number schools or count
-years of schooling. Only values that no measurement takes, such as 1, 2, 3…, convict on their own.
+Both the name and the values must fit: `school` may number schools or count years of schooling.
+Values alone decide only where no measurement would take them, as with 1, 2, 3 and so on.
 """
 
 import re
@@ -97,12 +97,12 @@ def find_roles(values: Values, before: int = 0) -> dict[str, Verdict]:
         varying if width <= _WIDE else varying[(varying < _EDGE) | (varying >= width - _EDGE)]
     )
     columns = [_Numbers(values, position) for position in looked_at.tolist()]
-    lone = np.count_nonzero((low >= 1000) & (low <= 2500) & (high >= 1500)) == 1
+    only_one = np.count_nonzero((low >= 1000) & (low <= 2500) & (high >= 1500)) == 1
     dated = sum(bool(_CLOCK_PART.fullmatch(each.words) or each.words == "year") for each in columns)
     verdicts = {}
     for each in columns:
         if each.low >= 0 and (each.low % 1 == each.high % 1 == 0 or each.low >= 1e8):
-            verdict = _identifier(each) or _date(each, lone) or _clock(each, dated > 1)
+            verdict = _identifier(each) or _date(each, only_one) or _clock(each, dated > 1)
             if verdict := verdict or _counter(each) or _group(each) or _key(each):
                 verdicts[each.name] = verdict
     # Without other measures, positions and scores are what the user has come to analyse.
@@ -115,7 +115,7 @@ def find_roles(values: Values, before: int = 0) -> dict[str, Verdict]:
 
 @dataclass
 class _Numbers:
-    """A column whose name and range are at hand, and whose values are fetched only on suspicion."""
+    """A column of numbers. Its values are fetched only if its name and range do not settle it."""
 
     source: Values
     position: int
@@ -172,7 +172,7 @@ def _key(column: _Numbers) -> Verdict | None:
     if column.low != 1 and column.high < 25 and not column.words.endswith(("id", "code")):
         return None  # indicators, small counts and years of school
     if _KEY.fullmatch(column.words) and not _ENDS_IN_ID.fullmatch(column.words):
-        coded = column.words.endswith("code") or _is_assigned(column)
+        coded = column.words.endswith("code") or _looks_like_codes(column)
         return column.as_identifier() if column.whole and coded else None
     if column.position > 2 or column.low != 1 or not 4 <= column.high <= column.count / 2:
         return None
@@ -182,8 +182,8 @@ def _key(column: _Numbers) -> Verdict | None:
     return column.as_identifier() if numbered else None
 
 
-def _is_assigned(column: _Numbers) -> bool:
-    """Whether the values fall as measurements would not."""
+def _looks_like_codes(column: _Numbers) -> bool:
+    """Whether the values come in runs, in order, in equal groups or all different."""
     sizes, steps, span = column.sizes, column.steps, column.high - column.low + 1
     by_chance = np.sum((sizes / column.count) ** 2)  # that two rows have the same value
     in_runs = np.mean(steps == 0) > (1 + by_chance) / 2 or np.mean(steps == 1) > 0.8
@@ -204,14 +204,12 @@ def _is_jagged(column: _Numbers) -> bool:
     return bool(np.median(np.abs(np.diff(np.log(sizes)))) > 0.7)
 
 
-def _date(column: _Numbers, lone: bool) -> Verdict | None:
-    """`lone`: no other column has values near 2000, as it would among like measurements."""
-    named = (
-        (column.within(1000, 2200) and _ONLY_YEAR.fullmatch(column.words))
-        or column.within(1500, 2100)
-    ) and _YEAR.search(column.words)
+def _date(column: _Numbers, only_one: bool) -> Verdict | None:
+    """`only_one`: no other column has values near 2000, as it would among like measurements."""
+    early = column.within(1000, 2200) and _ONLY_YEAR.fullmatch(column.words)
+    named = (early or column.within(1500, 2100)) and _YEAR.search(column.words)
     short = column.within(50, 99) and _SHORT_YEAR.fullmatch(column.words)
-    if (named or short or (lone and column.within(1940, 2035))) and not column.named_as_amount:
+    if (named or short or (only_one and column.within(1940, 2035))) and not column.named_as_amount:
         dating = column.whole and not _MADE.search(column.words)
         return Verdict("unused", "years", "calendar years") if dating else None
     if column.within(190001, 210012) and column.whole and column.levels >= 4:
@@ -229,12 +227,12 @@ def _date(column: _Numbers, lone: bool) -> Verdict | None:
     return DATES if (excel_days or unix_time) and not column.named_as_amount else None
 
 
-def _clock(column: _Numbers, in_company: bool) -> Verdict | None:
-    """Alone, it must go most of the way round: day 0 to 14 may be the age of a culture."""
+def _clock(column: _Numbers, has_others: bool) -> Verdict | None:
+    """With no other part of a date it must span most of its range: day 0 to 14 may be an age."""
     if not (match := _CLOCK_PART.fullmatch(column.words)) or column.like_word_counts:
         return None
     least, most = list(_CLOCK.values())[(match.lastindex or 1) - 1]
-    if column.within(least, most) and (in_company or column.high >= 0.7 * most) and column.whole:
+    if column.within(least, most) and (has_others or column.high >= 0.7 * most) and column.whole:
         return Verdict("unused", "clock", "a part of a date or time")
     return None
 
@@ -258,19 +256,18 @@ def _counter(column: _Numbers) -> Verdict | None:
 
 def _group(column: _Numbers) -> Verdict | None:
     nominal = column.high > 1 and _NOMINAL.fullmatch(column.words)
-    if (
-        not (nominal or _GROUP.fullmatch(column.words))
-        or not column.whole
-        or column.like_word_counts
-    ):
+    named = nominal or _GROUP.fullmatch(column.words)
+    if not named or not column.whole or column.like_word_counts:
         return None
     # Codes run from about 1 with few gaps, unlike the lengths of an arm or the times of a race.
     dense = column.low <= 1 and column.high <= 2 * column.levels
-    if nominal and not (dense or _is_assigned(column)):
+    if nominal and not (dense or _looks_like_codes(column)):
         return None
     if column.levels <= min(MOST_LEVELS, column.count / 2):
         return Verdict("category", "codes", f"codes for {column.levels} groups, by its name")
-    return column.as_identifier() if _is_assigned(column) and column.words != "target" else None
+    return (
+        column.as_identifier() if _looks_like_codes(column) and column.words != "target" else None
+    )
 
 
 def _coordinates(columns: list[_Numbers]) -> Iterator[tuple[str, Verdict]]:

@@ -243,6 +243,10 @@ def _json(file: IO[bytes], name: str, reading: Reading) -> RawCells:
     return json_cells(as_utf8(file.read(), name, reading.encoding), name)
 
 
+def _arff(file: IO[bytes], name: str, reading: Reading) -> RawCells:
+    return arff_cells(as_utf8(file.read(), name, reading.encoding).decode(), name)
+
+
 _READERS: dict[str, Callable[[IO[bytes], str, Reading], RawCells]] = {
     "text": _text,
     "Parquet": lambda file, name, _: frame_cells(pl.read_parquet(file), name),
@@ -253,9 +257,7 @@ _READERS: dict[str, Callable[[IO[bytes], str, Reading], RawCells]] = {
     "Matrix Market": _matrix_market,
     "JSON": _json,
     "a workbook": _workbook,
-    "ARFF": lambda file, name, reading: arff_cells(
-        as_utf8(file.read(), name, reading.encoding).decode(), name
-    ),
+    "ARFF": _arff,
     "AnnData": lambda file, name, _: h5ad_cells(file, name),
     **{kind: partial(statistical_cells, kind) for kind in READERS},
 }

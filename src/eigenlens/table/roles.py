@@ -101,8 +101,8 @@ def constants(values: Values) -> Iterator[tuple[str, Verdict]]:
         yield values.names[position], CONSTANT if summary.count[position] else EMPTY
 
 
-def jottings(values: Values, header: Mapping[str, str]) -> Iterator[tuple[str, Verdict]]:
-    """The few numbers that someone worked out beside the table, under no name."""
+def side_notes(values: Values, header: Mapping[str, str]) -> Iterator[tuple[str, Verdict]]:
+    """Unnamed columns with few cells, such as sums that someone worked out beside the table."""
     for position in np.flatnonzero(values.summary.count < values.data.shape[0] / 4).tolist():
         if header.get(values.names[position]) == "":
             yield values.names[position], Verdict("unused", "numbers", "unnamed and mostly empty")

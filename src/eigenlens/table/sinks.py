@@ -203,8 +203,8 @@ class _Workbook(Sink):
         from xlsxwriter import Workbook
 
         super().__enter__()
-        options = {"constant_memory": True, "tmpdir": self.scratch}
-        self._book = Workbook(self.path, {**options, "use_zip64": True})
+        options = {"constant_memory": True, "tmpdir": self.scratch, "use_zip64": True}
+        self._book = Workbook(self.path, options)
         self._sheet = self._book.add_worksheet()
         self._sheet.freeze_panes(1, 0)
         patterns = {
@@ -296,12 +296,9 @@ def _for_sheet(column: pl.Series) -> pl.Series:
     """Null where a sheet has no such value, and so must be given the text."""
     dtype = column.dtype
     if isinstance(dtype, pl.Decimal):
-        digits = column.cast(pl.String).str.replace_all(r"\D", "").str.strip_chars("0")
-        return (
-            column.cast(pl.String)
-            .cast(pl.Float64)
-            .set((digits.str.len_bytes() > 15).fill_null(False), None)
-        )
+        text = column.cast(pl.String)
+        digits = text.str.replace_all(r"\D", "").str.strip_chars("0").str.len_bytes()
+        return text.cast(pl.Float64).set((digits > 15).fill_null(False), None)
     if not dtype.is_temporal():
         return _flat(column)
     if isinstance(dtype, pl.Duration):

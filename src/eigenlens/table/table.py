@@ -13,7 +13,7 @@ from eigenlens.arrays import Array, Indices, Mask, is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note
 from eigenlens.options import Reading
-from eigenlens.table.cells import RawCells, Role, fold, match_name
+from eigenlens.table.cells import RawCells, Role, as_string, fold, match_name
 from eigenlens.table.condition import rows_where
 from eigenlens.table.parsing.forms import Form
 from eigenlens.table.parsing.notation import spell
@@ -104,11 +104,9 @@ class Table:
         if name in self.texts:
             return self.texts[name]
         if self._is_spelt(name):
-            return (
-                self.cells.data[name].cast(pl.String).str.strip_chars().set(self._gaps(name), None)
-            )
-        text = pl.Series(name, self.values.column(name), nan_to_null=True).cast(pl.String)
-        return text.str.strip_suffix(".0")
+            text = self.cells.data[name].cast(pl.String).str.strip_chars()
+            return text.set(self._gaps(name), None)
+        return as_string(pl.Series(name, self.values.column(name), nan_to_null=True))
 
     def where(self, condition: str) -> Mask:
         """The rows that meet a SQL condition."""
@@ -124,17 +122,19 @@ class Table:
             return []
         return [each for each in self.columns if each.block and fold(each.block) == fold(name)]
 
+    def with_columns(self, changes: Mapping[str, Mapping[str, Any]], *added: Column) -> "Table":
+        """With these fields of these columns changed, and further columns after them."""
+        columns = [replace(c, **changes[c.name]) if c.name in changes else c for c in self.columns]
+        return replace(self, decisions=replace(self.decisions, columns=[*columns, *added]))
+
     def beside(self, other: "Table") -> "Table":
         """With another table's columns, which describe the same rows and are not analysed."""
         if shared := [column.name for column in other.columns if column.name in self._by_name]:
             raise InputError(f"{self.name} and {other.name} both have a column {shared[0]!r}.")
         spelt = (each.name for each in other.columns if each.role != "measure")
         return replace(
-            self,
+            self.with_columns({}, *map(as_supplementary, other.columns)),
             cells=replace(self.cells, verbatim=lambda: self.original().hstack(other.original())),
-            decisions=replace(
-                self.decisions, columns=[*self.columns, *map(as_supplementary, other.columns)]
-            ),
             values=Joined([self.values, other.values]),
             texts={**self.texts, **{name: other.text(name) for name in spelt}},
             notes=[*self.notes, *other.notes],
@@ -144,15 +144,10 @@ class Table:
     def with_categories(self, names: Sequence[str], reason: str = "") -> "Table":
         """With these columns as categories, whatever they hold."""
         texts = {self.find(name).name: self.text(name) for name in names}
-        verdict = Verdict(
-            "category", "codes", reason or f"named in {option('categories')}"
-        )._asdict()
-        columns = [
-            replace(each, **verdict, mean=None, numeric=False) if each.name in texts else each
-            for each in self.columns
-        ]
-        decisions = replace(self.decisions, columns=columns)
-        return replace(self, decisions=decisions, texts={**self.texts, **texts})
+        reason = reason or f"named in {option('categories')}"
+        change = Verdict("category", "codes", reason)._asdict() | {"mean": None, "numeric": False}
+        table = self.with_columns(dict.fromkeys(texts, change))
+        return replace(table, texts={**self.texts, **texts})
 
     def _stored(self, name: str) -> pl.Series | None:
         frame = self.cells.data

@@ -17,12 +17,8 @@ from eigenlens.table.parsing.notation import is_missing, split_number
 from eigenlens.table.roles import names_rows
 
 _SAMPLE = 200
-_INTENSITIES = (
-    "lfq intensity ",
-    "reporter intensity corrected ",
-    "ibaq ",
-    "intensity ",
-)  # best first
+# MaxQuant's families of columns, the best first.
+_INTENSITIES = "lfq intensity ", "reporter intensity corrected ", "ibaq ", "intensity "
 INTENSITY = re.compile(f"^(?:{'|'.join(_INTENSITIES)})")
 PERIOD = re.compile(r"(?:FY|X)? ?(?:1[89]|20)\d\d(?:[-/ ]?[QM]?\d\d?){0,2}(?: \[YR\d+\])?")
 _FACT = re.compile(

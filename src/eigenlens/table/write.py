@@ -123,7 +123,7 @@ class ResultFile:
 
 
 @contextmanager
-def _sink(path: Location, inputs: Sequence[Location | None]) -> Iterator[Sink]:
+def _sink(path: Location, inputs: Sequence[Location | None] = ()) -> Iterator[Sink]:
     check_table_output(path, inputs=inputs)
     if Path(path).suffix.lower() not in SINKS:
         raise InputError(
@@ -134,15 +134,9 @@ def _sink(path: Location, inputs: Sequence[Location | None]) -> Iterator[Sink]:
 
 
 @contextmanager
-def result_file(path: Location, *, inputs: Sequence[Location | None] = ()) -> Iterator[ResultFile]:
-    with _sink(path, inputs) as sink:
+def result_file(path: Location) -> Iterator[ResultFile]:
+    with _sink(path) as sink:
         yield ResultFile(sink)
-
-
-def write_results(table: Table, rows: Indices, results: Results, path: Location) -> list[Note]:
-    with result_file(path, inputs=[table.path]) as output:
-        output.add(table, rows, results)
-    return output.notes
 
 
 def write_table(

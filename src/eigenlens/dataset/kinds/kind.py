@@ -17,7 +17,7 @@ from eigenlens.notes import Note
 from eigenlens.options import Options, Reading
 from eigenlens.table.cells import RawCells, fold
 from eigenlens.table.interpret import interpret
-from eigenlens.table.table import Column, Table
+from eigenlens.table.table import Table
 
 NAMING = "identifiers", "text", "dates", "years"  # the kinds of column that can name a row
 MEASURE: dict[str, Any] = {"role": "measure", "kind": "numbers", "reason": "numbers"}
@@ -143,12 +143,6 @@ def given_arrays(options: Options) -> dict[str, Any]:
     """The options that hold a column's values in place of its name."""
     given = {name: getattr(options, name) for name in ("label", "color", "text")}
     return {name: each for name, each in given.items() if not isinstance(each, str | None)}
-
-
-def with_columns(table: Table, changes: Mapping[str, Mapping[str, Any]], *added: Column) -> Table:
-    """With these fields of these columns changed."""
-    columns = [replace(c, **changes[c.name]) if c.name in changes else c for c in table.columns]
-    return replace(table, decisions=replace(table.decisions, columns=[*columns, *added]))
 
 
 def rebuilt(cells: RawCells, source: Table, reading: Reading) -> Table:

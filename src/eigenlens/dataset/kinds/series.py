@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.checks.serial import Timeline, autocorrelations, persists
-from eigenlens.dataset.kinds.kind import Claim, Evidence, with_columns
+from eigenlens.dataset.kinds.kind import Claim, Evidence
 from eigenlens.dataset.time import Changes, find_calendar
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
@@ -32,7 +32,7 @@ def series(evidence: Evidence) -> Claim | None:
     if clocks and not (linked and len(measures) > 1):
         return None
     unused = {"role": "unused", "kind": "codes", "reason": "the unit or time"}
-    table, chosen = with_columns(table, dict.fromkeys(clocks, unused)), {}
+    table, chosen = table.with_columns(dict.fromkeys(clocks, unused)), {}
     in_order = np.ptp(np.sign(np.diff(timeline.times))) == 0 and "survey" not in evidence.kinds
     if naming and not parts.label and (linked or in_order or options.changes):
         table, chosen["label"] = _labelled(table, naming)
@@ -66,8 +66,8 @@ def _labelled(table: Table, naming: tuple[str, ...]) -> tuple[Table, str]:
     if table.find(naming[0]).numeric and table.find(naming[0]).kind != "years":
         texts[0] = f"{naming[0]} " + texts[0] + ","  # firm 3, 1950
     labels = pl.select(pl.concat_str(texts, separator=" "))
-    table = with_columns(
-        table, {}, Column(name, "label", "text", "the unit and time", 0, None, False)
+    table = table.with_columns(
+        {}, Column(name, "label", "text", "the unit and time", 0, None, False)
     )
     return replace(table, texts={**table.texts, name: labels.to_series()}), name
 

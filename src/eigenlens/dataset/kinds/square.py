@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from eigenlens.arrays import Array
-from eigenlens.dataset.kinds.kind import Claim, Evidence, with_columns
+from eigenlens.dataset.kinds.kind import Claim, Evidence
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, listed, percent
 from eigenlens.table.table import Column, Table
@@ -29,7 +29,7 @@ class Coordinates:
         values = Values(names, (self.center - distances**2) @ self.axes / 2)
         added = (Column(name, "measure", "numbers", "a coordinate", 0, 0.0, True) for name in names)
         unused = {"role": "unused", "kind": "results", "reason": "distances"}
-        table = with_columns(table, dict.fromkeys(self.columns, unused), *added)
+        table = table.with_columns(dict.fromkeys(self.columns, unused), *added)
         return replace(table, values=Joined([table.values, values]))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from eigenlens.dataset.kinds.kind import MEASURE, Claim, Evidence, with_columns
+from eigenlens.dataset.kinds.kind import MEASURE, Claim, Evidence
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.table.cells import fold, quoted
@@ -121,7 +121,7 @@ def ranked(table: Table, answers: Sequence[Answers]) -> Table:
         n: measure | {"missing": x.null_count(), "mean": x.mean()} for n, x in numbers.items()
     }
     values = Joined([table.values, Values(list(numbers), pl.DataFrame(numbers))])
-    return replace(with_columns(table, changes), values=values, notes=notes)
+    return replace(table.with_columns(changes), values=values, notes=notes)
 
 
 def bookkeeping(evidence: Evidence) -> Claim | None:
@@ -140,7 +140,7 @@ def bookkeeping(evidence: Evidence) -> Claim | None:
         if _WEIGHT.fullmatch(key) and not 20 < (column.mean or 0) < 300:  # not a body's weight
             reasons[column.name] = f"survey weights, which {option('weights', column.name)} applies"
     changes = {name: {"role": "unused", "reason": reason} for name, reason in reasons.items()}
-    return Claim("survey", None, table=with_columns(table, changes))
+    return Claim("survey", None, table=table.with_columns(changes))
 
 
 def mostly_categories(evidence: Evidence) -> Claim | None:

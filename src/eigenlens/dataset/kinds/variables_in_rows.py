@@ -7,15 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from eigenlens.dataset.kinds.join import keys, loosely, read_sheet, sheets
-from eigenlens.dataset.kinds.kind import (
-    MEASURE,
-    Claim,
-    Evidence,
-    in_condition,
-    rebuilt,
-    stem,
-    with_columns,
-)
+from eigenlens.dataset.kinds.kind import MEASURE, Claim, Evidence, in_condition, rebuilt, stem
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.table.cells import fold
@@ -65,7 +57,7 @@ def variables_in_rows(evidence: Evidence) -> Claim | None:
             for c in turned.columns[1:]
             if c.numeric and c.kind not in ("constant", "empty", "numbers")
         )
-        turned = with_columns(turned, dict.fromkeys(misread, MEASURE))
+        turned = turned.with_columns(dict.fromkeys(misread, MEASURE))
     text = f"Each row is {what}, so the table was turned round: {counted(turned.height, 'column')} "
     advice = f"{option('transpose', False)} keeps the table as it lies."
     note = Note(text + "became the rows.", Weight.FIRST, advice=advice)

@@ -134,10 +134,8 @@ def _odd_rows(body: Body, layout: GridLayout) -> dict[int, Row]:
         if not odd.any():
             break
     positions = np.flatnonzero(odd | np.isin(body.lines, list(body.misfits))).tolist()
-    found = {}
-    for position, cells in zip(
-        positions, body.frame[positions].rows() if positions else [], strict=True
-    ):
+    found, rows = {}, body.frame[positions].rows() if positions else []
+    for position, cells in zip(positions, rows, strict=True):
         line = int(body.lines[position])
         texts = ["" if cell is None else str(cell) for cell in cells]
         found[position] = body.misfits.get(line) or Row(line, texts)

@@ -16,6 +16,7 @@ from eigenlens.table.roles import names_rows
 HEAD_ROWS = 300
 _GEO_FACTS = "!Sample_title", "!Sample_source_name", "!Sample_characteristics"
 _ORANGE_TYPES = "c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"
+_ORANGE_BESIDE = {"c", "class", "m", "meta", "w", "weight"}  # roles that are not analysed
 _ORANGE_ROLES = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|\S+=\S*)(?: +|$))+")
 
 
@@ -85,32 +86,22 @@ def _orange_rows(rows: Sequence[Row]) -> list[Row]:
     if len(rows) < 4 or not 2 <= len(rows[1].cells) <= len(rows[0].cells):
         return []
     types = rows[1].filled
-    named = [cell for cell in types if cell in _ORANGE_TYPES]
     # A type may also be a list of the column's values.
-    if not {"c", "continuous"} & set(named) or any(
-        " " not in cell for cell in set(types) - set(named)
-    ):
+    are_types = all(cell in _ORANGE_TYPES or " " in cell for cell in types)
+    if not are_types or {"c", "continuous"}.isdisjoint(types):
         return []
     has_roles = all(map(_ORANGE_ROLES.fullmatch, rows[2].filled))
     return list(rows[1 : 2 + has_roles]) if has_roles or rows[2].line == rows[1].line + 2 else []
 
 
 def _declared(names: Sequence[str], typed: Sequence[Row]) -> Iterator[tuple[str, Role]]:
-    for name, kind, role in zip_longest(
-        names, *[*(row.cells for row in typed), [], []][:2], fillvalue=""
-    ):
+    types, roles = (typed[at].cells if at < len(typed) else [] for at in (0, 1))
+    for name, kind, role in zip_longest(names, types, roles, fillvalue=""):
         if set(role.split()) & {"i", "ignore"}:
             yield name, "unused"
         elif kind in ("d", "discrete") or " " in kind.strip():
             yield name, "category"
-        elif kind in ("s", "string", "text") or set(role.split()) & {
-            "c",
-            "class",
-            "m",
-            "meta",
-            "w",
-            "weight",
-        }:
+        elif kind in ("s", "string", "text") or set(role.split()) & _ORANGE_BESIDE:
             yield name, "supplementary"
 
 
@@ -120,13 +111,11 @@ def _sample_facts(rows: Sequence[Row], width: int) -> Iterator[Row]:
         if len(row.cells) != width or not row.cells[0].startswith(_GEO_FACTS):
             continue
         pairs = [cell.partition(": ") for cell in row.cells[1:]]
-        if keys := dict.fromkeys(
-            key for key, colon, _ in pairs if colon and "characteristics" in row.cells[0]
-        ):
+        keys = dict.fromkeys(key for key, colon, _ in pairs if colon)
+        if keys and "characteristics" in row.cells[0]:
             for key in keys:
-                yield Row(
-                    row.line, [key, *(value if own == key else "" for own, _, value in pairs)]
-                )
+                values = (value if own == key else "" for own, _, value in pairs)
+                yield Row(row.line, [key, *values])
         elif len(set(row.cells[1:])) > 1:
             yield Row(row.line, [row.cells[0].removeprefix("!Sample_"), *row.cells[1:]])
 
@@ -160,11 +149,8 @@ def _fit_header(header: Row, head: Head, name: str) -> list[str]:
         return names + [""] * spare
     distinct = len({row.cells[0] for row in body}) == len(body)
     # Under a header that starts with "name", a second field of numbers is no row name of R's.
-    if (
-        spare == 1
-        and distinct
-        and not (names_rows(names[0]) and 1 in head.units and 0 not in head.units)
-    ):
+    has_names = names_rows(names[0]) and 1 in head.units and 0 not in head.units
+    if spare == 1 and distinct and not has_names:
         return ["", *names]
     raise InputError(
         f"In {name}, line {body[0].line} has {counted(head.width, 'field')}, but the header in "

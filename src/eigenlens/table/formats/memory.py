@@ -37,9 +37,8 @@ def memory_cells(source: Any) -> RawCells:
             return replace(frame_cells(pl.DataFrame(source), NAME), origin=source)
         if isinstance(source, dict) or (isinstance(source, list) and isinstance(source[0], dict)):
             return frame_cells(pl.DataFrame(source, strict=False, infer_schema_length=None), NAME)
-        if not isinstance(source, list | tuple) and not any(
-            hasattr(source, each) for each in _ARRAY_LIKE
-        ):
+        is_array = any(hasattr(source, each) for each in _ARRAY_LIKE)
+        if not (is_array or isinstance(source, list | tuple)):
             # NumPy would walk through anything that has a length, for as long as it takes.
             raise TypeError("give a path, a frame, an array or a sparse matrix.")
         array = np.asanyarray(source)

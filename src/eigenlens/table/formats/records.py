@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,8 @@ from eigenlens.limits import check_columns, check_memory
 from eigenlens.parallel import chunks
 from eigenlens.table.cells import RawCells, distinct_names
 from eigenlens.table.formats.memory import column_of, frame_cells
+
+Columns: TypeAlias = list[tuple[str, list[Any]]]  # names, which may repeat, and cells
 
 _VALUE = re.compile(r"\S")
 _BETWEEN_RECORDS = re.compile(rb'\}, ?\{"')
@@ -80,7 +82,7 @@ def _all(values: Any, kind: type) -> bool:
     return bool(values) and all(isinstance(value, kind) for value in values)
 
 
-def _columns(document: Any, name: str) -> list[tuple[str, list[Any]]]:
+def _columns(document: Any, name: str) -> Columns:
     if isinstance(document, list) and _all(document, dict):
         return _from_records(document, name)
     if isinstance(document, list) and _all(document, list):
@@ -105,16 +107,14 @@ def _columns(document: Any, name: str) -> list[tuple[str, list[Any]]]:
     )
 
 
-def _from_rows(
-    header: Sequence[Any], rows: Sequence[list[Any]], name: str
-) -> list[tuple[str, list[Any]]]:
+def _from_rows(header: Sequence[Any], rows: Sequence[list[Any]], name: str) -> Columns:
     for number, row in enumerate(rows, 1):
         if len(row) != len(header):
             raise InputError(f"In {name}, row {number} has {len(row)} values, not {len(header)}.")
     return [(str(title), [row[position] for row in rows]) for position, title in enumerate(header)]
 
 
-def _from_records(records: Sequence[Mapping[str, Any]], name: str) -> list[tuple[str, list[Any]]]:
+def _from_records(records: Sequence[Mapping[str, Any]], name: str) -> Columns:
     flat = [
         dict(_flatten(record)) if dict in map(type, record.values()) else record
         for record in records
@@ -133,9 +133,7 @@ def _flatten(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield prefix + key, value
 
 
-def _from_nested(
-    document: Mapping[str, Mapping[str, Any]], name: str
-) -> list[tuple[str, list[Any]]]:
+def _from_nested(document: Mapping[str, Mapping[str, Any]], name: str) -> Columns:
     """Column -> row -> value, as pandas writes; the other way round if that mixes types."""
     inner = list(dict.fromkeys(chain.from_iterable(document.values())))
     mixed = any({str, float} <= set(map(type, part.values())) for part in document.values())
@@ -150,7 +148,7 @@ def _from_nested(
     ]
 
 
-def _index(keys: list[Any]) -> list[tuple[str, list[Any]]]:
+def _index(keys: list[Any]) -> Columns:
     """Row keys as a column, unless they only count. The name keeps numbers from being measures."""
     spelt = list(map(str, keys))
     if spelt == list(map(str, range(len(keys)))):

@@ -85,9 +85,8 @@ def _read_wide(
     by_row = [numbers["all"].slice(row * width, width).alias(str(row)) for row in range(len(rows))]
     frame = pl.DataFrame(by_row).transpose(column_names=numeric)
     for at, name in enumerate(labels):
-        frame.insert_column(
-            at, pl.Series(name, [row[at].decode() or None for row in rows], pl.String)
-        )
+        cells = [row[at].decode() or None for row in rows]
+        frame.insert_column(at, pl.Series(name, cells, pl.String))
     return frame
 
 

@@ -8,9 +8,8 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 import polars as pl
 
-from eigenlens.notes import counted, listed
 from eigenlens.options import Reading
-from eigenlens.table.cells import RawCells, note_on
+from eigenlens.table.cells import RawCells, note_listing
 from eigenlens.table.formats.extras import library
 from eigenlens.table.formats.memory import as_category, frame_cells
 
@@ -40,10 +39,7 @@ def statistical_cells(kind: str, file: IO[bytes], name: str, reading: Reading) -
     cells = frame_cells(frame.with_columns(labelled), name)
     if not (names := [column.name for column in labelled]):
         return cells
-    text = "Read by their value labels, as categories: {}."
-    note = note_on(
-        names, text.format(listed(names)), nameless=text.format(counted(len(names), "column"))
-    )
+    note = note_listing(names, "Read by their value labels, as categories: {}.")
     return replace(cells, notes=[*cells.notes, note])
 
 
@@ -52,10 +48,9 @@ def _without_ratings(labels: Mapping[str, Labels]) -> dict[str, Labels]:
     items = Counter(tuple(each.items()) for each in labels.values())
 
     def is_scale(own: Labels) -> bool:
-        even = all(isinstance(code, int | float) for code in own) and set(np.diff(sorted(own))) == {
-            1
-        }
-        return even and len(own) >= 4 and items[tuple(own.items())] >= 3
+        shared = len(own) >= 4 and items[tuple(own.items())] >= 3
+        numeric = all(isinstance(code, int | float) for code in own)
+        return shared and numeric and set(np.diff(sorted(own))) == {1}
 
     return {name: own for name, own in labels.items() if not is_scale(own)}
 

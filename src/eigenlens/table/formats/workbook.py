@@ -24,7 +24,7 @@ from eigenlens.arrays import Indices
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Reading
-from eigenlens.table.cells import Caption, RawCells, fold, match_name, quoted
+from eigenlens.table.cells import Caption, RawCells, as_string, fold, match_name, quoted
 from eigenlens.table.formats.body import Body, body_cells, without_padding
 from eigenlens.table.formats.head import Row
 from eigenlens.table.formats.hidden import Hidden, hidden_in
@@ -49,9 +49,8 @@ def workbook_cells(data: bytes, name: str, reading: Reading) -> RawCells:
         raise ValueError(error) from error
     cells = _sheet_cells(sheet, name, reading)
     if data.startswith(b"PK"):
-        notes += _hidden_notes(
-            hidden_in(zipfile.ZipFile(io.BytesIO(data)), sheet.title), cells, sheet
-        )
+        hidden = hidden_in(zipfile.ZipFile(io.BytesIO(data)), sheet.title)
+        notes += _hidden_notes(hidden, cells, sheet)
     return replace(cells, notes=[*notes, *cells.notes])
 
 
@@ -141,7 +140,7 @@ def _spelt(column: pl.Series, cells: Sequence[Any], kept: Indices) -> pl.Series:
     if datetime.timedelta in types:
         texts = [clock(each) if type(each) is datetime.timedelta else _text(each) for each in cells]
         return pl.Series(column.name, [text or None for text in texts]).gather(kept)
-    return column.cast(pl.String).str.strip_suffix(".0") if column.dtype.is_float() else column
+    return as_string(column)
 
 
 def _choose_sheet(

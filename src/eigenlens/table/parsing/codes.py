@@ -9,7 +9,7 @@ import numpy as np
 from eigenlens.arrays import Array, Indices
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
-from eigenlens.table.cells import fold, note_on
+from eigenlens.table.cells import fold, note_listing, note_on
 from eigenlens.table.parsing.notation import spell
 from eigenlens.table.values import Codes, Values
 
@@ -37,9 +37,8 @@ class _Suspect:
 def find_codes(values: Values) -> tuple[dict[str, list[float]], list[Note]]:
     """Each column's unmistakable codes, with notes on those and on the doubtful ones."""
     if genotypes := _uncalled_genotypes(values):
-        return {each.column: [-1.0] for each in genotypes}, [
-            _note([each for each in genotypes if each.count], True)
-        ]
+        note = _note([each for each in genotypes if each.count], True)
+        return {each.column: [-1.0] for each in genotypes}, [note]
     suspects = list(_suspects(values))
     tally = Counter(each.code for each in suspects if each.far or each.negative_alone)
     chance = {code: _by_chance(values, code) for code in {each.code for each in suspects}}
@@ -61,9 +60,8 @@ def _uncalled_genotypes(values: Values) -> list[_Suspect]:
     low, high = values.summary.low, values.summary.high
     small = (low >= -1) & (high <= 2)
     telling = np.count_nonzero(small & (low == -1) & (high == 2))
-    if small.sum() < max(_FEWEST_MARKERS, 0.9 * len(low)) or 4 * telling < max(
-        np.sum(low == -1), 4
-    ):
+    mostly_small = small.sum() >= max(_FEWEST_MARKERS, 0.9 * len(low))
+    if not mostly_small or 4 * telling < max(np.sum(low == -1), 4):
         return []
     names = [values.names[position] for position in np.flatnonzero(small).tolist()]
     calls = values.take(names)
@@ -89,7 +87,7 @@ def _suspects(values: Values) -> Iterator[_Suspect]:
     for sign, ends in ((-1, values.summary.low), (1, values.summary.high)):
         codes = KNOWN_CODES[KNOWN_CODES * sign > 0]
         stored = codes.astype(ends.dtype)  # -999.9 is another number in single precision
-        for position in _worth_a_look(values, ends, stored).tolist():
+        for position in _ending_in_code(values, ends, stored).tolist():
             name = values.names[position]
             column = values.column(name)
             is_code = np.isin(column, stored)
@@ -99,7 +97,7 @@ def _suspects(values: Values) -> Iterator[_Suspect]:
                     yield suspect
 
 
-def _worth_a_look(values: Values, ends: Array, codes: Array) -> Indices:
+def _ending_in_code(values: Values, ends: Array, codes: Array) -> Indices:
     """The columns that end in a code, unless their first rows show ordinary values near it."""
     positions = np.flatnonzero(np.isin(ends, codes))
     if not positions.size:
@@ -147,8 +145,7 @@ def _note(group: Sequence[_Suspect], sure: bool) -> Note:
     else:
         text = f"{code} stands apart from the other values in {cells} of {{}}, and was kept."
         weight, advice = Weight.MATTERS, f"If it means missing, use {option('na', code)}."
-    nameless = text.format(counted(len(names), "column"))
-    return note_on(names, text.format(listed(names)), weight, advice, nameless)
+    return note_listing(names, text, weight, advice)
 
 
 def codes_met(values: Values, known: Codes) -> tuple[dict[str, list[float]], list[Note]]:

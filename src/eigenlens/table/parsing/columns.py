@@ -13,7 +13,7 @@ from eigenlens.errors import InputError, option
 from eigenlens.limits import LONGEST_CELL
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Reading
-from eigenlens.table.cells import RawCells, as_text, holds_objects, note_on, quoted
+from eigenlens.table.cells import RawCells, as_text, holds_objects, note_listing, note_on, quoted
 from eigenlens.table.parsing import strays
 from eigenlens.table.parsing.forms import Form, Parsed, decide_forms, parse_columns
 from eigenlens.table.parsing.notation import Qualifier, is_missing
@@ -116,15 +116,15 @@ def _stored_numbers(column: pl.Series) -> pl.Series | None:
     return None
 
 
-def find_slips(cells: RawCells, found: ParsedColumns, totals: Sequence[int]) -> dict[str, Indices]:
+def find_strays(cells: RawCells, found: ParsedColumns, totals: Sequence[int]) -> dict[str, Indices]:
     """The rows of the stray words in each column of numbers."""
-    slips = {
+    stray_rows = {
         name: rows
         for name, each in found.parsed.items()
         if each.strays.size and (rows := np.setdiff1d(each.strays, totals)).size
     }
-    strays.check_rows_of_words(cells, list(slips.values()), len(found.values.names))
-    return slips
+    strays.check_rows_of_words(cells, list(stray_rows.values()), len(found.values.names))
+    return stray_rows
 
 
 def tidy_texts(
@@ -156,8 +156,7 @@ def form_notes(found: ParsedColumns, texts: Mapping[str, pl.Series]) -> Iterator
         if names := [name for name, form in found.forms.items() if form.assumed == mark]:
             text = f"Numbers like 1{mark}234 in {{}} were read as {meaning}."
             advice = f"If the decimal mark is a comma, use {option('decimal', ',')}."
-            nameless = text.format(counted(len(names), "column"))
-            yield note_on(names, text.format(listed(names)), Weight.MATTERS, advice, nameless)
+            yield note_listing(names, text, Weight.MATTERS, advice)
     for unit in dict.fromkeys(form.unit for form in found.forms.values() if form.unit):
         names = [name for name, form in found.forms.items() if form.unit == unit]
         yield note_on(names, f"Read as plain numbers: {listed(names)} ({unit}).")
@@ -184,5 +183,5 @@ def _qualifier_notes(found: ParsedColumns) -> Iterator[Note]:
             words = dict.fromkeys(word for name in names for word in found.forms[name].gaps)
             end = f" ({listed(list(map(quoted, words)), 3)})."
             advice = f"To keep them as categories, use {option('categories', names[:3])}."
-        nameless = f"{lead} {counted(len(names), 'column')}."
-        yield note_on(names, f"{lead} {listed(names)}{end}", weight, advice, nameless)
+        note = note_listing(names, lead + " {}.", weight, advice)
+        yield replace(note, statement=f"{lead} {listed(names)}{end}")  # only it quotes the words

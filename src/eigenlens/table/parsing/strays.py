@@ -1,4 +1,4 @@
-"""Columns in which only some cells are numbers: a slip, a mixture of units, or plain text."""
+"""Columns in which only some cells are numbers: a typing error, a mix of units, or plain text."""
 
 import re
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Mixture:
 
 
 def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
-    """None if the column is numbers all the same, and its strays are slips to be named."""
+    """None if the column is numbers all the same, and its strays are errors to be named."""
     if form.unit == FEET:
         return None
     numbers, strays = parsed.values[~np.isnan(parsed.values)], column.gather(parsed.strays)
@@ -54,7 +54,7 @@ def mixture(column: pl.Series, form: Form, parsed: Parsed) -> Mixture | None:
 
 
 def own_gaps(column: pl.Series, form: Form, parsed: Parsed) -> tuple[str, ...]:
-    """The words among a few whole numbers, such as "refused" among ratings, which are no slips."""
+    """The words among a few whole numbers, such as "refused" among ratings, which are no errors."""
     strays, numbers = column.gather(parsed.strays), parsed.values[~np.isnan(parsed.values)]
     rare = len(strays) <= _MOST_WORDS * (len(strays) + len(numbers))
     if form.unit or not rare or np.any(numbers % 1) or not _few_values(column):

@@ -112,6 +112,7 @@ def _summarises(row: Array, others: Array) -> bool:
     sums = _close(row, total)
     with np.errstate(divide="ignore", invalid="ignore"):
         spreads = sd, sd**2, sd / np.sqrt(count), sd / mean, 100 * sd / mean, high - low
+    is_count = (row == count) | ((row > count) & (row > high))
     statistics = [
         sums.any() & (sums | ((low <= row) & (row <= high))),  # a total has averages for rates
         (row >= total) & (row > high),
@@ -120,10 +121,7 @@ def _summarises(row: Array, others: Array) -> bool:
         *(np.abs(row - each) <= 0.15 * np.abs(each) + rounding for each in spreads),
         (low - sd <= row) & (row <= low + rounding),
         (high - rounding <= row) & (row <= high + sd),
-        (row >= count)
-        & (row % 1 == 0)
-        & (row >= 0.5 * row.max())
-        & ((row == count) | (row > high)),
+        (row % 1 == 0) & (row >= 0.5 * row.max()) & is_count,
     ]
     return bool(np.mean(statistics, axis=1).max() > 0.6)
 

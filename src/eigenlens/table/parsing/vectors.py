@@ -73,8 +73,5 @@ def _stacked(cells: pl.Series) -> Array | None:
             return None
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) or len(shape) < 2:
         return None
-    return (
-        cells.cast(pl.Float32 if cells.dtype == pl.Float32 else pl.Float64)
-        .to_numpy()
-        .reshape(shape)
-    )
+    dtype = pl.Float32 if cells.dtype == pl.Float32 else pl.Float64
+    return cells.cast(dtype).to_numpy().reshape(shape)

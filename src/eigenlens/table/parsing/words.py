@@ -63,10 +63,8 @@ def level_positions(texts: Iterable[str], levels: Sequence[str]) -> dict[str, in
 
 def count_spellings(column: pl.Series) -> Counter[str] | None:
     """How often each text stands in the column; None if there are too many for categories."""
-    if (
-        len(column) > 10 * _MOST_SPELLINGS
-        and column[: 2 * _MOST_SPELLINGS].n_unique() > _MOST_SPELLINGS
-    ):
+    is_long = len(column) > 10 * _MOST_SPELLINGS
+    if is_long and column[: 2 * _MOST_SPELLINGS].n_unique() > _MOST_SPELLINGS:
         return None
     tally = column.drop_nulls().rename("text").value_counts()
     return Counter(dict(tally.rows())) if len(tally) <= _MOST_SPELLINGS else None
