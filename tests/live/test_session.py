@@ -217,3 +217,11 @@ def test_ways_out_add_up_and_keep_their_spaces(page, name):
         (value,) = (each["value"] for each in answer["waysOut"] if each["name"] == name)
         answer = page.ask("mend", options={name: value})
     assert "page" in answer
+
+
+def test_a_sample_sheet_s_columns_lead_a_wide_table_and_take_a_role(page):
+    wide = pl.DataFrame(np.random.default_rng(0).normal(size=(12, 70)))
+    sheet = pl.DataFrame({"dose": [0.5, 2.5] * 6})
+    page.change("open", source=Source(wide, "wide"))
+    assert page.change("join", source=Source(sheet, "sheet"))["columns"][0]["name"] == "dose"
+    assert page.change("role", column="dose", role="category")["columns"][0]["role"] == "category"

@@ -19,7 +19,7 @@ _PANELS = {
     "": "columns exclude categories supplementary label text log negate impute_rank",
 }
 NAMES = "names"  # the setting that renames clusters, which has a box for each
-_MOST_COLUMNS = 5_000  # to list
+_MANY_COLUMNS, _MOST_COLUMNS = 60, 5_000  # that the page lists at once, and that it is sent
 
 Choices = dict[str, Any]
 
@@ -146,7 +146,10 @@ def described_columns(dataset: Dataset) -> Iterator[dict[str, Any]]:
         set(logged_columns(dataset)),
         set(dataset.recipe.negated),
     )
-    for column in dataset.table.columns[:_MOST_COLUMNS]:
+    columns = dataset.table.columns
+    if len(columns) > _MANY_COLUMNS:  # or a sample sheet's would be lost behind the genes
+        columns = sorted(columns, key=lambda x: x.role == "measure" or x.kind == "constant")
+    for column in columns[:_MOST_COLUMNS]:
         yield {
             "name": column.name,
             "role": roles.get(column.name, "unused"),
