@@ -65,3 +65,11 @@ def test_sparse_rows_of_length_one_are_compared_by_angle():
     dataset = el.pca(normalize(sparse.random(80, 50, 0.3, random_state=0)), 2).dataset
     assert dataset.sparse
     assert dataset.metric == "cosine"
+
+
+def test_the_entries_of_vectors_stay_out_of_the_opening_findings():
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(3, 64)).repeat(30, axis=0) + random.normal(size=(90, 64))
+    texts = [f"{topic} note {n}" for topic in ("food", "sport", "music") for n in range(30)]
+    analysis = el.explore({"note": texts, "v": vectors.tolist()})
+    assert "components" not in [each.topic for each in analysis.findings]

@@ -105,6 +105,8 @@ def _opening_clause(found: PCAEvidence, at: int) -> str:
 def _importance(found: PCAEvidence, at: int) -> float:
     if found.arch and at:  # the later components are the gradient's harmonics
         return 0.35
+    if found.dataset.table.find(found.dataset.recipe.needed[0]).kind == "vector":
+        return 0.3  # entries have no meaning to describe a component by
     if at in found.real or not found.real:
         return (0.95, 0.85, 0.52, 0.46)[at] if at < 4 else 0.35
     if at >= 2:
