@@ -1,6 +1,7 @@
 """Which columns shape an analysis, and which only describe it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from eigenlens.errors import InputError, option
@@ -114,6 +115,16 @@ def find_columns(table: Table, names: Iterable[str]) -> list[Column]:
             columns = [table.find(part) for part in name.split(",") if part.strip()]
         found |= {column.name: column for column in columns}
     return list(found.values())
+
+
+def names_present(table: Table, names: Iterable[object]) -> set[str]:
+    """As `find_columns`, passing over what the table lacks: a join or a reshaping may bring it."""
+    found: set[str] = set()
+    for name in names:
+        if isinstance(name, str):
+            with suppress(InputError):
+                found.update(column.name for column in find_columns(table, [name]))
+    return found
 
 
 def _by_role(free: Sequence[Column]) -> list[Column]:

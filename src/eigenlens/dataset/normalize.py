@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,16 +11,17 @@ from eigenlens.dataset.steps import Measures, Step
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight
 from eigenlens.options import Options
+from eigenlens.table.cells import Matrix
 
 _MANY_COLUMNS, _MOST_VARIABLE = 3_000, 2_000
-_SAID = {
+_DESCRIPTIONS = {
     "counts": "Each count became log(1 + count), with its row scaled to a total of {:,.0f}.",
     "total": "Each number became its share of its row's total.",
     "clr": "Each number became its centred log-ratio: its logarithm, less the mean of its row's.",
     "snv": "Each row was centred and divided by its own standard deviation (SNV).",
     "unit": "Each row was divided by its length.",
 }
-METHODS = tuple(_SAID)
+METHODS = tuple(_DESCRIPTIONS)
 
 
 @dataclass(frozen=True)
@@ -35,19 +36,17 @@ class Normalize(Step):
     @classmethod
     def fit(cls, measures: Measures, options: Options, notes: list[Note]) -> Step | None:
         method, values, size = options.normalize, measures.values, 1.0
-        if method not in _SAID:
+        if method not in _DESCRIPTIONS:
             return None
         if len(measures.names) < 2 or (is_sparse(values) and method in ("clr", "snv")):
             need = "a dense table" if is_sparse(values) else "two measures or more"
             raise InputError(f"{option('normalize', method)} needs {need}.")
-        text = _SAID[method]
+        text = _DESCRIPTIONS[method]
         if method == "counts":
             # Per million, as is usual for bulk samples. Where most counts are zero, as in single
             # cells, so large a total would put a gulf between 0 and 1.
-            totals, filled = (
-                _row_sums(values),
-                np.count_nonzero(_cells(values)) / np.prod(values.shape),
-            )
+            totals = _row_sums(values)
+            filled = np.count_nonzero(_cells(values)) / np.prod(values.shape)
             size = 1e6 if filled > 0.5 else float(np.median(totals) or totals.max())
         elif method == "clr":
             size = float(np.min(values, initial=np.inf, where=values > 0)) / 2
@@ -55,7 +54,7 @@ class Normalize(Step):
         notes.append(Note(text.format(size), Weight.MATTERS))
         return cls(method, size)
 
-    def apply(self, measures: Measures) -> Any:
+    def apply(self, measures: Measures) -> Matrix:
         values = measures.values
         if self.method in ("counts", "total", "clr"):
             self._refuse_negatives(measures)
@@ -68,9 +67,8 @@ class Normalize(Step):
             spreads = np.sqrt(_row_sums(values**2) / (known - 1))
             return values if self.method == "clr" else _divided(values, spreads)
         if self.method == "unit":
-            return _divided(
-                values, np.sqrt(_row_sums(values.power(2) if is_sparse(values) else values**2))
-            )
+            squares = values.power(2) if is_sparse(values) else values**2
+            return _divided(values, np.sqrt(_row_sums(squares)))
         values = _divided(values, _row_sums(values) / self.size)
         if self.method == "counts":
             np.log1p(_cells(values), out=_cells(values))
@@ -104,12 +102,12 @@ def most_variable(measures: Measures, options: Options, notes: list[Note]) -> li
     return [measures.names[at] for at in np.argsort(-variances, kind="stable")[:_MOST_VARIABLE]]
 
 
-def _row_sums(values: Any) -> Array:
+def _row_sums(values: Matrix) -> Array:
     sums = values.sum(axis=1, dtype=float) if is_sparse(values) else np.nansum(values, 1, float)
     return np.ravel(sums)
 
 
-def _divided(values: Any, sizes: Array) -> Any:
+def _divided(values: Matrix, sizes: Array) -> Matrix:
     """A copy. A row of zeros stays as it is."""
     sizes = np.where(sizes > 0, sizes, 1)
     if not is_sparse(values):
@@ -118,10 +116,10 @@ def _divided(values: Any, sizes: Array) -> Any:
     return _with_cells(values, np.divide(values.data, cells, out=cells))
 
 
-def _cells(values: Any) -> Any:
+def _cells(values: Matrix) -> Matrix:
     return values.data if is_sparse(values) else values
 
 
-def _with_cells(matrix: Any, cells: Array) -> Any:
-    """A CSR matrix that shares the positions of another, which are half of its size."""
+def _with_cells(matrix: Matrix, cells: Array) -> Matrix:
+    """A CSR matrix with other cells in the same places. Sharing the indices saves memory."""
     return type(matrix)((cells, matrix.indices, matrix.indptr), shape=matrix.shape)

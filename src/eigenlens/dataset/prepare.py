@@ -42,7 +42,7 @@ def fit_recipe(
     if (empty := recipe.empty_cells(table, chosen.fitted)) is not None:
         if options.missing == "error":
             refuse_gaps(recipe, table, chosen.fitted)
-        recipe, empty = _without_hollow(recipe, empty, options, notes)
+        recipe, empty = _without_empty_columns(recipe, empty, options, notes)
         rows = complete(recipe, empty)
         need_rows(rows.counts, table, options)
         recipe = with_levels(recipe, rows)
@@ -64,17 +64,20 @@ def fit_recipe(
         rows = complete(recipe, recipe.empty_cells(table, chosen.fitted))
         need_rows(rows.counts, table, options)
         values = recipe.apply(table, rows.fitted)
-    found = table.decisions.codes
-    codes = (Code(name, value) for name in recipe.needed for value in found.get(name, ()))
-    forms = (
-        (name, table.decisions.forms.get(name, Form())) for name in recipe.read or recipe.measures
-    )
+    return _with_reading(recipe, table), rows, values
+
+
+def _with_reading(recipe: Recipe, table: Table) -> Recipe:
+    """With the codes for missing and the notations in which the fitted rows were written."""
+    decided, measures = table.decisions, recipe.read or recipe.measures
+    codes = (Code(name, value) for name in recipe.needed for value in decided.codes.get(name, ()))
+    forms = ((name, decided.forms.get(name, Form())) for name in measures)
     notations = (
         Notation(name, form.decimal, form.unit, form.scaled, form.gaps)
         for name, form in forms
         if form.decimal == "," or form.unit or form.scaled or form.gaps
     )
-    return replace(recipe, codes=tuple(codes), notations=tuple(notations)), rows, values
+    return replace(recipe, codes=tuple(codes), notations=tuple(notations))
 
 
 def refuse_gaps(recipe: Recipe, table: Table, rows: Indices) -> None:
@@ -87,20 +90,20 @@ def refuse_gaps(recipe: Recipe, table: Table, rows: Indices) -> None:
         )
 
 
-def _without_hollow(
+def _without_empty_columns(
     recipe: Recipe, empty: Mask, options: Options, notes: list[Note]
 ) -> tuple[Recipe, Mask]:
     # A column that the user named stays for as long as it holds anything.
-    hollow = empty.all(axis=0)
-    if not (options.columns or hollow.all()):  # a blank row says nothing against any column
-        hollow = empty[~empty.all(axis=1)].mean(axis=0) > _EMPTIEST_COLUMN
-    if not hollow.any():
+    too_empty = empty.all(axis=0)
+    if not (options.columns or too_empty.all()):  # a blank row says nothing against any column
+        too_empty = empty[~empty.all(axis=1)].mean(axis=0) > _EMPTIEST_COLUMN
+    if not too_empty.any():
         return recipe, empty
-    gone = np.array(recipe.inputs, dtype=object)[hollow].tolist()
-    if hollow.all() or options.columns:
+    gone = np.array(recipe.inputs, dtype=object)[too_empty].tolist()
+    if too_empty.all() or options.columns:
         raise InputError(f"Too little of {listed(gone)} is filled in for an analysis.")
     notes.append(set_aside("Set aside as more than half empty", gone, Weight.MATTERS))
-    return recipe.keeping(set(recipe.inputs) - set(gone)), empty[:, ~hollow]
+    return recipe.keeping(set(recipe.inputs) - set(gone)), empty[:, ~too_empty]
 
 
 def _check_levels(recipe: Recipe) -> None:
@@ -121,7 +124,7 @@ def constant_columns(values: Array) -> Indices:
 
     if is_sparse(values):
         return np.flatnonzero(flat(np.vstack([values.min(0).toarray(), values.max(0).toarray()])))
-    suspects = np.flatnonzero(flat(values[:64]))  # most columns give themselves away at once
+    suspects = np.flatnonzero(flat(values[:64]))  # most columns vary within their first rows
     return suspects[flat(values[:, suspects])]
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from eigenlens.methods.pca.imputation import Imputer
 from eigenlens.methods.sampling import Standardised
 from eigenlens.notes import listed
 from eigenlens.options import Options, Reading
+from eigenlens.table.cells import Matrix
 from eigenlens.table.interpret import with_forms
 from eigenlens.table.parsing.codes import NOTORIOUS_CODES
 from eigenlens.table.table import Table
@@ -91,8 +91,8 @@ class NewRows:
     preprocessor: Preprocessor
     table: Table
     rows: Indices
-    values: Any  # (rows, features), NaN where missing; sparse if the table is
-    filled: Any
+    values: Matrix  # (rows, features), NaN where missing; sparse if the table is
+    filled: Matrix
     weights: Array | None
     counts: RowCounts
 

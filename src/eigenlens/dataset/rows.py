@@ -1,6 +1,5 @@
 """Which rows of a table, or of one batch of it, are analysed, and how they are named."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 
@@ -12,6 +11,7 @@ from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.options import Options
 from eigenlens.table.cells import fold
+from eigenlens.table.condition import names_in
 from eigenlens.table.table import Table
 
 FEWEST_ROWS = 3
@@ -116,8 +116,7 @@ def need_rows(counts: RowCounts, table: Table, options: Options) -> None:
 
 def row_notes(counts: RowCounts, table: Table, options: Options) -> Iterator[Note]:
     def on_condition(template: str, condition: str) -> Note:
-        names = (each.name for each in table.columns)
-        named = (n for n in names if re.search(rf"(?<!\w){re.escape(n)}(?!\w)", condition, re.I))
+        named = names_in(condition, (each.name for each in table.columns))
         nameless = template.format("that meet the command's condition")
         text = template.format(f"where {condition}")
         return Note(text, Weight.MATTERS, columns=tuple(named), nameless=nameless)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from eigenlens.dataset.columns import find_columns
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Options
+from eigenlens.table.cells import Matrix
 from eigenlens.table.table import Table
 
 
@@ -22,7 +23,7 @@ class Measures:
     """Some rows of a table's measures, as the earlier steps left them."""
 
     names: tuple[str, ...]
-    values: Any  # (rows, names), NaN where missing; sparse if the table is
+    values: Matrix  # (rows, names), NaN where missing; sparse if the table is
     table: Table
     rows: Indices
     taken: tuple["Step", ...] = ()
@@ -58,7 +59,7 @@ class Step(ABC):
     makes_gaps: ClassVar[bool] = False  # in cells that were not empty
 
     @abstractmethod
-    def apply(self, measures: Measures) -> Any:
+    def apply(self, measures: Measures) -> Matrix:
         """New values of the same shape. The given ones may be the user's, and must not change."""
 
     def undo(self, values: Array, names: Sequence[str]) -> Array:
@@ -151,7 +152,7 @@ def _to_log(measures: Measures, options: Options) -> tuple[str, ...]:
 
 
 def _knee(column: Array) -> float:
-    """A small size among amounts. Among signed values a middling one, or they would part at 0."""
+    """The c of asinh(x / c). For signed values a small c would open a false gap at 0."""
     sizes = np.abs(column[np.abs(column) > 0])
     return float(np.quantile(sizes, 0.5 if np.any(column < 0) else 0.1))
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from eigenlens.arrays import Array, Indices, is_sparse
 from eigenlens.checks.serial import Timeline
+from eigenlens.dataset.columns import names_present
 from eigenlens.dataset.steps import Measures, Step
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight, listed
@@ -51,12 +52,10 @@ class Changes(Step):
     def of(cls, table: Table, options: Options) -> "Changes":
         if is_sparse(table.values.data):
             raise InputError(f"{option('changes', True)} needs a dense table.")
-        found = find_calendar(table, options.exclude)
-        dates = [
-            c.name
-            for c in table.columns
-            if c.kind in ("dates", "years") and c.name not in options.exclude
-        ]
+        excluded = names_present(table, options.exclude)
+        found = find_calendar(table, excluded)
+        dated = (each.name for each in table.columns if each.kind in ("dates", "years"))
+        dates = [name for name in dated if name not in excluded]
         if dates and not found:
             raise InputError(
                 f"{option('changes', True)} needs one row for each time and unit, but {dates[0]!r} "
@@ -74,14 +73,9 @@ class Changes(Step):
         text = "Each row was replaced by its change from the one "
         text += f"before it by {listed(by.time)}" if by.time else "above it"
         text += f" within its {by.unit[0]}, so each first row" if by.unit else ", so the first row"
-        notes.append(
-            Note(
-                f"{text} is left out.",
-                Weight.MATTERS,
-                columns=by.columns,
-                nameless="Each row was replaced by its change from the one before it.",
-            )
-        )
+        nameless = "Each row was replaced by its change from the one before it."
+        note = Note(f"{text} is left out.", Weight.MATTERS, columns=by.columns, nameless=nameless)
+        notes.append(note)
         return step
 
     def previous(self, table: Table) -> Indices:
@@ -102,10 +96,9 @@ class Changes(Step):
         return [f"change in {text}" for text in descriptions]
 
 
-def find_calendar(table: Table, exclude: Collection[str]) -> tuple[Calendar, Timeline] | None:
+def find_calendar(table: Table, excluded: Collection[str]) -> tuple[Calendar, Timeline] | None:
     """The first that gives each row a place of its own, in series of three rows or more."""
-    unwanted = set(map(fold, exclude))
-    columns = [each for each in table.columns[:200] if fold(each.name) not in unwanted]
+    columns = [each for each in table.columns[:200] if each.name not in excluded]
     columns = [each for each in columns if each.missing <= 0.02 * table.height]
     repeated = []
     for time in _times(table, columns):
@@ -148,7 +141,7 @@ def _times(table: Table, columns: list[Column]) -> Iterator[tuple[str, ...]]:
 
 
 def _is_even(table: Table, name: str) -> bool:
-    """A clock ticks evenly, and a measured duration does not."""
+    """Times come at even steps, and measured durations do not."""
     values = table.values.column(name)
     steps = np.diff(np.unique(values[~np.isnan(values)]))
     return len(steps) > 1 and bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.05) > 0.8)

@@ -5,7 +5,7 @@ is spelt anew from tokens, in which every word but the few that are listed here 
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -62,6 +62,13 @@ def rows_where(condition: str, column: Callable[[str], pl.Series], height: int) 
     if met.dtype != pl.Boolean or len(met) not in (1, height):
         raise InputError(f"The condition {condition!r} is not true or false of a row. {_ADVICE}")
     return np.broadcast_to(met.fill_null(False).to_numpy(), height).copy()
+
+
+def names_in(condition: str, names: Iterable[str]) -> list[str]:
+    """Those of the names that the condition mentions, outside its quoted texts."""
+    words = fold(re.sub(r"""("[^"]*"|`[^`]*`)|'[^']*'""", r"\1", condition))
+    likely = (name for name in names if fold(name) in words)
+    return [name for name in likely if re.search(rf"(?<!\w){re.escape(fold(name))}(?!\w)", words)]
 
 
 def _checked(condition: str) -> Iterator[str]:

@@ -38,9 +38,8 @@ def _vary_as_counts(evidence: Evidence) -> bool:
     variance = np.ravel(evidence.squares.mean(axis=0)) - mean**2
     mean, variance = mean[variance > 0], variance[variance > 0]
     # Ratings, codes and genotypes share a low ceiling, and events by year have totals that matter.
-    capped = (
-        np.quantile(evidence.high, 0.9) < 12 if evidence.width < 200 else np.max(evidence.high) < 5
-    )
+    highs = evidence.high
+    capped = np.quantile(highs, 0.9) < 12 if evidence.width < 200 else np.max(highs) < 5
     dated = any(each.kind in ("dates", "years") for each in evidence.table.columns[:3])
     if len(mean) < 20 or capped or dated or PERIOD.fullmatch(evidence.measures[0]):
         return False

@@ -59,9 +59,8 @@ def joined(table: Table, source: Any) -> Table:
     frame, (ours, theirs, places) = other.original(), _match(table, other)
     if places is not None:
         frame = frame.drop(theirs).select(pl.all().gather(places))
-        notes = [
-            Note(f"The rows of {other.name} were matched by {table.called(ours)}.", columns=(ours,))
-        ]
+        text = f"The rows of {other.name} were matched by {table.called(ours)}."
+        notes = [Note(text, columns=(ours,))]
         if lost := places.null_count() - places.gather(table.set_aside).null_count():
             text = f"For {counted(lost, 'row')} there is no line in {other.name}."
             notes.append(Note(text, Weight.MATTERS))
@@ -97,7 +96,7 @@ def keys(table: Table) -> list[str]:
     return [each.name for each in naming[:_MOST_KEYS]]
 
 
-def loosely(name: str) -> str:
+def loose_name(name: str) -> str:
     """The same for bam/WT-1.bam, LFQ intensity WT-1 and R's WT.1."""
     return re.sub(r"[\W_]+", " ", _FILE_PARTS.sub("", INTENSITY.sub("", fold(name)))).strip()
 
@@ -109,7 +108,7 @@ def _match(table: Table, other: Table) -> tuple[str, str, pl.Series | None]:
     pairs += [(ours, theirs) for ours in keys(table) for theirs in keys(other)]
     best: tuple[str, str, pl.Series | None] = "", "", None
     most = 0
-    for spelling in (str, loosely):
+    for spelling in (str, loose_name):
         for ours, theirs in pairs:
             names = other.text(theirs).to_list()
             lines = {spelling(name): line for line, name in enumerate(names) if name is not None}
@@ -148,6 +147,5 @@ def _beside(table: Table, frame: pl.DataFrame, name: str) -> Table:
     # A few words are groups, however rare one is or however many rows have none.
     worded = (c.name for c in other.columns if c.role != "category" and c.kind in _WORDS)
     most = min(_FEW_WORDS, table.height - 2)
-    return table.beside(
-        other.with_categories([n for n in worded if other.text(n).n_unique() <= most])
-    )
+    few = [name for name in worded if other.text(name).n_unique() <= most]
+    return table.beside(other.with_categories(few))

@@ -1,6 +1,5 @@
-"""What a kind of table is shown, and what it answers."""
+"""The facts from which a kind of table is recognised, and the claim that results."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,11 +10,11 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices, is_sparse, sample_rows
 from eigenlens.checks.serial import Timeline
-from eigenlens.dataset.columns import Variables, choose_variables
+from eigenlens.dataset.columns import Variables, choose_variables, names_present
 from eigenlens.errors import InputError
 from eigenlens.notes import Note
 from eigenlens.options import Options, Reading
-from eigenlens.table.cells import RawCells, fold
+from eigenlens.table.cells import RawCells
 from eigenlens.table.interpret import interpret
 from eigenlens.table.table import Table
 
@@ -60,13 +59,16 @@ class Evidence:
         return None
 
     def mentions(self, names: Iterable[str]) -> bool:
-        """Whether an option gives one of these columns a part, so means the table as it lies."""
+        """Whether an option refers to these columns or rows, so that the table must stay as is."""
         options = self.options
         named: list[Any] = [*options.columns, *options.supplementary, *options.negate, *options.log]
         named += [options.label, options.color, options.text, options.target, options.weights]
-        words = {fold(each) for each in named if isinstance(each, str)}
         sizes = [np.size(each) for each in given_arrays(options).values()]
-        return self.table.height in sizes or bool(words and words.intersection(map(fold, names)))
+        return self.table.height in sizes or not names_present(self.table, named).isdisjoint(names)
+
+    @cached_property
+    def excluded(self) -> set[str]:
+        return names_present(self.table, self.options.exclude)
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -128,13 +130,6 @@ class Evidence:
 Kind: TypeAlias = Callable[[Evidence], Claim | None]
 
 
-def in_condition(condition: str | None, names: Iterable[str]) -> bool:
-    words = fold(re.sub(r"'[^']*'", "", condition or ""))
-    return bool(words) and any(
-        re.search(rf"(?<!\w){re.escape(fold(n))}(?!\w)", words) for n in names
-    )
-
-
 def stem(name: str) -> str:
     return "".join(filter(str.isalpha, name))
 
@@ -153,6 +148,5 @@ def rebuilt(cells: RawCells, source: Table, reading: Reading) -> Table:
 
         origin = pd.DataFrame({each.name: each.to_numpy() for each in cells.original()})
         origin = origin.set_index(cells.names[0])
-    return interpret(
-        replace(cells, path=source.path, origin=origin), replace(reading, categories=())
-    )
+    cells = replace(cells, path=source.path, origin=origin)
+    return interpret(cells, replace(reading, categories=()))

@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Indices
-from eigenlens.dataset.kinds.kind import NAMING, Claim, Evidence, in_condition, rebuilt
+from eigenlens.dataset.kinds.kind import NAMING, Claim, Evidence, rebuilt
 from eigenlens.errors import InputError, option
 from eigenlens.limits import check_columns, check_memory
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Reading
 from eigenlens.table.cells import distinct_names, fold, quoted
+from eigenlens.table.condition import names_in
 from eigenlens.table.formats.memory import as_category, frame_cells
 from eigenlens.table.table import Table
 
@@ -42,7 +43,7 @@ def long_table(evidence: Evidence) -> Claim | None:
     named = [name for name in evidence.measures if _VALUES.fullmatch(fold(name))]
     values = next(iter(named), evidence.measures[0])
     keys = [c for c in table.columns if c.kind in NAMING and c.role != "label"]
-    keys = [each for each in keys if each.name not in options.exclude]
+    keys = [each for each in keys if each.name not in evidence.excluded]
     candidates = [each.name for each in keys if _NAMES.fullmatch(fold(each.name))]
     if evidence.width > 1 and not (named and candidates):
         return None
@@ -59,15 +60,11 @@ def long_table(evidence: Evidence) -> Claim | None:
 
 def _claim(evidence: Evidence, names: str, values: str, note: Note | None) -> Claim:
     table, options, chosen = evidence.table, evidence.options, {}
-    if options.where and in_condition(options.where, [names, values]):  # so it is one on the lines
+    if options.where and names_in(options.where, [names, values]):  # it chooses lines, not rows
         left_out = np.union1d(table.set_aside, np.flatnonzero(~table.where(options.where)))
-        said = Note(
-            f"Only the lines where {options.where} were spread.", Weight.MATTERS, private=True
-        )
-        table, chosen = (
-            replace(table, set_aside=left_out, notes=[*table.notes, said]),
-            {"where": None},
-        )
+        text = f"Only the lines where {options.where} were spread."
+        notes = [*table.notes, Note(text, Weight.MATTERS, private=True)]
+        table, chosen = replace(table, set_aside=left_out, notes=notes), {"where": None}
     wide = spread(table, names, values, options, guessed=note is not None)
     return Claim("long", note, chosen, wide, {"pivot": (names, values)})
 
@@ -87,13 +84,11 @@ def spread(table: Table, names: str, values: str, reading: Reading, guessed: boo
             f"{table.name} cannot be spread: no columns tell apart the lines that share a "
             f"{quoted(names)}. Average the repeats, or add a column that numbers them."
         )
-    first, variables = (
-        lines.unique(keys, keep="first", maintain_order=True),
-        lines[names].unique(maintain_order=True),
-    )
+    first = lines.unique(keys, keep="first", maintain_order=True)
+    variables = lines[names].unique(maintain_order=True)
     height, width = first.height, len(variables)
-    hollow = lines.height <= max(0 if _is_count(values) else width / 2, 1.5) * height
-    if guessed and (height < 3 or hollow or lines.n_unique([*keys, values]) == height):
+    too_empty = lines.height <= max(0 if _is_count(values) else width / 2, 1.5) * height
+    if guessed and (height < 3 or too_empty or lines.n_unique([*keys, values]) == height):
         raise InputError(f"{table.name} is not a long table.")
     check_columns(width, f"{table.name}, spread,")
     check_memory(16 * height * width, f"Spreading {table.name}", "Use fewer rows.")
@@ -114,9 +109,8 @@ def spread(table: Table, names: str, values: str, reading: Reading, guessed: boo
 def _groups(lines: pl.DataFrame, keys: Sequence[str]) -> Indices:
     """Each line's group, numbered in the order in which they first appear."""
     found = pl.struct(keys).is_first_distinct().cum_sum().alias(" found")
-    return (
-        lines.with_columns(found).select(pl.first(" found").over(keys) - 1).to_series().to_numpy()
-    )
+    groups = lines.with_columns(found).select(pl.first(" found").over(keys) - 1)
+    return groups.to_series().to_numpy()
 
 
 def _is_count(name: str) -> bool:

@@ -14,29 +14,29 @@ from eigenlens.table.table import Column, Table
 
 
 def series(evidence: Evidence) -> Claim | None:
-    table, options, parts = evidence.table, evidence.options, evidence.variables
-    if not parts or not parts.measures or evidence.sparse:
+    table, options, variables = evidence.table, evidence.options, evidence.variables
+    if not variables or not variables.measures or evidence.sparse:
         return None
-    if found := find_calendar(table, options.exclude):
+    if found := find_calendar(table, evidence.excluded):
         calendar, timeline = found
-    elif _wanders(evidence):
+    elif _is_undated_series(evidence):
         calendar, timeline = None, Timeline(np.zeros(table.height, int), np.arange(table.height))
     else:
         return None
     naming = calendar.columns if calendar else ()
-    clocks = [name for name in naming if name in parts.measures and not options.columns]
-    measures = [name for name in parts.measures if name not in clocks]
-    linked = bool(measures) and persists(
+    numeric_keys = [name for name in naming if name in variables.measures and not options.columns]
+    measures = [name for name in variables.measures if name not in numeric_keys]
+    is_serial = bool(measures) and persists(
         lambda at: table.values.at(at).take(measures[:100]), timeline
     )
-    if clocks and not (linked and len(measures) > 1):
+    if numeric_keys and not (is_serial and len(measures) > 1):
         return None
     unused = {"role": "unused", "kind": "codes", "reason": "the unit or time"}
-    table, chosen = table.with_columns(dict.fromkeys(clocks, unused)), {}
+    table, chosen = table.with_columns(dict.fromkeys(numeric_keys, unused)), {}
     in_order = np.ptp(np.sign(np.diff(timeline.times))) == 0 and "survey" not in evidence.kinds
-    if naming and not parts.label and (linked or in_order or options.changes):
+    if naming and not variables.label and (is_serial or in_order or options.changes):
         table, chosen["label"] = _labelled(table, naming)
-    if not linked or options.changes:
+    if not is_serial or options.changes:
         return Claim(None, None, chosen, table, timeline=timeline)
     if calendar and calendar.unit:
         units = counted(len(np.unique(timeline.units)), "series", "series")
@@ -66,14 +66,14 @@ def _labelled(table: Table, naming: tuple[str, ...]) -> tuple[Table, str]:
     if table.find(naming[0]).numeric and table.find(naming[0]).kind != "years":
         texts[0] = f"{naming[0]} " + texts[0] + ","  # firm 3, 1950
     labels = pl.select(pl.concat_str(texts, separator=" "))
-    table = table.with_columns(
-        {}, Column(name, "label", "text", "the unit and time", 0, None, False)
-    )
-    return replace(table, texts={**table.texts, name: labels.to_series()}), name
+    column = Column(name, "label", "text", "the unit and time", 0, None, False)
+    return replace(
+        table.with_columns({}, column), texts={**table.texts, name: labels.to_series()}
+    ), name
 
 
-def _wanders(evidence: Evidence) -> bool:
-    """Undated rows. Sorted rows are also like their neighbours, but zigzag about their trend."""
+def _is_undated_series(evidence: Evidence) -> bool:
+    """Sorted rows are also like their neighbours, but zigzag about a trend as series do not."""
     if evidence.table.height < 30 or evidence.width < 2:
         return False
     first = np.arange(min(evidence.table.height, 500))

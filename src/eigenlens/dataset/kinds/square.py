@@ -38,12 +38,8 @@ def square(evidence: Evidence) -> Claim | None:
     if not 3 <= table.height <= len(table.columns) <= table.height + 20 or evidence.options.columns:
         return None
     # Where one triangle is written, a column holds only its diagonal cell.
-    numbers = [
-        c
-        for c in table.columns
-        if c.role == "measure" or (c.numeric and c.missing == table.height - 1)
-    ]
-    names = tuple(each.name for each in numbers)
+    diagonal = {c.name for c in table.columns if c.numeric and c.missing == table.height - 1}
+    names = tuple(c.name for c in table.columns if c.role == "measure" or c.name in diagonal)
     names = names if len(names) == table.height else evidence.measures
     if len(names) != table.height or evidence.sparse:
         return None
@@ -60,13 +56,11 @@ def square(evidence: Evidence) -> Claim | None:
 
 
 def _is_metric(matrix: Array) -> bool:
-    """Links and flows also have an empty diagonal, but many of their detours are short cuts."""
+    """Links and flows also have an empty diagonal, but often break the triangle inequality."""
     step = max(len(matrix) // 40, 1)
     roots = np.sqrt(np.abs(matrix[::step, ::step]))  # so that squared distances pass too
-    return bool(
-        np.mean(roots[:, None] > 1.01 * (roots[:, :, None] + roots[None]) + 1e-3 * roots.max())
-        < 0.005
-    )
+    detours = roots[:, :, None] + roots[None]
+    return bool(np.mean(roots[:, None] > 1.01 * detours + 1e-3 * roots.max()) < 0.005)
 
 
 def _distances(matrix: Array, names: tuple[str, ...], evidence: Evidence) -> Claim:
@@ -86,7 +80,7 @@ def _distances(matrix: Array, names: tuple[str, ...], evidence: Evidence) -> Cla
     if (lost := 1 - values[kept].sum() / np.abs(values).sum()) >= 0.05:
         text += f" No flat space can keep {percent(lost)} of them."
     table, note = coordinates.added_to(evidence.table, matrix), Note(text, Weight.FIRST, advice=way)
-    excluded = np.flatnonzero(np.isin(names, evidence.options.exclude))  # and so are their rows
+    excluded = np.flatnonzero(np.isin(names, list(evidence.excluded)))  # and so are their rows
     table = replace(table, set_aside=np.union1d(table.set_aside, excluded))
     scale = {"scale": False} if evidence.options.scale == "auto" else {}
     chosen = {"columns": tuple(table.values.names[-len(kept) :]), **scale}

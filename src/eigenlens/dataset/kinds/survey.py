@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from eigenlens.dataset.columns import names_present
 from eigenlens.dataset.kinds.kind import MEASURE, Claim, Evidence
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
@@ -69,12 +70,12 @@ class Answers:
 
 def ordered_answers(evidence: Evidence) -> Claim | None:
     table, options = evidence.table, evidence.options
-    kept = [*options.categories, *options.supplementary, *options.exclude]
-    kept = list(map(fold, filter(None, [*kept, options.color, options.target, options.label])))
+    named = [*options.categories, *options.supplementary, *options.exclude]
+    kept = names_present(table, [*named, options.color, options.target, options.label])
     worded = [each.name for each in table.columns if each.role == "category" and not each.numeric]
     if options.mixed or len(worded) < 3:
         return None
-    said = {name: _said(table, name) for name in worded if fold(name) not in kept}
+    said = {name: _answer_counts(table, name) for name in worded if name not in kept}
     answers = []
     for scale in _SCALES:
         ranks = [set(each.split("|")) for each in scale.split(",")]
@@ -108,7 +109,7 @@ def ranked(table: Table, answers: Sequence[Answers]) -> Table:
     for scale in answers:
         ranks = {word: at for at, each in enumerate(scale.ranks, 1) for word in each.split("|")}
         for name in filter(None, (worded.get(fold(name)) for name in scale.columns)):
-            if unknown := sorted(_said(table, name).keys() - ranks.keys()):
+            if unknown := sorted(_answer_counts(table, name).keys() - ranks.keys()):
                 text = f"In {name}, read as missing: {listed([*map(quoted, unknown)])}."
                 notes.append(Note(text, Weight.MATTERS, name, columns=(name,)))
             cells = table.text(name)
@@ -144,20 +145,16 @@ def bookkeeping(evidence: Evidence) -> Claim | None:
 
 
 def mostly_categories(evidence: Evidence) -> Claim | None:
-    options, parts = evidence.options, evidence.variables
-    if options.columns or options.mixed or not parts or not evidence.width:
+    options, variables = evidence.options, evidence.variables
+    if options.columns or options.mixed or not variables or not evidence.width:
         return None
-    beside = {
-        *map(fold, options.supplementary),
-        *map(fold, filter(None, (parts.color, parts.target))),
-    }
-    count = sum(fold(name) not in beside for name in parts.extra_categories)
+    beside = names_present(evidence.table, [*options.supplementary, options.color, options.target])
+    count = sum(name not in beside for name in variables.extra_categories)
     if evidence.width == 1 and count > 1 and fold(name := evidence.measures[0]) in _FREQUENCIES:
         text = "This is a table of frequencies, in which a line stands for many cases."
-        note = Note(
-            text, Weight.MATTERS, advice=f"{option('mixed', True)} takes {name} for a measure."
-        )
-        return None if parts.weights else Claim("frequencies", note, {"weights": name})
+        advice = f"{option('mixed', True)} takes {name} for a measure."
+        note = Note(text, Weight.MATTERS, advice=advice)
+        return None if variables.weights else Claim("frequencies", note, {"weights": name})
     if count < (2 if evidence.width == 1 else 3 * evidence.width):
         return None
     text = f"Most columns are categories ({count} of {count + evidence.width}), so they count too."
@@ -169,7 +166,7 @@ def _plain(answer: str) -> str:
     return _NUMBERING.sub("", fold(answer).replace("\u2019", "'").replace("_", " ")).rstrip(".")
 
 
-def _said(table: Table, name: str) -> Counter[str]:
+def _answer_counts(table: Table, name: str) -> Counter[str]:
     """How often each answer was given."""
     said = Counter[str]()
     for answer, count in table.text(name).alias("answer").drop_nulls().value_counts().rows():

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from eigenlens.dataset.kinds.join import keys, loosely, read_sheet, sheets
-from eigenlens.dataset.kinds.kind import MEASURE, Claim, Evidence, in_condition, rebuilt, stem
+from eigenlens.dataset.kinds.join import keys, loose_name, read_sheet, sheets
+from eigenlens.dataset.kinds.kind import MEASURE, Claim, Evidence, rebuilt, stem
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.table.cells import fold
+from eigenlens.table.condition import names_in
 from eigenlens.table.interpret import interpret
 from eigenlens.table.transpose import INTENSITY, PERIOD, sample_columns, transposed
 
@@ -47,16 +49,13 @@ def variables_in_rows(evidence: Evidence) -> Claim | None:
     what = molecule or _indicators(evidence, naming, samples) or _in_sheet(evidence, samples)
     conditions = f"{options.where or ''} {options.supplementary_rows or ''}"
     if not what:
-        return _doubt(evidence, samples)
-    if evidence.mentions(table.cells.names) or in_condition(conditions, table.cells.names):
+        return _perhaps_turned(evidence, samples)
+    if evidence.mentions(table.cells.names) or names_in(conditions, table.cells.names):
         return None
     turned = rebuilt(transposed(table.cells, table.set_aside.tolist()), table, options)
     if molecule:  # whatever a gene's name suggests
-        misread = (
-            c.name
-            for c in turned.columns[1:]
-            if c.numeric and c.kind not in ("constant", "empty", "numbers")
-        )
+        numeric = (each for each in turned.columns[1:] if each.numeric)
+        misread = (c.name for c in numeric if c.kind not in ("constant", "empty", "numbers"))
         turned = turned.with_columns(dict.fromkeys(misread, MEASURE))
     text = f"Each row is {what}, so the table was turned round: {counted(turned.height, 'column')} "
     advice = f"{option('transpose', False)} keeps the table as it lies."
@@ -72,12 +71,19 @@ def left_out_samples(evidence: Evidence) -> Claim | None:
     first = table.columns[0].name
     samples = [fold(each or "") for each in table.text(first)]
     gone = {*samples, *(fold(each.cells.get(first, "")) for each in table.cells.captions)}
-    named = {fold(name) for name in options.exclude} & gone
+    given = [each for name in options.exclude for each in _split_if_among(name, gone)]
+    named = set(map(fold, given)) & gone
     rows = np.flatnonzero([each in named for each in samples])
     note = Note(f"Left out by {option('exclude')}: {counted(len(rows), 'row')}.")
-    rest = tuple(name for name in options.exclude if fold(name) not in named)
+    rest = tuple(name for name in given if fold(name) not in named)
     table = replace(table, set_aside=np.union1d(table.set_aside, rows))
     return Claim(None, note if len(rows) else None, {"exclude": rest}, table)
+
+
+def _split_if_among(name: str, known: set[str]) -> list[str]:
+    """As in other options, "a,b" means a and b, unless something has that very name."""
+    parts = [part for part in name.split(",") if part.strip()]
+    return parts if fold(name) not in known and known & set(map(fold, parts)) else [name]
 
 
 def intensities(evidence: Evidence) -> Claim | None:
@@ -90,22 +96,22 @@ def intensities(evidence: Evidence) -> Claim | None:
         return None
     options = replace(options, na=(*options.na, "0"))
     table = replace(interpret(table.cells, options), set_aside=table.set_aside)
-    chosen = {"na": options.na, "normalize": "none"}
+    chosen: dict[str, Any] = {"na": options.na, "normalize": "none"}
     if np.nanmax(evidence.high) > 100:  # else they are logarithms already
         chosen["log"] = ("all",)
-    chosen |= {"scale": False} if options.scale == "auto" else {}  # type: ignore[dict-item]
+    if options.scale == "auto":
+        chosen["scale"] = False
     text = "The numbers are intensities, so 0 was read as not detected."
-    note = Note(
-        text, Weight.MATTERS, advice=f"{option('normalize', 'none')} keeps raw intensities."
-    )
+    advice = f"{option('normalize', 'none')} keeps raw intensities."
+    note = Note(text, Weight.MATTERS, advice=advice)
     return Claim("intensities", note, chosen, table)
 
 
 def _in_sheet(evidence: Evidence, samples: Sequence[str]) -> str | None:
-    wanted = set() if evidence.options.join is None else set(map(loosely, samples))
+    wanted = set() if evidence.options.join is None else set(map(loose_name, samples))
     for sheet in map(read_sheet, sheets(evidence.options.join)):
         for names in (sheet.text(key).drop_nulls() for key in keys(sheet)):
-            if 2 * len(wanted.intersection(map(loosely, names))) > len(wanted):
+            if 2 * len(wanted.intersection(map(loose_name, names))) > len(wanted):
                 return f"a variable, as {sheet.name} describes the columns"
     return None
 
@@ -131,22 +137,24 @@ def _molecule(evidence: Evidence, naming: str, samples: Sequence[str]) -> str | 
     agree = np.median(np.corrcoef(values[:, :30].T)) > 0.7
     one_size = high <= (4 * low if np.any(values % 1) else 100 * max(low, 1))
     distinct = table.text(naming).n_unique() > table.height / 2
-    if not (distinct and (((numbered or agree) and one_size) or _alike(evidence, samples))):
+    if not (distinct and (((numbered or agree) and one_size) or _agree_on_rows(evidence, samples))):
         return None
     noun = (header and header[1]) or "gene or taxon"
     return f"an {noun.upper()}" if noun in ("otu", "asv") else f"a {noun}"
 
 
-def _alike(evidence: Evidence, samples: Sequence[str]) -> bool:
+def _agree_on_rows(evidence: Evidence, samples: Sequence[str]) -> bool:
     """Whether the columns agree on which rows are large, over orders of magnitude."""
     logs = np.log1p(np.nan_to_num(evidence.sample_of(samples[:30])))
     return bool(np.quantile(np.corrcoef(logs.T), 0.1) > 0.8 and logs.std(axis=0).min() > 1.2)
 
 
-def _doubt(evidence: Evidence, samples: Sequence[str]) -> Claim | None:
+def _perhaps_turned(evidence: Evidence, samples: Sequence[str]) -> Claim | None:
     tall = evidence.table.height >= max(1000, 10 * len(samples))
     named = evidence.variables and evidence.variables.label and len(samples) == evidence.width
-    if not (tall and named and np.ptp(np.log(evidence.mean)) < 2 and _alike(evidence, samples)):
+    if not (
+        tall and named and np.ptp(np.log(evidence.mean)) < 2 and _agree_on_rows(evidence, samples)
+    ):
         return None
     text = "Every column agrees on which rows are large, as samples do of their genes."
     advice = f"If each row is a variable, use {option('transpose', True)}."
