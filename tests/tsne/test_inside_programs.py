@@ -172,3 +172,13 @@ def test_a_refused_thread_is_a_lack_of_memory(monkeypatch):
     monkeypatch.setattr(threading.Thread, "start", refuse)
     with parallel.using_threads(7), pytest.raises(MemoryError):
         parallel.map_threads(abs, range(9))
+
+
+def test_the_form_of_the_coded_loop_for_arm_gives_the_same_neighbours(tmp_path):
+    script = (
+        "import hashlib, numpy; from eigenlens.methods.neighbours import nearest_neighbours;"
+        "found = nearest_neighbours(numpy.random.default_rng(0).random((5100, 17)), 5);"
+        "print(hashlib.sha256(found.indices.tobytes() + found.lengths.tobytes()).hexdigest())"
+    )
+    as_arm = "from eigenlens.methods.compiled.lanes import Emitter; Emitter.is_arm = True;"
+    assert python(as_arm + script, NUMBA_CACHE_DIR=str(tmp_path)).stdout == python(script).stdout

@@ -19,7 +19,7 @@ Codes: TypeAlias = NDArray[Any]  # int32, which goes wherever the search takes r
 _LONGEST = 16_000  # steps in a row, so that no square distance reaches `BEYOND`
 BEYOND = 1 << 30
 NO_ROW = 3 << 29  # as a square length, this is beyond every query and still overflows no sum
-RESOLVED = 400.0**2  # a square distance whose root is right to a part in a thousand
+RESOLVED = 400.0**2  # a square distance whose root is right to about a part in a thousand
 _BLOCK_CELLS = 1 << 16
 
 
