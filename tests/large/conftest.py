@@ -3,14 +3,14 @@ import polars as pl
 import pytest
 
 from eigenlens.batches import reading as batches
-from eigenlens.batches import sources, survey
+from eigenlens.batches import scan, sources
 
 
 @pytest.fixture
 def small_memory(monkeypatch):
     """Makes a few thousand rows too large to hold, in batches of a few hundred."""
     monkeypatch.setattr(sources, "MOST_BYTES", 10_000)
-    monkeypatch.setattr(survey, "SAMPLE_ROWS", 600)
+    monkeypatch.setattr(scan, "SAMPLE_ROWS", 600)
     monkeypatch.setitem(batches.read_batches.__kwdefaults__, "size", 40_000)
 
 

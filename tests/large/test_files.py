@@ -257,7 +257,7 @@ def test_columns_of_a_large_table_come_from_its_sample(frame, split, capsys):
 
 
 def test_one_large_file_is_explored_and_every_row_gets_a_result(frame, tmp_path, monkeypatch):
-    monkeypatch.setattr("eigenlens.batches.survey.SAMPLE_ROWS", 150)
+    monkeypatch.setattr("eigenlens.batches.scan.SAMPLE_ROWS", 150)
     frame.write_csv(path := tmp_path / "large.csv")
     analysis = el.explore(path)
     assert analysis.pca.row_count == 4000

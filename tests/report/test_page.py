@@ -106,7 +106,7 @@ def test_excluded_and_unused_columns_and_rows_are_not_in_the_file():
 
 def test_a_streamed_table_is_reported_as_a_sample_with_its_true_row_numbers(monkeypatch, tmp_path):
     monkeypatch.setattr("eigenlens.batches.sources.MOST_BYTES", 10_000)
-    monkeypatch.setattr("eigenlens.batches.survey.SAMPLE_ROWS", 300)
+    monkeypatch.setattr("eigenlens.batches.scan.SAMPLE_ROWS", 300)
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=list("abc"))
     frame.to_parquet(tmp_path / "long.parquet")
     page = el.pca(tmp_path / "long.parquet")._report().html

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from eigenlens.batches.joining import dialect_of, disagree, stacked
 from eigenlens.batches.passes import Passes
 from eigenlens.batches.reading import Plan, read_batches
+from eigenlens.batches.scan import Scan, reading_of, scan_table
 from eigenlens.batches.sources import Sources, unpacked_size
-from eigenlens.batches.survey import Survey, reading_of, take_survey
+from eigenlens.batches.stacking import disagree, number_style, stacked
 from eigenlens.dataset.columns import choose_variables, find_columns
 from eigenlens.dataset.rows import need_rows
 from eigenlens.errors import InputError
@@ -46,7 +46,7 @@ def joined_table(sources: Sources, options: Options, codes: Codes | None = None)
     if not (tables := read(Plan())):
         raise InputError(f"There are no rows in {sources.name}.")
     notes = [Note(f"{len(sources.paths):,} files were read as one table, in the order given.")]
-    if disagree(dialect_of(table.cells) for table in tables):
+    if disagree(number_style(table.cells) for table in tables):
         tables, options = read(Plan(respell=True)), replace(options, decimal=".")
         notes.append(_RESPELT)
     cells = replace(stacked([table.cells for table in tables], sources.name), partial=False)
@@ -65,12 +65,12 @@ def _totals_note(first: Sequence[str], count: int) -> list[Note]:
 
 @dataclass(frozen=True)
 class Sampled:
-    """A table that stands for one too large to hold, and the passes that read that one alike."""
+    """A sample of a table that is too large to hold, and the passes that read all of it alike."""
 
     table: Table
     passes: Passes
-    survey: Survey
-    measures: tuple[str, ...]  # of the survey's moments
+    scan: Scan
+    measures: tuple[str, ...]  # of the scan's moments
     misread: bool = False  # whether some batch, on its own, took a column for something else
 
 
@@ -86,30 +86,30 @@ def sample_table(passes: Passes, codes: Codes | None = None) -> Sampled:
     first = passes.first(functools.partial(_first_batch, options))
     passes = replace(passes, plan=Plan(first.names), height=_estimated_height(passes, first))
     measures = first.measures if codes is None else ()
-    survey, notes = take_survey(passes, measures), []
-    passes = replace(passes, height=survey.counts.height)
-    if disagree(survey.dialects):
+    scan, notes = scan_table(passes, measures), []
+    passes = replace(passes, height=scan.counts.height)
+    if disagree(scan.styles):
         passes = replace(passes, plan=Plan(first.names, respell=True))
-        survey, options = take_survey(passes, measures), replace(options, decimal=".")
+        scan, options = scan_table(passes, measures), replace(options, decimal=".")
         notes.append(_RESPELT)
-    table = interpret(without_padding(_cells_of(survey)), options, codes=codes, totals=())
-    table = _with_row_numbers(table, survey, options)
-    notes += _totals_note(survey.totals, survey.counts.height - survey.counts.offered)
+    table = interpret(without_padding(_cells_of(scan)), options, codes=codes, totals=())
+    table = _with_row_numbers(table, scan, options)
+    notes += _totals_note(scan.totals, scan.counts.height - scan.counts.offered)
     flat = [c.name for c in table.columns if c.kind in ("constant", "empty")]
-    if hidden := tuple(name for name in flat if name in survey.varied):
+    if hidden := tuple(name for name in flat if name in scan.varied):
         text = f"Left out because they vary too rarely to show in the sample: {listed(hidden)}."
         notes.append(Note(text, Weight.MATTERS, columns=hidden))
-    misread = any(form != reading_of(table, name) for name, form in survey.readings)
+    misread = any(form != reading_of(table, name) for name, form in scan.readings)
     passes = replace(passes, plan=_plan_of(table, passes.plan))
-    return Sampled(replace(table, notes=[*table.notes, *notes]), passes, survey, measures, misread)
+    return Sampled(replace(table, notes=[*table.notes, *notes]), passes, scan, measures, misread)
 
 
 def sample_again(earlier: Sampled, measures: tuple[str, ...]) -> Sampled:
     """Of the rows that the conditions choose, with every batch read as was decided."""
-    passes, survey = earlier.passes, take_survey(earlier.passes, measures)
-    need_rows(survey.counts, earlier.table, passes.options)
-    table = interpret(_cells_of(survey), passes.options, passes.plan.like, totals=())
-    return Sampled(table, passes, survey, measures)
+    passes, scan = earlier.passes, scan_table(earlier.passes, measures)
+    need_rows(scan.counts, earlier.table, passes.options)
+    table = interpret(_cells_of(scan), passes.options, passes.plan.like, totals=())
+    return Sampled(table, passes, scan, measures)
 
 
 def planned(passes: Passes, codes: Codes) -> Passes:
@@ -120,16 +120,15 @@ def planned(passes: Passes, codes: Codes) -> Passes:
 
 
 def _plan_of_stored(codes: Codes, table: Table) -> Plan | None:
-    is_stored = table.cells.kind in ("frame", "array")
-    return (
-        Plan(table.cells.names, like=replace(table.decisions, codes=codes)) if is_stored else None
-    )
+    if table.cells.kind not in ("frame", "array"):
+        return None
+    return Plan(table.cells.names, like=replace(table.decisions, codes=codes))
 
 
 def _first_batch(options: Options, table: Table) -> _FirstBatch:
-    find_columns(table, (*options.columns, *options.exclude))  # a slip should not cost a pass
+    find_columns(table, (*options.columns, *options.exclude))  # refuse a misspelt name at once
     measures: tuple[str, ...] = ()
-    with suppress(InputError):  # so few rows may mislead; the sample has the last word
+    with suppress(InputError):  # so few rows may mislead, and the sample decides later
         measures = choose_variables(table, options)[0].measures
     size = 8.0 * len(table.columns)
     if table.cells.kind == "text":
@@ -147,23 +146,23 @@ def _estimated_height(passes: Passes, first: _FirstBatch) -> float:
     return first.height * len(sources.items) if np.isnan(stated) else stated
 
 
-def _cells_of(survey: Survey) -> RawCells:
-    (cells,) = survey.sample.pieces
-    return cells if cells.files else replace(cells, lines=survey.sample.positions + 1)
+def _cells_of(scan: Scan) -> RawCells:
+    (cells,) = scan.sample.pieces
+    return cells if cells.files else replace(cells, lines=scan.sample.positions + 1)
 
 
-def _with_row_numbers(table: Table, survey: Survey, options: Options) -> Table:
-    """Such columns show only in consecutive rows, so the gaps of the sample are closed first."""
+def _with_row_numbers(table: Table, scan: Scan, options: Options) -> Table:
+    """Mark the columns that number the rows. In a sample they skip, so the skips are undone."""
     if table.cells.kind == "array":
         return table
-    closed, gaps = {}, np.diff(survey.sample.positions)
+    closed, gaps = {}, np.diff(scan.sample.positions)
     for name in filter(table.values.positions.__contains__, table.cells.names):
         values = table.values.column(name)
         if not float(values[0]).is_integer():
             continue
         if (counts := np.diff(values) == gaps).sum() > len(gaps) / 2:
             closed[name] = np.cumsum(np.r_[values[0], np.where(counts, 1, np.diff(values))])
-    found = set(survey.counters or ()) - closed.keys()
+    found = set(scan.counters or ()) - closed.keys()
     if closed:
         cells = replace(table.cells, data=table.cells.data.with_columns(**closed))
         judged = interpret(cells, options, codes={}, totals=())

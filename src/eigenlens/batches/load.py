@@ -58,7 +58,7 @@ def load_table(data: Any, options: Options) -> tuple[Table, Options]:
         found = recognise(opened, options)
         return found.table, found.options
     sampled = sample_table(opened)
-    found, height = recognise(sampled.table, options, whole=False), sampled.survey.counts.height
+    found, height = recognise(sampled.table, options, whole=False), sampled.scan.counts.height
     text = f"These are the columns of a sample: {found.table.height:,} of the {height:,} rows."
     return replace(
         found.table, notes=[Note(text, Weight.MATTERS), *found.table.notes]

@@ -51,7 +51,9 @@ class Passes:
             return [work(source) for source in sources]
         from dask import compute
 
-        tasks = delayed_map(functools.partial(_spelt_for, on_command_line.get(), work), sources)
+        tasks = delayed_map(
+            functools.partial(_with_option_style, on_command_line.get(), work), sources
+        )
         with _client(self.options.scheduler) as client:
             return list(compute(*tasks, scheduler=client))
 
@@ -86,7 +88,7 @@ class Passes:
             return reduce_threads(lambda at: work(items[at], at, advance), range(len(items)), merge)
 
     def _on_workers(self, title: str, work: Callable[..., Any], merge: Merge[Any]) -> Any:
-        work = functools.partial(_spelt_for, on_command_line.get(), work)
+        work = functools.partial(_with_option_style, on_command_line.get(), work)
         summaries = delayed_map(work, self.sources.items, range(len(self.sources.items)))
         total = delayed_merge(merge, summaries)
         with _client(self.options.scheduler) as client:
@@ -102,7 +104,7 @@ class Passes:
             return whole.result()
 
 
-def _spelt_for(is_command: bool, work: Callable[..., Summary], *arguments: Any) -> Summary:
+def _with_option_style(is_command: bool, work: Callable[..., Summary], *arguments: Any) -> Summary:
     """Messages raised in another process still spell options as this user types them."""
     token = on_command_line.set(is_command)
     try:
@@ -119,7 +121,7 @@ def _counted(tables: Iterator[Table], advance: progress.Advance) -> Iterator[Tab
 
 def _of_first(read: Read, work: Callable[[Table], Summary], source: Any) -> list[Summary]:
     table = next(read(source), None)
-    return [] if table is None else [named(work, table)]
+    return [] if table is None else [naming_the_file(work, table)]
 
 
 def _of_source(
@@ -137,7 +139,7 @@ def _fold(
 ) -> Summary | None:
     total = None
     for table in tables:
-        total = _merge_present(merge, total, named(summarise, table))
+        total = _merge_present(merge, total, naming_the_file(summarise, table))
     return total
 
 
@@ -145,8 +147,8 @@ def _merge_present(merge: Merge[Summary], a: Summary | None, b: Summary | None) 
     return b if a is None else a if b is None else merge(a, b)
 
 
-def named(work: Callable[[Table], Summary], table: Table) -> Summary:
-    """Among many files, a message must say which."""
+def naming_the_file(work: Callable[[Table], Summary], table: Table) -> Summary:
+    """Do the work, and say in any refusal which of several files it is about."""
     try:
         return work(table)
     except InputError as error:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Indices
-from eigenlens.batches.passes import Passes, Read, named
+from eigenlens.batches.passes import Passes, Read, naming_the_file
 from eigenlens.dataset.frames import Frame, spread
 from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.dataset.rows import choose_rows
@@ -123,7 +123,7 @@ def placed_frame(source: Table | Passes, model: Model, *, warn: bool = False) ->
         return _lazily_placed(source, place)
     frames, tally = [], Tally()
     for table in batches_of(source, "Placing"):
-        placed = named(place, table)
+        placed = naming_the_file(place, table)
         frames.append(spread(placed.table, placed.rows, placed.columns))
         tally += placed.tally
     for note in tally.notes if warn else ():

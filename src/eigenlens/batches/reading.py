@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Array, is_sparse
-from eigenlens.batches.joining import converted, dialect_of, with_points
+from eigenlens.batches.stacking import converted, number_style, with_points
 from eigenlens.errors import InputError
 from eigenlens.limits import LONGEST_CELL
 from eigenlens.notes import listed
@@ -59,13 +59,13 @@ def read_batches(
     for cells in filter(lambda cells: cells.height, batches):
         cells = _aligned(replace(cells, partial=True), plan.names or cells.names)
         if plan.respell:
-            mark = mark or min(dialect_of(cells)[1], default=None)
+            mark = mark or min(number_style(cells)[1], default=None)
             cells = with_points(cells, replace(reading, decimal=mark))
         if plan.like:
             table = interpret(_as_text(cells, plan.texts), reading, plan.like)
             yield with_spellings(table, plan.spellings)
         else:  # what these rows alone cannot settle is left open
-            guess = "." if plan.respell else reading.decimal or min(dialect_of(cells)[1] or ".")
+            guess = "." if plan.respell else reading.decimal or min(number_style(cells)[1] or ".")
             yield interpret(cells, replace(reading, decimal=guess, keep_codes=True))
 
 

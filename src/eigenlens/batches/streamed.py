@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenlens.batches.deciding import Sampled, sample_again, sample_table
-from eigenlens.batches.joining import some_rows, stacked
 from eigenlens.batches.passes import Merge, Passes
+from eigenlens.batches.stacking import some_rows, stacked
 from eigenlens.dataset.columns import choose_variables
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.kinds.recognise import recognise
@@ -28,17 +28,17 @@ from eigenlens.options import Options
 from eigenlens.table.interpret import interpret
 from eigenlens.table.table import Table
 
-_MOST_NAMESAKES = 8  # enough to show that a label is shared
+_MOST_MATCHES = 8  # enough to show that a label is shared
 
 
-class Totals(NamedTuple):
-    """Of every row."""
+class Overall(NamedTuple):
+    """The moments and counts of every row."""
 
     moments: Moments
     counts: RowCounts
 
-    def merge(self, later: "Totals") -> "Totals":
-        return Totals(self.moments.merge(later.moments), self.counts + later.counts)
+    def merge(self, later: "Overall") -> "Overall":
+        return Overall(self.moments.merge(later.moments), self.counts + later.counts)
 
 
 def streamed_dataset(passes: Passes) -> "StreamedDataset":
@@ -48,9 +48,9 @@ def streamed_dataset(passes: Passes) -> "StreamedDataset":
         sampled = sample_again(sampled, choose_variables(found.table, found.options)[0].measures)
         table = recognise(sampled.table, found.options, whole=False).table
         found = replace(found, table=replace(table, notes=found.table.notes))
-    sample = sampled.survey.sample
+    sample = sampled.scan.sample
     dataset = Dataset.of(Request(sampled.table, options, positions=sample.positions), found)
-    # The witnesses have had their say. One stays only if a column would be constant without it.
+    # Rare rows would bias the sample. One stays only if a column would be constant without it.
     kept, values = np.isfinite(sample.keys[dataset.rows]), dataset.values
     drawn = values[kept]
     if len(flat := constant_columns(drawn)):
@@ -63,19 +63,19 @@ def streamed_dataset(passes: Passes) -> "StreamedDataset":
         "row_counts": RowCounts(gaps=dataset.gaps and int(np.isnan(drawn).sum())),
         "passes": sampled.passes,
     }
-    return StreamedDataset(**(dataset.fields | own), surveyed=_surveyed(sampled, dataset))
+    return StreamedDataset(**(dataset.fields | own), scanned=_scanned(sampled, dataset))
 
 
-def _surveyed(sampled: Sampled, dataset: Dataset) -> Totals | None:
-    """The survey's moments, if the rows need no preparing and have no gaps."""
-    recipe, moments = dataset.recipe, sampled.survey.moments
+def _scanned(sampled: Sampled, dataset: Dataset) -> Overall | None:
+    """The scan's moments, if the rows need no preparing and have no gaps."""
+    recipe, moments = dataset.recipe, sampled.scan.moments
     places = {name: at for at, name in enumerate(sampled.measures)}
     if recipe.steps or recipe.categories or recipe.codes or not moments:
         return None
     if not places.keys() >= set(recipe.measures):
         return None
     moments = moments.of_columns([places[name] for name in recipe.measures])
-    return Totals(moments, sampled.survey.counts) if np.isfinite(moments.offset).all() else None
+    return Overall(moments, sampled.scan.counts) if np.isfinite(moments.offset).all() else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -83,7 +83,7 @@ class StreamedDataset(Dataset):
     """Its table is the sample. The columns' means and scales are those of every row."""
 
     passes: Passes
-    surveyed: Totals | None
+    scanned: Overall | None
 
     @cached_property
     def every_row(self) -> "EveryRow":
@@ -91,20 +91,20 @@ class StreamedDataset(Dataset):
 
     @property
     def every_row_counts(self) -> RowCounts:
-        return self.totals.counts
+        return self.overall.counts
 
     @cached_property
-    def preparing(self) -> "_Preparing":
+    def preparer(self) -> "_BatchPreparer":
         unscaled = self._preprocessor(np.empty(0), np.empty(0))  # the scales come from these passes
-        return _Preparing(self.passes.options, unscaled, self.variables.label)
+        return _BatchPreparer(self.passes.options, unscaled, self.variables.label)
 
     @cached_property
-    def totals(self) -> Totals:
-        return self.surveyed or self.passes.reduce("Fitting", self.preparing.totals, Totals.merge)
+    def overall(self) -> Overall:
+        return self.scanned or self.passes.reduce("Fitting", self.preparer.overall, Overall.merge)
 
     @cached_property
     def all_notes(self) -> tuple[Note, ...]:
-        count = self.totals.counts.fitted
+        count = self.overall.counts.fitted
         text = f"The {count:,} rows were read in batches"
         if is_sample := len(self.rows) < count:
             text += (
@@ -134,7 +134,7 @@ class StreamedDataset(Dataset):
                 found.extend(start + rows)
             start += table.height
             is_past = not (label and isinstance(name, str)) and start >= (number or 0)
-            if is_past or len(found) > _MOST_NAMESAKES:
+            if is_past or len(found) > _MOST_MATCHES:
                 break
         if not pieces:
             raise InputError(f"No analysed row of {self.table.name} is called {name!r}.")
@@ -163,18 +163,18 @@ class EveryRow(BlockSource):
         return len(self.dataset.columns)
 
     def moments(self, *, diagonal: bool) -> Moments:
-        known = self.dataset.totals.moments
+        known = self.dataset.overall.moments
         if diagonal:
             return replace(known, scatter=known.squares)
         return known if known.scatter.ndim == 2 else super().moments(diagonal=False)
 
     def reduce(self, summarise: Callable[[Block], Summary], merge: Merge[Summary]) -> Summary:
-        work = functools.partial(self.dataset.preparing.summary, summarise, merge)
+        work = functools.partial(self.dataset.preparer.summary, summarise, merge)
         return self.dataset.passes.reduce("Refining", work, merge)
 
 
 @dataclass(frozen=True)
-class _Preparing:
+class _BatchPreparer:
     """What a worker needs to prepare a batch."""
 
     options: Options
@@ -188,9 +188,9 @@ class _Preparing:
             refuse_gaps(self.preprocessor.recipe, new.table, chosen.fitted)
         return InMemory(Block(new.filled, new.weights)), new.counts
 
-    def totals(self, table: Table) -> Totals:
+    def overall(self, table: Table) -> Overall:
         rows, counts = self._prepared(table)
-        return Totals(rows.moments(diagonal=rows.width > EXACT_SIDE), counts)
+        return Overall(rows.moments(diagonal=rows.width > EXACT_SIDE), counts)
 
     def summary(
         self, summarise: Callable[[Block], Summary], merge: Merge[Summary], table: Table

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import polars as pl
 
-from eigenlens.batches.joining import Types, common_type, converted, widened
-from eigenlens.batches.passes import Passes, named
+from eigenlens.batches.passes import Passes, naming_the_file
 from eigenlens.batches.placing import Placed, Tally, batches_of
+from eigenlens.batches.stacking import Types, common_type, converted, widened
 from eigenlens.errors import InputError
 from eigenlens.notes import Note
 from eigenlens.table.annotated import write_annotated
@@ -81,7 +81,7 @@ def write_rows(source: Table | Passes, place: Place, path: Path, inputs: Sequenc
 
 def _write(source: Table | Passes, place: Place, target: Path, types: Types | None) -> Written:
     if isinstance(source, Table) and target.suffix.lower() == ANNDATA:
-        table, rows, columns, tally = named(place, source)
+        table, rows, columns, tally = naming_the_file(place, source)
         return Written(tally, write_annotated(table, rows, columns, target), files=1)
     if not target.is_dir():
         return _write_file(place, types, target, batches_of(source, "Writing"))
@@ -116,7 +116,7 @@ def _write_file(place: Place, types: Types | None, path: Path, tables: Iterable[
     tally, output = Tally(), None
     with ExitStack() as stack:
         for batch in tables:
-            table, rows, columns, met = named(place, batch)
+            table, rows, columns, met = naming_the_file(place, batch)
             if types is not None:
                 table, types = _typed(table, types)
             output = output or stack.enter_context(result_file(path))

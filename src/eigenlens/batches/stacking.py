@@ -16,7 +16,7 @@ from eigenlens.table.parsing.columns import parse_cells
 from eigenlens.table.parsing.notation import split_number
 
 Types: TypeAlias = Mapping[str, pl.DataType]  # by column; none for one that has been empty so far
-Dialect: TypeAlias = tuple[str | None, frozenset[str]]  # a file's separator and decimal marks
+NumberStyle: TypeAlias = tuple[str | None, frozenset[str]]  # a file's separator and decimal marks
 
 _EXACT_IN_FLOAT = 2**53
 
@@ -40,16 +40,17 @@ def stacked(pieces: Sequence[RawCells], name: str) -> RawCells:
     placed = list(zip(starts, pieces, strict=True))
     lines = [np.arange(each.height) + 1 if each.lines is None else each.lines for each in pieces]
     # Numbers that one file shows to be text go back to their spelling in the others.
-    is_even = len({tuple(getattr(each.data, "dtypes", ())) for each in pieces}) == 1
-    data = [each.original() if each.verbatim and not is_even else each.data for each in pieces]
-    spelt = is_even and any(each.verbatim for each in pieces)
+    same_types = len({tuple(getattr(each.data, "dtypes", ())) for each in pieces}) == 1
+    data = [each.original() if each.verbatim and not same_types else each.data for each in pieces]
+
+    def originals() -> pl.DataFrame:
+        return pl.DataFrame(_concatenated([each.original() for each in pieces], []))
+
     return replace(
         pieces[0],
         name=name,
         data=_concatenated(data, pieces[0].names),
-        verbatim=(lambda: _concatenated([each.original() for each in pieces], []))
-        if spelt
-        else None,
+        verbatim=originals if same_types and any(each.verbatim for each in pieces) else None,
         kind=next((each.kind for each in pieces if each.kind in ("text", "sheet")), pieces[0].kind),
         lines=np.concatenate(lines),
         files=[(start + at, file) for start, each in placed for at, file in each.files],
@@ -117,7 +118,7 @@ def converted(frame: pl.DataFrame, types: Types) -> pl.DataFrame:
     return frame.with_columns(convert(each, types[each.name]) for each in changed)
 
 
-def dialect_of(cells: RawCells) -> Dialect:
+def number_style(cells: RawCells) -> NumberStyle:
     """With the decimal marks that its first rows put beyond doubt."""
     marks = {cells.decimal}
     if isinstance(cells.data, pl.DataFrame):
@@ -127,11 +128,11 @@ def dialect_of(cells: RawCells) -> Dialect:
     return cells.separator, frozenset(filter(None, marks))
 
 
-def disagree(dialects: Iterable[Dialect]) -> bool:
+def disagree(styles: Iterable[NumberStyle]) -> bool:
     """Whether one file's way of writing numbers is no guide to another's."""
     return any(
         separator != other or (marks and others and marks.isdisjoint(others))
-        for (separator, marks), (other, others) in combinations(set(dialects), 2)
+        for (separator, marks), (other, others) in combinations(set(styles), 2)
     )
 
 

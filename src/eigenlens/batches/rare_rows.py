@@ -20,35 +20,38 @@ from eigenlens.table.table import Table
 from eigenlens.table.values import Values
 
 # By column and by what they show: a rank and a position for each of the best few rows.
-Witnesses: TypeAlias = dict[tuple[str, Hashable], list[tuple[float, int]]]
+RareRows: TypeAlias = dict[tuple[str, Hashable], list[tuple[float, int]]]
 
 ROWS_EACH = 3  # a code for missing must repeat to be believed
 _MOST_WORDS = 100  # of a column; with more it is no category, unless the user says so
 
 
-def find_witnesses(table: Table, rows: Indices, width: int, named: Container[str]) -> Witnesses:
+def find_rare_rows(table: Table, rows: Indices, width: int, named: Container[str]) -> RareRows:
     """Among `rows`, for the first `width` columns. Each level of the `named` ones counts."""
-    found: Witnesses = {}
+    found: RareRows = {}
     at, frame = slice(None) if len(rows) == table.height else rows, table.cells.data
     skipped = _unremarkable(table) if len(rows) == table.height else ()
-    for column in table.columns[: width * bool(len(rows))]:
+    for column in table.columns[:width] if len(rows) else ():
         if (name := column.name) in skipped:
             continue
         stored = frame.get_column(name, default=None) if isinstance(frame, pl.DataFrame) else None
         values = table.values.column(name)[at] if column.numeric else None
         shown = [] if values is None else list(_numbers(values))
         if stored is not None and not holds_objects(stored):
-            most = MOST_LEVELS if name in named else _MOST_WORDS
+            most = _most_words(name, named)
             if values is None or column.role == "category":
                 shown += [(word, 0, row) for word, row in _words(stored[at], most)]
             elif column.missing and stored.dtype == pl.String:
                 unread = np.flatnonzero(np.isnan(values))
-                shown += [
-                    (word, 0, unread[row]) for word, row in _words(stored[rows[unread]], most)
-                ]
+                words = _words(stored[rows[unread]], most)
+                shown += [(word, 0, unread[row]) for word, row in words]
         for what, rank, row in shown:
             found.setdefault((name, what), []).append((rank, int(rows[row])))
     return found
+
+
+def _most_words(name: str, named: Container[str]) -> int:
+    return MOST_LEVELS if name in named else _MOST_WORDS
 
 
 def _unremarkable(table: Table) -> set[str]:
@@ -88,15 +91,13 @@ def _words(cells: pl.Series, most: int) -> Iterator[tuple[str, int]]:
     return zip(map(str, cells.gather(rows)), rows, strict=True)
 
 
-def merged(first: Witnesses, later: Witnesses, start: int, named: Container[str]) -> Witnesses:
+def merged(first: RareRows, later: RareRows, start: int, named: Container[str]) -> RareRows:
     """`start` is the position of the later rows."""
     found, kinds = dict(first), Counter(name for name, _ in first)
     for (name, what), rows in later.items():
         if (name, what) not in found:
             kinds[name] += 1
-            if isinstance(what, str) and kinds[name] > (
-                MOST_LEVELS if name in named else _MOST_WORDS
-            ):
+            if isinstance(what, str) and kinds[name] > _most_words(name, named):
                 continue
         shifted = [(rank, start + row) for rank, row in rows]
         found[name, what] = sorted(found.get((name, what), []) + shifted)[:ROWS_EACH]
