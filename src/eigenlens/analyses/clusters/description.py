@@ -128,7 +128,8 @@ class Description:
         counts = match.counts[part]
         level = int(counts.argmax())
         size, total = self._split.sizes[part], match.counts[:, level].sum()
-        if counts[level] < _PURE * size or counts[level] <= _WHOLE * total:
+        held, others = counts[level], len(self._split.labels) - size
+        if held < _PURE * size or held <= _WHOLE * total or total - held > _WHOLE * others:
             return ""
         name = cut(match.levels[level], _NAME_LENGTH)
         speaks = sum(map(str.isalpha, name)) > 2 and name.lower() not in ("yes", "true", "false")

@@ -34,13 +34,12 @@ LENIENT = Standard((0.6, 2.4), (1.0, 0.0), 1.0, 3.0, 5.4)  # where the gap stati
 
 _GAP = 0.12  # the greatest depth of a gap
 _MOST_NECK_Z = 4.0
-_SECOND_TRY, _SECOND_Z = 0.5, 3.5
+_SECOND_TRY, _SECOND_Z = 0.5, 3.5  # for parts of groups: taken off the score, and the dip's least z
 _ROUND = 0.2  # the share of a round group's links that cross its middle
 
-_FEWEST, _ENOUGH, _MOST = 5, 600, 2_500  # rows on a side
+_FEWEST, _ENOUGH, _MOST = 5, 600, 2_500  # rows on the smaller side, twice, and on the larger
 _FEWEST_IN_CORRIDOR = 20
-_RIDGE = 0.05
-_REFITS = 1
+_RIDGE = 0.05  # of the mean variance within the groups, and more where rows are few
 _BLUR = 0.55  # of a step
 _TIED = 0.6  # of a group's rows, that share one value
 
@@ -82,9 +81,7 @@ def weigh_border(
     leaps = _leaps(rows[: len(first)], rows[len(first) :])
     rows -= centre
     discriminant = _Discriminant(rows, sides, np.maximum(points.steps, leaps))
-    for left in range(
-        _REFITS, -1, -1
-    ):  # the graph misplaces some rows, so fit again from the valley
+    for is_last in (False, True):  # the graph misplaces some rows, so fit again from the valley
         direction, along = discriminant.fit(sides)
         # Steps are no gaps. Two bell curves that are half a step wide leave no dip between them.
         # Two parts may be two steps apart, with the rows between them in other parts.
@@ -92,7 +89,7 @@ def weigh_border(
         blur = _BLUR * step * (1 if whole else 2)
         dip, threshold = _find_dip(along, sides, blur)
         beyond = along > threshold
-        if not left or dip.z < 1 or not _FEWEST <= beyond.sum() <= len(rows) - _FEWEST:
+        if is_last or dip.z < 1 or not _FEWEST <= beyond.sum() <= len(rows) - _FEWEST:
             break
         sides = beyond
     score, linked = 0.0, True

@@ -23,7 +23,7 @@ from eigenlens.parallel import serial_blas
 FEWEST_ROWS = 20  # below this, even two clear clusters can hardly show a dip
 _MOST_FILLED = 0.4  # of a row's cells, if it is to be evidence
 _MANY = 20  # clusters
-_CLOSER_ROWS = 3_000
+_CLOSER_ROWS = 3_000  # for a second look
 _MOST_SEGMENTS = 12
 _TINY_SEGMENT = 0.02  # of the rows
 
@@ -59,9 +59,8 @@ class Search:
                 break
             found = Hierarchy(self.rows, points, finer)
         for other in itertools.chain(self._round_clusters(found), self._in_lumpy_columns(found)):
-            if other.tree.count > found.tree.count and refines(
-                other.best.labels, found.best.labels
-            ):
+            has_more = other.tree.count > found.tree.count
+            if has_more and refines(other.best.labels, found.best.labels):
                 found = other
         return found
 

@@ -26,8 +26,9 @@ _LARGE_NEIGHBOURS = 8  # enough to cut a large graph, in half the time
 _MOST_PIECES = 2_000
 _ENTWINED = 0.25  # of a group's links; one that shares so many with another has no border to it
 _LOOSE = 0.003  # with fewer, as between two rings, any branch beside the other may show the border
-_ENOUGH_BORDERS = 3
+_ENOUGH_BORDERS = 3  # of a group, before its more distant neighbours go untested
 _SHALLOW, _SHALLOW_FROM = 0.45, 4_000  # a depth, and a count of points
+_DWARFING, _HUGE = 5, 10_000  # times the other's rows, and rows: then only a branch is tested
 _NARROWER = 0.7  # of the rows, before a branch is worth another test
 
 
@@ -111,14 +112,12 @@ def cut_graph(points: Points, fewest: int = 1, fineness: float = 1) -> Indices:
     count = len(points.values)
     ranks = np.empty(count, np.int32)
     ranks[points.order] = np.arange(count)
-    neighbours = ranks[
-        points.neighbours[points.order, : _LARGE_NEIGHBOURS if count > LARGE else None]
-    ]
+    used = _LARGE_NEIGHBOURS if count > LARGE else NEIGHBOURS
+    neighbours = ranks[points.neighbours[points.order, :used]]
     resolution = fineness * max(1, min(count**0.5 / 20, count**0.25 / 2.5))
-    while (pieces := find_communities(neighbours, resolution)[ranks]).max() < min(
-        fewest, count
-    ) - 1:
-        resolution *= 2
+    pieces = find_communities(neighbours, resolution)[ranks]
+    if pieces.max() + 1 < min(fewest, count):
+        return cut_graph(points, fewest, 2 * fineness)
     while pieces.max() >= _MOST_PIECES:  # a graph in very many fragments
         centres = group_means(points.values, pieces, int(pieces.max()) + 1)
         pieces = find_communities(nearest_neighbours(centres, NEIGHBOURS).indices, 30)[pieces]
@@ -196,19 +195,24 @@ class _Groups:
         is_loose = links[pair] < _LOOSE * min(self._degrees[each] for each in pair)
         least = 1e-30 if is_loose else links[pair] / 2
         while links[pair] <= _ENTWINED * min(self._degrees[each] for each in pair):
-            if (size := self._degrees[pair[0]] * self._degrees[pair[1]]) <= _NARROWER * last:
+            branch, sizes = self._narrower(pair, least), [len(self.members[x]) for x in pair]
+            dwarfs = branch and max(sizes) > max(_DWARFING * min(sizes), _HUGE)
+            if (size := sizes[0] * sizes[1]) <= _NARROWER * last and not dwarfs:
                 last = size
                 yield pair
-            smaller = [
-                (self._degrees[node], links[branch], branch)
-                for node in pair
-                for child in self.children.get(node, ())
-                if links[branch := (child, pair[1]) if node == pair[0] else (pair[0], child)]
-                >= least
-            ]
-            if not smaller:
+            if not branch:
                 return
-            pair = max(smaller)[-1]
+            pair = branch
+
+    def _narrower(self, pair: Pair, least: float) -> Pair | None:
+        """With a group, the larger if possible, replaced by a child that has so many links."""
+        for side in sorted((0, 1), key=lambda side: -self._degrees[pair[side]]):
+            children = self.children.get(pair[side], ())
+            branches = [(pair[0], x) if side else (x, pair[1]) for x in children]
+            best = max(branches, key=self._links.__getitem__, default=None)
+            if best and self._links[best] >= least:
+                return best
+        return None
 
     def _pairs_with(self, node: int) -> Iterator[tuple[float, Pair]]:
         """With the open nodes before it. The strongest sorts first."""
