@@ -1,5 +1,6 @@
 import datetime
 
+import numpy as np
 import polars as pl
 import pytest
 from table_files import said
@@ -102,3 +103,15 @@ def test_case_that_is_the_meaning_is_kept():
         "CO": -1,
         "aa": -1,
     }
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%b %d, %Y"])
+def test_dates_that_do_not_sort_as_text_are_not_compared_as_text(form):
+    days = pl.Series(np.datetime64("2023-12-01") + np.arange(90))
+    table = read_table(pl.DataFrame({"day": days.dt.strftime(form)}))
+    new_year = days[31].strftime(form)
+    for condition in f"day >= '{new_year}'", "'2024' < day", "day BETWEEN '2024' AND '2025'":
+        with pytest.raises(InputError, match="strptime"):
+            table.where(condition)
+    assert table.where(f"strptime(day, '{form}') >= DATE '2024-01-01'").sum() == 59
+    assert table.where(f"day = '{new_year}'").sum() == 1

@@ -6,6 +6,7 @@ is spelt anew from tokens, in which every word but the few that are listed here 
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -42,6 +43,7 @@ _FUNCTIONS = _words(  # of one row: no aggregate, window or table function
     "substr substring strpos position replace reverse concat concat_ws split_part starts_with "
     "ends_with regexp_like date extract date_part strftime strptime"
 )
+_YEAR_LAST = re.compile(r"(?:\d\d?[-/. ]\w+|[A-Za-z]+ \d\d?,?)[-/. ]\d\d")
 _ADVICE = (
     "Put text in single quotes and a name with spaces in double quotes: "
     "\"Body mass\" > 60 AND sex = 'F'."
@@ -54,6 +56,7 @@ def rows_where(condition: str, column: Callable[[str], pl.Series], height: int) 
     try:
         names = dict.fromkeys(pl.sql_expr(" ".join(tokens)).meta.root_names())
         columns = {name: column(name).alias(name) for name in names}
+        _check_order(tokens, columns)
         expression = pl.sql_expr(" ".join(_as_in_columns(tokens, columns)))
         met = pl.DataFrame(list(columns.values())).select(expression).to_series()
     except pl.exceptions.PolarsError as error:
@@ -97,6 +100,21 @@ def _checked(condition: str) -> Iterator[str]:
             yield _name(token)
         else:
             raise InputError(f"The condition {condition!r} failed at {token}. {_ADVICE}")
+
+
+def _check_order(tokens: Sequence[str], columns: dict[str, pl.Series]) -> None:
+    """As text, 12/01/2023 would come after 01/01/2024."""
+    ordering = {"<", ">", "<=", ">=", "between"}
+    for name, column in columns.items():
+        beside = (each for pair in pairwise(tokens) if _name(name) in pair for each in pair)
+        ordered = any(each.lower() in ordering for each in beside)
+        some = column.drop_nulls().head(100)
+        if ordered and len(some) and all(_YEAR_LAST.match(str(each)) for each in some):
+            raise InputError(
+                f"The dates in {name!r}, such as {some[0]!r}, are text, which does not sort by "
+                f"time. Say how they are written, as in strptime({_name(name)}, '%d/%m/%Y') >= "
+                "DATE '2024-01-31'."
+            )
 
 
 def _name(text: str) -> str:
