@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from table_files import BODY, HEADER, read_text
 
+import eigenlens as el
 from eigenlens.batches.placing import Placed
 from eigenlens.batches.reading import read_batches
 from eigenlens.batches.writing import write_rows
@@ -311,8 +312,10 @@ def test_a_full_disk_is_one_message_and_leaves_nothing(tmp_path, ending):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
     try:
-        with pytest.raises(InputError, match="could not be written: File too large"):
+        with pytest.raises(InputError, match=f"out{ending} could not be written: File too large"):
             write_table(frame, tmp_path / f"out{ending}")
+        with pytest.raises(InputError, match=f"out{ending} could not be written"):
+            el.pca(frame.with_columns(b=frame["a"] ** 2)).write(tmp_path / f"out{ending}")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not list(tmp_path.iterdir())

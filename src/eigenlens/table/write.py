@@ -75,6 +75,9 @@ def atomic(path: Location, *, inputs: Sequence[Location | None] = ()) -> Iterato
         temporary.replace(target)
     except OSError as error:
         raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
+    except InputError as error:  # from a writer that knows only the temporary name
+        error.args = (str(error).replace(str(temporary), str(path)),)
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 
