@@ -112,6 +112,24 @@ def test_a_late_code_keeps_its_leading_zero(either, tmp_path, monkeypatch):
     assert "01234" in el.pca(path, 2, label="zip").dataset.table.text("zip")
 
 
+def test_categories_that_are_equal_as_floats_stay_apart(either, tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame(random.normal(size=(1000, 3)), schema=list("abc")).with_columns(
+        version=random.choice(["1.1", "1.10", "1.2"], 1000), k=random.integers(1, 3, 1000)
+    )
+    frame.write_csv(path := tmp_path / "versions.csv")
+    monkeypatch.setattr("eigenlens.table.formats.delimited.HEAD_BYTES", 2000)  # to read floats
+    result = el.pca(path, 2, mixed=True, categories="version,k")
+    assert result.dataset.columns[3:] == (
+        "version=1.1",
+        "version=1.10",
+        "version=1.2",
+        "k=1",
+        "k=2",
+    )
+    assert_allclose(result.model.transform(path), result.model.transform(frame))
+
+
 def test_each_file_has_its_own_decimal_mark(either, tmp_path):
     values = np.random.default_rng(0).normal(5, 1, size=(60, 3)).round(3)
     frame = pl.DataFrame(values, schema=list("abc"))

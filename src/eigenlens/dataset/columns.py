@@ -104,17 +104,8 @@ def overridden(table: Table, options: Options) -> list[Column]:
 
 
 def find_columns(table: Table, names: Iterable[str]) -> list[Column]:
-    """Each named column once. "a,b" means a and b, unless a column has that very name."""
-    found: dict[str, Column] = {}
-    for name in names:
-        try:
-            columns = table.block(name) or [table.find(name)]
-        except InputError:
-            if "," not in name:
-                raise
-            columns = [table.find(part) for part in name.split(",") if part.strip()]
-        found |= {column.name: column for column in columns}
-    return list(found.values())
+    """Each named column once."""
+    return list({column.name: column for name in names for column in table.named(name)}.values())
 
 
 def names_present(table: Table, names: Iterable[object]) -> set[str]:
@@ -123,7 +114,7 @@ def names_present(table: Table, names: Iterable[object]) -> set[str]:
     for name in names:
         if isinstance(name, str):
             with suppress(InputError):
-                found.update(column.name for column in find_columns(table, [name]))
+                found.update(column.name for column in table.named(name))
     return found
 
 

@@ -103,9 +103,8 @@ class Table:
         name = self.find(name).name
         if name in self.texts:
             return self.texts[name]
-        if self._is_spelt(name):
-            text = self.cells.data[name].cast(pl.String).str.strip_chars()
-            return text.set(self._gaps(name), None)
+        if (cells := self._spelt(name)) is not None:
+            return cells.cast(pl.String).str.strip_chars().set(self._gaps(name), None)
         return as_string(pl.Series(name, self.values.column(name), nan_to_null=True))
 
     def where(self, condition: str) -> Mask:
@@ -116,11 +115,17 @@ class Table:
         """Every row and column as it came."""
         return self.cells.original()
 
-    def block(self, name: str) -> list[Column]:
-        """The entries of the column of vectors that has this name, if there is one."""
+    def named(self, name: str) -> list[Column]:
+        """One column, or the entries of a vector. "a,b" means a and b, unless that is a name."""
         if name in self._by_name:
-            return []
-        return [each for each in self.columns if each.block and fold(each.block) == fold(name)]
+            return [self._by_name[name]]
+        entries = [each for each in self.columns if each.block and fold(each.block) == fold(name)]
+        try:
+            return entries or [self.find(name)]
+        except InputError:
+            if "," not in name:
+                raise
+            return [self.find(part) for part in name.split(",") if part.strip()]
 
     def with_columns(self, changes: Mapping[str, Mapping[str, Any]], *added: Column) -> "Table":
         """With these fields of these columns changed, and further columns after them."""
@@ -143,7 +148,7 @@ class Table:
 
     def with_categories(self, names: Sequence[str], reason: str = "") -> "Table":
         """With these columns as categories, whatever they hold."""
-        texts = {self.find(name).name: self.text(name) for name in names}
+        texts = {each.name: self.text(each.name) for name in names for each in self.named(name)}
         reason = reason or f"named in {option('categories')}"
         change = Verdict("category", "codes", reason)._asdict() | {"mean": None, "numeric": False}
         table = self.with_columns(dict.fromkeys(texts, change))
@@ -171,12 +176,19 @@ class Table:
             f"or use {option('exclude', name)}."
         )
 
-    def _is_spelt(self, name: str) -> bool:
-        """Whether the cells say more than their floats: 007, TRUE, a word or a 19-digit key."""
-        stored = self._stored(name)
-        return stored is not None and (
-            stored.dtype.is_integer() or stored.dtype in (pl.String, pl.Boolean)
-        )
+    def _spelt(self, name: str) -> pl.Series | None:
+        """The cells, if they may say more than their floats: 007, 1.10, TRUE or a 19-digit key."""
+        if (stored := self._stored(name)) is None:
+            return None
+        if stored.dtype.is_float() and self.cells.kind == "text" and (stored % 1 > 0).any():
+            stored = self._verbatim[name]
+        is_spelt = stored.dtype.is_integer() or stored.dtype in (pl.String, pl.Boolean)
+        return stored if is_spelt else None
+
+    @cached_property
+    def _verbatim(self) -> pl.DataFrame:
+        """Kept, since for a large text file it means splitting the file again."""
+        return self.original()
 
     def _gaps(self, name: str) -> pl.Series:
         return pl.Series(np.isnan(self.values.column(name)) & (name not in self.complaints))

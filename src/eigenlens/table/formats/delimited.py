@@ -10,7 +10,7 @@ import numpy as np
 
 from eigenlens.errors import InputError, option
 from eigenlens.options import Reading
-from eigenlens.table.cells import RawCells
+from eigenlens.table.cells import RawCells, fold
 from eigenlens.table.formats.body import Body, body_cells, closing_notes, gather, without_padding
 from eigenlens.table.formats.dialect import Dialect, find_dialect
 from eigenlens.table.formats.head import Row
@@ -59,6 +59,10 @@ def plan_text(data: bytes, name: str, reading: Reading) -> TextPlan:
         body = [row.cells for row in first if row.line >= layout.start]
         whole = [cells for cells in body if len(cells) == len(layout.names)]
         floats = _plain_columns(whole, dialect.separator, reading)
+        # As categories, 1.1 and 1.10 differ.
+        named = {fold(part) for name in reading.categories for part in (name, *name.split(","))}
+        categories = {at for at, each in enumerate(layout.names) if fold(each) in named}
+        floats = replace(floats, positions=floats.positions - categories)
     return TextPlan(name, reading.last_row, dialect, layout, floats)
 
 
