@@ -21,7 +21,7 @@ _SIZES, _LENGTHS = (3000, 10_000, 100_000), (350, 200, 185)
 # Moments, as shares of the run. The middle two go by the same sizes.
 _HELD, _EASED, _OPENING, _RESTING = 0.15, (0.37, 0.325, 0.325), (0.4, 0.33, 0.33), 0.93
 # A small map opens out early. Driven further, it gains little and loses its groups' distances.
-_MOMENTUM_SIZES, _MOMENTA = (600, 3000, 10_000, 20_000), (0.93, 0.97, 0.993, 0.9967)
+_MOMENTUM_SIZES, _MOMENTA = (600, 3000, 10_000, 20_000), (0.93, 0.98, 0.993, 0.9967)
 _EARLY_EXAGGERATION = 20
 _RATE = 2.0
 _SLACK = 0.2  # added to the stiffness, for points that are far from all their neighbours
