@@ -131,3 +131,13 @@ def test_undated_walks_are_a_series_and_sorted_rows_are_not():
     sizes = np.sort(RNG.uniform(1, 3, (4, 50))).reshape(-1, 1) * RNG.normal(1, 0.01, (200, 5))
     for rows in load_iris().data, SIZES[np.argsort(SIZES.sum(axis=1))], sizes:
         assert el.pca(rows, 2).dataset.timeline is None
+
+
+@pytest.mark.parametrize(
+    "ends", [("1 (not at all)", "5 (very much)"), ("1 - Low", "5 - High, always")]
+)
+def test_ratings_with_words_at_their_ends_count_as_ranks(ends, tmp_path):
+    frame = pl.DataFrame(np.array([ends[0], *"234", ends[1]])[RANKS.astype(int) - 1], orient="row")
+    result = el.pca(frame, 2)
+    assert_allclose(result.dataset.values, RANKS)
+    assert_allclose(saved(result, tmp_path).transform(frame[:1]), result.scores[:1])

@@ -50,6 +50,7 @@ _NO_ANSWER = re.compile(
     r"|no (?:answer|opinion)|unsure"
 )
 _NUMBERING = re.compile(r"^\(?\d+ ?[-=.:)]? +| \(\d+\)$")
+_RATING = re.compile(r"(\d\d?)(?: *[-=:(]? +\(?[^\W\d][^|]*)?")
 _BOOKKEEPING = re.compile(
     r"progress|duration(?:inseconds)?|finished|status|location(?:latitude|longitude|accuracy)|seed"
     r"|lastpage|(?:start|end|recorded|submit)date|(?:response|collector)id|distributionchannel"
@@ -77,8 +78,8 @@ def ordered_answers(evidence: Evidence) -> Claim | None:
         return None
     said = {name: _answer_counts(table, name) for name in worded if name not in kept}
     answers = []
-    for scale in _SCALES:
-        ranks = [set(each.split("|")) for each in scale.split(",")]
+    scales = [[set(each.split("|")) for each in scale.split(",")] for scale in _SCALES]
+    for ranks in (*scales, *filter(None, (_with_worded_ends(table, name) for name in said))):
         known = set().union(*ranks)
         columns = [
             name
@@ -92,14 +93,22 @@ def ordered_answers(evidence: Evidence) -> Claim | None:
             said = {name: words for name, words in said.items() if name not in columns}
     if sum(len(each.columns) for each in answers) < max(3, evidence.width / 2):
         return None
-    scales = [
+    counts = [
         f"from 1 for {quoted(each.ranks[0].split('|')[0])} to {len(each.ranks)} for "
         f"{quoted(each.ranks[-1].split('|')[0])} in {counted(len(each.columns), 'column')}"
         for each in answers
     ]
     advice = f"{option('mixed', True)} keeps the answers as categories."
-    note = Note(f"Ordered answers count {listed(scales)}.", Weight.MATTERS, advice=advice)
+    note = Note(f"Ordered answers count {listed(counts)}.", Weight.MATTERS, advice=advice)
     return Claim("survey", note, table=ranked(table, answers), layout={"answers": tuple(answers)})
+
+
+def _with_worded_ends(table: Table, name: str) -> list[set[str]]:
+    """The scale of a column such as 1 (not at all), 2, 3, 4, 5 (very much); else none."""
+    cells = table.text(name).drop_nulls().unique().to_list()
+    numbered = {int(found[1]): each for each in cells if (found := _RATING.fullmatch(each))}
+    is_scale = len(numbered) == len(cells) and sum(map(str.isdecimal, cells)) >= 2
+    return [{_plain(numbered[each])} for each in sorted(numbered)] * is_scale
 
 
 def ranked(table: Table, answers: Sequence[Answers]) -> Table:
