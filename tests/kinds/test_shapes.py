@@ -217,3 +217,8 @@ def test_a_joined_column_can_be_declared_a_category():
     assert "dose" in el.pca(GENES, join=sheet, categories="dose").dataset.variables.extra_categories
     with pytest.raises(el.InputError, match="no column 'dosage'"):
         el.pca(GENES, join=sheet, categories="dosage")
+
+
+def test_a_laboratory_s_results_are_spread_beside_their_detection_limits():
+    lines = LONG.rename({"indicator": "Parameter", "value": "Result"})
+    assert_scores(el.pca(lines.with_columns(limit=pl.col("Parameter").rank("dense") / 10), 2), WIDE)

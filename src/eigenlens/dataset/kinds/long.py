@@ -23,7 +23,7 @@ _NAMES = re.compile(
     r"(?:indicator|variable|measure|measurement|metric|parameter|analyte|item|question|series|gene"
     r"|feature|attribute|ticker|symbol|otu|taxon)(?:[ _.]?(?:name|code|id))?|name|key|type"
 )
-_VALUES = re.compile(r"(?:obs_)?value")
+_VALUES = re.compile(r"(?:obs_|result[ _]?)?value|result")
 _COUNTS = re.compile(r"n|counts?|freq|frequency|abundance|reads")  # an absent line is a zero
 
 
