@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from eigenlens.arrays import Indices, is_sparse
+from eigenlens.arrays import is_sparse
 from eigenlens.errors import InputError, option
 from eigenlens.limits import check_columns
 from eigenlens.notes import Note
 from eigenlens.options import Reading
 from eigenlens.table import roles
-from eigenlens.table.cells import Block, RawCells, distinct_names, fold, holds_objects, quoted
-from eigenlens.table.not_measures import find_roles
+from eigenlens.table.cells import Block, RawCells, distinct_names, fold
 from eigenlens.table.parsing import strays
 from eigenlens.table.parsing.codes import codes_met, find_codes
 from eigenlens.table.parsing.columns import (
@@ -25,14 +24,14 @@ from eigenlens.table.parsing.columns import (
     tidy_texts,
 )
 from eigenlens.table.parsing.forms import Form
-from eigenlens.table.parsing.notation import FEET, TRUTH, split_number
+from eigenlens.table.parsing.notation import split_number
 from eigenlens.table.parsing.totals import find_totals, may_name_totals
 from eigenlens.table.parsing.vectors import find_vectors
-from eigenlens.table.roles import Column, Verdict
+from eigenlens.table.roles import MEASURE, Column, Verdict
 from eigenlens.table.table import Decisions, Table
 from eigenlens.table.values import Codes, Joined, Values
+from eigenlens.table.verdicts import find_verdicts
 
-_MEASURE = Verdict("measure", "numbers", "numbers")
 _LONGEST_SHORT_VECTOR = 4  # a position or a colour, rather than an embedding
 
 
@@ -122,7 +121,7 @@ def _with_blocks(table: Table, blocks: Sequence[Block], like: Decisions | None) 
         names, renamed = distinct_names([*(column.name for column in columns), *block.names])
         values = Values(names[len(columns) :], block.data).without({}, table.set_aside.tolist())
         entry = (
-            Verdict("measure", "vector", f"an entry of {block.name}") if block.shape else _MEASURE
+            Verdict("measure", "vector", f"an entry of {block.name}") if block.shape else MEASURE
         )
         if alone and block is not main:
             entry = Verdict("unused", "vector", f"an entry of a second vector, {block.name}")
@@ -160,7 +159,7 @@ def _interpret(
     values, codes, code_notes = _without_codes(found.values.without({}, totals), reading, known)
     stray_rows = find_strays(cells, found, totals)
     texts = tidy_texts(cells, found, reading, totals)
-    verdicts = {} if like else _verdicts(cells, found, values, texts, stray_rows, in_blocks)
+    verdicts = {} if like else find_verdicts(cells, found, values, texts, stray_rows, in_blocks)
     columns = _columns(cells, values, texts, verdicts, len(totals))
     if like:
         columns = _with_roles_of(like, columns)
@@ -202,64 +201,6 @@ def _without_codes(
     return values.without(codes), codes if known is None else known, notes
 
 
-def _verdicts(
-    cells: RawCells,
-    found: ParsedColumns,
-    values: Values,
-    texts: Mapping[str, pl.Series],
-    stray_rows: Mapping[str, Indices],
-    in_blocks: int,
-) -> dict[str, Verdict]:
-    """The role and reason of every column but the plainest measures. Later ones prevail."""
-    verdicts: dict[str, Verdict] = {
-        name: _MEASURE._replace(reason=_form_reason(form)) for name, form in found.forms.items()
-    }
-    for name, rows in stray_rows.items():
-        word = quoted(found.spelt[name][int(rows[0])])
-        reason = f"numbers, but {cells.place(rows[0])} holds {word}"
-        verdicts[name] = _MEASURE._replace(reason=reason)
-    if cells.kind != "array":
-        with_unit = {name for name, form in found.forms.items() if form.unit}
-        verdicts |= {n: v for n, v in find_roles(values, in_blocks).items() if n not in with_unit}
-    verdicts |= dict(roles.side_notes(values, cells.header))
-    verdicts |= dict(roles.constants(values))
-    for name in [name for name, form in found.forms.items() if form.code_like and not form.unit]:
-        column = found.spelt[name].drop_nulls()
-        verdicts[name] = roles.identifier_role(column.n_unique(), len(column), cells.height)
-
-    for name, column in texts.items():
-        verdicts[name] = _other_verdict(found.others[name], column, found.mixtures.get(name))
-    first = cells.names[0]
-    unlabelled = not any(verdict.role == "label" for verdict in verdicts.values())
-    if unlabelled and first in texts and verdicts[first] == roles.DATES:
-        dates = texts[first].drop_nulls()
-        if dates.n_unique() == len(dates):
-            verdicts[first] = roles.DATES._replace(role="label")
-    return verdicts
-
-
-def _other_verdict(stored: pl.Series, text: pl.Series, mixture: str | None) -> Verdict:
-    if mixture:
-        return Verdict("unused", "mixed", mixture)
-    if stored.dtype.is_temporal():
-        return roles.DATES
-    if holds_objects(stored):
-        return Verdict("unused", "objects", "lists or other objects")
-    if strays.in_feet_and_inches(text):
-        advice = option("feet_inches", text.name)
-        return Verdict("unused", "mixed", f"like feet and inches, which {advice} converts")
-    return roles.text_role(text)
-
-
-def _form_reason(form: Form) -> str:
-    if form.unit == TRUTH:
-        return "true or false, as 1 or 0"
-    if form.unit == FEET:
-        return "feet and inches, as inches"
-    reason = f"numbers in {form.unit}" if form.unit else "numbers"
-    return reason + (", with decimal commas" if form.decimal == "," else "")
-
-
 def _columns(
     cells: RawCells,
     values: Values,
@@ -280,7 +221,7 @@ def _numeric_columns(values: Values, verdicts: Mapping[str, Verdict], totals: in
         means = [m if math.isfinite(m) else None for m in (summary.total / summary.count).tolist()]
     gaps = (values.data.shape[0] - totals - summary.count).tolist()
     return [
-        Column(name, *verdicts.get(name, _MEASURE), missing, mean, numeric=True)
+        Column(name, *verdicts.get(name, MEASURE), missing, mean, numeric=True)
         for name, missing, mean in zip(values.names, gaps, means, strict=True)
     ]
 

@@ -18,14 +18,14 @@ import numpy as np
 import polars as pl
 
 from eigenlens import limits
-from eigenlens.arrays import is_sparse
 from eigenlens.errors import InputError, option, suggest
 from eigenlens.options import Reading
 from eigenlens.table.cells import RawCells
 from eigenlens.table.formats.arff import arff_cells
 from eigenlens.table.formats.delimited import text_cells
 from eigenlens.table.formats.encoding import as_utf8, decode
-from eigenlens.table.formats.memory import array_cells, frame_cells, memory_cells, sparse_cells
+from eigenlens.table.formats.matrices import matrix_market_cells, npz_cells
+from eigenlens.table.formats.memory import array_cells, frame_cells, memory_cells
 from eigenlens.table.formats.single_cell import h5ad_cells, tenx_cells
 from eigenlens.table.formats.statistical import READERS, statistical_cells
 from eigenlens.table.interpret import interpret
@@ -203,40 +203,6 @@ def _workbook(file: IO[bytes], name: str, reading: Reading) -> RawCells:
     return workbook_cells(file.read(), name, reading)
 
 
-def _npz(file: IO[bytes], name: str, reading: Reading) -> RawCells:
-    members = zipfile.ZipFile(file).infolist()
-    limits.check_unpacked(sum(member.file_size for member in members), name)
-    file.seek(0)
-    arrays = np.load(file)
-    if "format" in arrays and "shape" in arrays:
-        from scipy.sparse import load_npz
-
-        file.seek(0)
-        return _checked_sparse(load_npz(file), name)
-    if len(members) != 1:
-        raise InputError(
-            f"{name} holds {len(members)} arrays. Save the table alone, as NPY or NPZ."
-        )
-    return array_cells(np.asarray(*arrays.values()), name)
-
-
-def _matrix_market(file: IO[bytes], name: str, reading: Reading) -> RawCells:
-    from scipy.io import mminfo, mmread
-
-    data = file.read()
-    limits.check_memory(16 * mminfo(io.BytesIO(data))[2], f"Reading {name}", "Use fewer rows.")
-    matrix = mmread(io.BytesIO(data), spmatrix=False)
-    return (_checked_sparse if is_sparse(matrix) else array_cells)(matrix, name)
-
-
-def _checked_sparse(matrix: Any, name: str) -> RawCells:
-    """A file can claim any shape and any indices."""
-    limits.check_memory(64 * matrix.shape[0], f"Reading {name}", "Use fewer rows.")
-    if hasattr(matrix, "check_format"):
-        matrix.check_format(full_check=True)
-    return sparse_cells(matrix, name)
-
-
 def _json(file: IO[bytes], name: str, reading: Reading) -> RawCells:
     from eigenlens.table.formats.records import json_cells
 
@@ -253,8 +219,8 @@ _READERS: dict[str, Callable[[IO[bytes], str, Reading], RawCells]] = {
     "Arrow": lambda file, name, _: frame_cells(pl.read_ipc(file), name),
     "an Arrow stream": lambda file, name, _: frame_cells(pl.read_ipc_stream(file), name),
     "NPY": lambda file, name, _: array_cells(np.load(file), name),
-    "NPZ": _npz,
-    "Matrix Market": _matrix_market,
+    "NPZ": lambda file, name, _: npz_cells(file, name),
+    "Matrix Market": lambda file, name, _: matrix_market_cells(file, name),
     "JSON": _json,
     "a workbook": _workbook,
     "ARFF": _arff,

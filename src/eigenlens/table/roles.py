@@ -39,6 +39,7 @@ class Verdict(NamedTuple):
     reason: str
 
 
+MEASURE = Verdict("measure", "numbers", "numbers")
 EMPTY = Verdict("unused", "empty", "empty")
 CONSTANT = Verdict("unused", "constant", "constant")
 DATES = Verdict("unused", "dates", "dates or times")

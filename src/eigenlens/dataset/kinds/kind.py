@@ -19,7 +19,6 @@ from eigenlens.table.interpret import interpret
 from eigenlens.table.table import Table
 
 NAMING = "identifiers", "text", "dates", "years"  # the kinds of column that can name a row
-MEASURE: dict[str, Any] = {"role": "measure", "kind": "numbers", "reason": "numbers"}
 _SAMPLE_CELLS = 200_000
 _SAMPLE_ROWS = 100, 500  # the fewest and the most
 

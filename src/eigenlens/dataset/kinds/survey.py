@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from eigenlens.dataset.columns import names_present
-from eigenlens.dataset.kinds.kind import MEASURE, Claim, Evidence
+from eigenlens.dataset.kinds.kind import Claim, Evidence
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted, listed
 from eigenlens.table.cells import fold, quoted
+from eigenlens.table.roles import MEASURE
 from eigenlens.table.table import Table
 from eigenlens.table.values import Joined, Values
 
@@ -126,7 +127,7 @@ def ranked(table: Table, answers: Sequence[Answers]) -> Table:
             numbers[name] = cells.replace_strict(rank, default=None, return_dtype=pl.Float64)
     if not numbers:
         return table
-    measure = MEASURE | {"reason": "ordered answers, as ranks", "numeric": True}
+    measure = MEASURE._asdict() | {"reason": "ordered answers, as ranks", "numeric": True}
     changes = {
         n: measure | {"missing": x.null_count(), "mean": x.mean()} for n, x in numbers.items()
     }

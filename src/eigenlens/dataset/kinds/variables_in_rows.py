@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from eigenlens.dataset.kinds.join import keys, loose_name, read_sheet, sheets
-from eigenlens.dataset.kinds.kind import MEASURE, Claim, Evidence, rebuilt, stem
+from eigenlens.dataset.kinds.kind import Claim, Evidence, rebuilt, stem
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.table.cells import fold
 from eigenlens.table.condition import names_in
 from eigenlens.table.interpret import interpret
+from eigenlens.table.roles import MEASURE
 from eigenlens.table.transpose import INTENSITY, PERIOD, sample_columns, transposed
 
 _MOLECULE = re.compile(
@@ -56,7 +57,7 @@ def variables_in_rows(evidence: Evidence) -> Claim | None:
     if molecule:  # whatever a gene's name suggests
         numeric = (each for each in turned.columns[1:] if each.numeric)
         misread = (c.name for c in numeric if c.kind not in ("constant", "empty", "numbers"))
-        turned = turned.with_columns(dict.fromkeys(misread, MEASURE))
+        turned = turned.with_columns(dict.fromkeys(misread, MEASURE._asdict()))
     text = f"Each row is {what}, so the table was turned round: {counted(turned.height, 'column')} "
     advice = f"{option('transpose', False)} keeps the table as it lies."
     note = Note(text + "became the rows.", Weight.FIRST, advice=advice)

@@ -115,7 +115,7 @@ def _plain_columns(rows: Sequence[list[str]], separator: str, reading: Reading) 
 
 def _are_fixed_width(cells: Sequence[str], gap: str | None) -> bool:
     """Whether the filled cells all have the same number of digits, and more than one."""
-    filled = set(cells) - {gap, ""}
+    filled = {cell.strip() for cell in set(cells) - {gap}} - {""}
     widths = set(map(len, filled))
     return len(widths) == 1 and min(widths) > 1 and all(map(str.isdigit, filled))
 
