@@ -11,6 +11,7 @@ from eigenlens.notes import percent
 from eigenlens.options import Options
 from eigenlens.report.page import Exhibit
 from eigenlens.result.chapter import Source
+from eigenlens.result.reporting.build import chapters_of
 
 LONGEST = 400  # characters in a finding's statement
 MOST_OUTLIERS = 24
@@ -115,12 +116,10 @@ def contradictions(said):
 def exhibits_of(result):
     """The views of each exhibit in the result's report."""
     styles, findings, exhibits = result._styles, result.all_findings, {}
-    for part in result._parts:
-        plots = part.plots(part.evidence, styles)
-        for chapter in part.chapters:
-            own = [each for each in findings if each.topic in chapter.topics]
-            blocks = chapter.blocks(Source(part.evidence, plots, styles, own))
-            exhibits |= {each.name: each.views for each in blocks if isinstance(each, Exhibit)}
+    for part, chapter in chapters_of(result._parts):
+        own = [each for each in findings if each.topic in chapter.topics]
+        source = Source(part.evidence, part.plots(part.evidence, styles), styles, own)
+        exhibits |= {x.name: x.views for x in chapter.blocks(source) if isinstance(x, Exhibit)}
     return exhibits
 
 

@@ -62,6 +62,7 @@ def test_the_numerics_know_nothing_of_tables():
     [
         ("--help", "numpy polars rich"),
         ("pca --example wine", "sklearn numba matplotlib pandas scipy.stats"),
+        ("pca --example breast_cancer --report pca.html", "numba"),
         ("explore --example wine", "sklearn numba matplotlib pandas"),
     ],
 )

@@ -27,7 +27,7 @@ def test_rows_are_held_in_the_layout_that_is_gathered_without_a_copy():
     data = np.asfortranarray(np.random.default_rng(0).normal(size=(50, 4)))
     found = Neighbourhoods.of(data, find_copies(data), None, "euclidean", seed=0)
     assert found.points.flags.c_contiguous
-    assert (found.nearest == nearest(data)).all()
+    assert_allclose(found.radii, np.square(data - data[nearest(data)[:, -1]]).sum(axis=1))
 
 
 def shared(first, second):

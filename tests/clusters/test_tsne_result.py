@@ -179,6 +179,6 @@ def test_the_advice_follows_the_figures(maps, pca, expected):
     found = [
         findings.neighbours_finding("The map", first, pca, 2),
         findings.distances_finding("t-SNE", first, pca, None),
-        findings.sizes_finding(TSNE_KIND, {str(size): each for size, each in maps.items()}),
+        findings.sizes_finding(TSNE_KIND, maps),
     ]
     assert expected in " ".join(map(str, found))

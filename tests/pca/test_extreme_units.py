@@ -30,3 +30,22 @@ def test_the_column_that_parts_two_clusters_is_named(unit):
     said = " ".join(each.text for each in result.findings)
     assert "high in b" in said
     assert "in a " not in said
+
+
+@pytest.mark.parametrize("method", [el.cluster, el.tsne, el.kernel_pca])
+@pytest.mark.parametrize(("unit", "word"), [(1e-200, "small"), (1e200, "large")])
+def test_unscaled_columns_whose_squares_leave_float64_are_refused(method, unit, word):
+    with pytest.raises(el.InputError, match=f"too {word}"):
+        method(np.random.default_rng(0).normal(size=(60, 3)) * unit, scale=False)
+
+
+@pytest.mark.parametrize("method", [el.pca, el.cluster, el.umap])
+def test_a_column_in_larger_units_is_named_and_shown(method):
+    rows = np.random.default_rng(0).normal(size=(60, 3)) * [1, 10, 1]
+    result = method(pd.DataFrame(rows, columns=list("abc")), scale=False)
+    [finding] = [each for each in result.findings if each.topic == "units"]
+    assert finding.evidence["columns"] == ["b"]
+    assert_allclose(finding.evidence["share"], rows.var(axis=0)[1] / rows.var(axis=0).sum())
+    report = result._report()
+    assert not report.failures
+    assert 'href="#chart-units"' in report.html

@@ -184,4 +184,8 @@ def test_a_long_wide_table_is_judged_on_a_stated_sample(monkeypatch):
     [quality] = result._evidence.qualities
     true = kept_in(result.dataset.standardised, result.coordinates, "euclidean")
     assert_allclose(quality.neighbours_kept, true[quality.judged_rows].mean())
+    each = result.row_quality["neighbours_kept"].to_numpy()
+    assert_allclose(each[quality.judged_rows], true[quality.judged_rows])
+    assert np.isnan(np.delete(each, quality.judged_rows)).all()
+    assert not result._report().failures
     assert any("every column, for 100 random rows" in note.text for note in result.notes)

@@ -95,12 +95,22 @@ def communalities(shares: Array, names: Sequence[str], most: int) -> Chart:
     """Of more than `most` columns, those at both ends."""
     ranked = np.argsort(-shares, kind="stable")
     chosen = ranked if len(names) <= most else np.r_[ranked[: most // 2], ranked[-most // 2 :]]
-    ends = np.column_stack([shares[chosen], np.arange(len(chosen))])
-    written = Labels(ends, [percent(each) for each in shares[chosen]], MUTED, toward=(1, 0))
-    x = Axis("Communality", (0, 1.09), percent=True)
-    panel = Panel([*_signed_bars(shares[chosen]), written], x, _name_axis(names, chosen))
-    note = _selection_note(len(chosen), len(names), "with the highest and the lowest")
-    return Chart("How much of each column the components account for", [panel], note=note)
+    title, reason = (
+        "How much of each column the components account for",
+        "with the highest and the lowest",
+    )
+    return share_bars(title, "Communality", shares[chosen], names, chosen, reason)
+
+
+def share_bars(
+    title: str, axis: str, shares: Array, names: Sequence[str], chosen: Indices, reason: str
+) -> Chart:
+    """`shares` are those of the `chosen` columns, and `reason` says why these are drawn."""
+    ends = np.column_stack([shares, np.arange(len(chosen))])
+    written = Labels(ends, [percent(each) for each in shares], MUTED, toward=(1, 0))
+    x = Axis(axis, (0, 1.12), percent=True)
+    panel = Panel([*_signed_bars(shares), written], x, _name_axis(names, chosen))
+    return Chart(title, [panel], note=_selection_note(len(chosen), len(names), reason))
 
 
 def contributions(weights: Array, titles: Sequence[str], names: Sequence[str]) -> Chart:

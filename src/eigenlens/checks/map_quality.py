@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, sample_rows
+from eigenlens.arrays import Array, Indices, random_stream, sample_rows
 from eigenlens.checks.wide_rows import WideRows
 from eigenlens.errors import InputError
 from eigenlens.methods.kmeans import squared_distances
@@ -38,8 +38,7 @@ class MapQuality:
     trustworthiness: float  # 1 if the map's neighbours are the true ones, 0.5 if they are random
     distance_correlation: float  # Spearman's, over pairs of rows
     neighbours: int  # how many of each row's were looked at
-    # The rows behind `neighbours_kept`, if it is not all of them. The others' `kept_by_row` is
-    # then measured in the components that were mapped, and runs high.
+    # The rows behind `neighbours_kept`, if not all of a wide table's. The others' share is NaN.
     judged_rows: Indices | None = field(default=None, repr=False)
     # (sample, 1 + neighbours): some rows, each followed by its neighbours on the map
     sampled_neighbours: Indices = field(default_factory=lambda: np.empty((0, 1), int), repr=False)
@@ -53,13 +52,12 @@ class Neighbourhoods:
     metric: str
     copies: Copies
     k: int
-    nearest: Indices  # (points, at least k), nearest first
     sample: Indices
     among: Array  # (sample, sample) distances, infinite on the diagonal
     pairs: tuple[Indices, Indices]  # within the sample
     wide: WideRows | None  # all the columns, if `points` holds only their leading components
-    judged: Indices  # the rows whose true neighbours in those columns are known
-    radii: Array  # how far off the last of them is
+    judged: Indices  # the rows whose true neighbours are known: all, unless long and wide
+    radii: Array  # (judged,): how far off the k-th of those neighbours is
 
     @classmethod
     def of(
@@ -74,21 +72,22 @@ class Neighbourhoods:
         """`nearest` holds each distinct row's neighbours among those rows, if they are known."""
         points = distinct_rows(data, copies.distinct, metric)
         k, sample = _neighbour_count(len(points)), sample_rows(len(points), SAMPLED_ROWS, seed)
-        if nearest is None or nearest.shape[1] < k:
+        if not wide and (nearest is None or nearest.shape[1] < k):
             nearest = nearest_neighbours(points, k, metric=metric, seed=seed).indices
         # Rows are gathered block by block, and `take` copies any other layout whole, each time.
         points = np.ascontiguousarray(directions(points) if metric == "cosine" else points)
-        judged: Indices = np.arange(0)
-        radii: Array = np.empty(0)
-        if wide:
+        if wide:  # distances in the components would overstate what a map keeps
             most = max(int(_WIDE_WORK / (len(points) * wide.width)), _FEWEST_WIDE_ROWS)
             judged = sample_rows(len(points), most, seed)
             radii = wide.radii(judged, k)
+        else:
+            assert nearest is not None
+            judged, radii = np.arange(len(points)), _radii(points, nearest[:, k - 1], metric)
         with serial_blas:
             among = wide.among(sample) if wide else _all_distances(points, sample, metric)
         np.fill_diagonal(among, np.inf)
         pairs = _pairs(len(sample), seed)
-        return cls(points, metric, copies, k, nearest, sample, among, pairs, wide, judged, radii)
+        return cls(points, metric, copies, k, sample, among, pairs, wide, judged, radii)
 
     def judge(self, coordinates: Array, every_row: bool = True) -> MapQuality:
         """The quality of a map that has a place for every row of the table.
@@ -99,14 +98,17 @@ class Neighbourhoods:
         if places.ndim != 2 or len(places) != rows or not np.isfinite(places).all():
             raise InputError(f"A map needs a line of finite coordinates for each of {rows:,} rows.")
         places = places[self.copies.distinct]
-        asked = sample_rows(len(places), len(places) if every_row else BASELINE_ROWS, seed=0)
-        shown = _nearest_on_map(places, self.k, np.r_[asked, self.sample, self.judged])
-        kept = self._kept(shown, asked)
-        is_sampled = 0 < len(self.judged) < len(places)
+        most = len(places) if every_row or self.wide else BASELINE_ROWS
+        chosen = sample_rows(len(self.judged), most, seed=0)
+        asked = self.judged[chosen]
+        shown = _nearest_on_map(places, self.k, np.r_[asked, self.sample])
+        kept = np.full(len(places), np.nan)
+        kept[asked] = self._kept(shown, asked, self.radii[chosen])
+        is_sampled = len(self.judged) < len(places)
         first, second = self.pairs
         drawn = np.square(places[self.sample[first]] - places[self.sample[second]]).sum(axis=1)
         return MapQuality(
-            neighbours_kept=float(kept[self.judged if self.wide else asked].mean()),
+            neighbours_kept=float(kept[asked].mean()),
             kept_by_row=kept[self.copies.inverse],
             trustworthiness=self._trustworthiness(shown),
             distance_correlation=_rank_correlation(self.among[first, second], drawn),
@@ -120,26 +122,15 @@ class Neighbourhoods:
         width = 1 if self.metric == "precomputed" else self.points.shape[1]
         return max(1, _BLOCK_CELLS // ((self.k + 1) * width))
 
-    def _kept(self, shown: Indices, asked: Indices) -> Array:
+    def _kept(self, shown: Indices, rows: Indices, radii: Array) -> Array:
         """The share of each row's neighbours on the map that are no further than its true ones."""
-        kept, wide = np.full(len(shown), np.nan), self.wide
 
-        def among_points(part: slice) -> None:
-            rows = asked[part]
-            others = np.column_stack([shown[rows], self.nearest[rows, self.k - 1]])
-            apart = _distances(self.points, rows, others, self.metric)
-            kept[rows] = (apart[:, :-1] <= apart[:, -1:] * (1 + _TIE)).mean(axis=1)
+        def share(part: slice) -> Array:
+            apart = self._true_distances(rows[part], shown[rows[part]])
+            return np.asarray((apart <= radii[part, None] * (1 + _TIE)).mean(axis=1))
 
-        def in_every_column(part: slice) -> None:
-            rows = self.judged[part]
-            apart = self._true_distances(rows, shown[rows])
-            kept[rows] = (apart <= self.radii[part, None] * (1 + _TIE)).mean(axis=1)
-
-        if len(self.judged) < len(shown):
-            map_threads(among_points, chunks(len(asked), self._block_rows))
-        if wide:
-            map_threads(in_every_column, chunks(len(self.judged), -(-_BLOCK_CELLS // wide.width)))
-        return kept
+        size = -(-_BLOCK_CELLS // self.wide.width) if self.wide else self._block_rows
+        return np.concatenate(map_threads(share, chunks(len(rows), size)))
 
     def _true_distances(self, rows: Indices, others: Indices) -> Array:
         if self.wide:
@@ -191,6 +182,17 @@ def _distances(points: Array, rows: Indices, others: Indices, metric: str) -> Ar
     return np.asarray(np.einsum("ijk,ijk->ij", steps, steps))
 
 
+def _radii(points: Array, farthest: Indices, metric: str) -> Array:
+    """From each row to the one that `farthest` gives for it, as `_distances` measures."""
+    rows = np.arange(len(points))
+
+    def measure(part: slice) -> Array:
+        return _distances(points, rows[part], farthest[part, None], metric)[:, 0]
+
+    size = max(1, _BLOCK_CELLS // points.shape[1])
+    return np.concatenate(map_threads(measure, chunks(len(points), size)))
+
+
 def _all_distances(points: Array, sample: Indices, metric: str) -> Array:
     if metric in ("euclidean", "cosine"):
         centred = points[sample] - np.median(points[sample], axis=0).astype(float)
@@ -205,7 +207,7 @@ def _pairs(count: int, seed: int) -> tuple[Indices, Indices]:
     if count * (count - 1) <= 2 * _PAIRS:
         first, second = np.triu_indices(count, 1)
         return first, second
-    random = np.random.default_rng(seed)
+    random = random_stream(seed, "pairs of rows")
     first = random.integers(count, size=_PAIRS)
     return first, (first + random.integers(1, count, size=_PAIRS)) % count
 

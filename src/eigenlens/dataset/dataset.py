@@ -27,7 +27,7 @@ from eigenlens.dataset.rows import (
 from eigenlens.dataset.scaling import SCALING_NOTES, divisors_of
 from eigenlens.dataset.space import Space, find_space
 from eigenlens.errors import InputError, option
-from eigenlens.methods.pca.columns import ColumnScaling
+from eigenlens.methods.pca.columns import ColumnScaling, check_spreads
 from eigenlens.methods.pca.fit import columns_of
 from eigenlens.methods.pca.imputation import Imputer, fit_imputer
 from eigenlens.methods.pca.sources import BlockSource
@@ -224,19 +224,22 @@ class Dataset(LabelledRows):
         return mean, self.divisors
 
     @property
-    def column_variances(self) -> Array:
-        """After scaling."""
-        return (self._moments.spread / self.scaling[1]) ** 2
+    def spreads(self) -> Array:
+        """The columns' standard deviations, before scaling."""
+        return self._moments.spread
 
     @cached_property
     def standardised(self) -> Array:
         """(rows, features), dense: mind the size of a sparse table."""
+        check_spreads(self.spreads / self.scaling[1])
         return standardise(self.filled, *self.scaling)
 
     def space(self, metric: str | None = None) -> Space:
         """The rows as points with their neighbour graph, found once for each metric."""
         metric = metric or self.metric
         if metric not in self._spaces:
+            if metric != "precomputed":
+                check_spreads(self.spreads / self.scaling[1])
             self._spaces[metric] = find_space(
                 self.filled,
                 *self.scaling,

@@ -5,8 +5,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from eigenlens.notes import Note, Weight
-from eigenlens.notes import names_listed as names_listed
-from eigenlens.notes import quoted as quoted
 
 _LONGEST = 240  # characters of notes in one finding
 

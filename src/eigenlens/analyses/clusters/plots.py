@@ -51,8 +51,9 @@ class ClusterPlots(Plots[Clustering]):
             count = min(len(members), max(round(share * len(members)), 2))
             drawn.append(members[np.linspace(0, len(members) - 1, count).astype(int)])
         cells = dense(dataset.values[np.concatenate(drawn)][:, chosen])
-        spreads = np.sqrt(dataset.column_variances) * dataset.scaling[1]
-        spreads *= np.where(np.isin(dataset.columns, dataset.recipe.negated), -1, 1)
+        spreads = dataset.spreads * np.where(
+            np.isin(dataset.columns, dataset.recipe.negated), -1, 1
+        )
         cells = standardise(cells, dataset.scaling[0][chosen], spreads[chosen])
         names = columns.short_names_of(dataset.columns, chosen)
         sizes = list(map(len, drawn))

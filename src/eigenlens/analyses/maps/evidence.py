@@ -132,8 +132,9 @@ class MapEvidence(Evidence):
         ]
         names = dataset.recipe.measures
         if names and self.metric != "precomputed" and not dataset.kinds & _NAMELESS:
-            variances = dataset.column_variances[: len(names)].round(9)
-            columns = np.sort(np.argsort(-variances, kind="stable")[:_MOST_COLUMNS])
+            spreads = (dataset.spreads / dataset.scaling[1])[: len(names)]
+            relative = (spreads / (spreads.max() or 1)).round(9)  # so that scaled columns tie
+            columns = np.sort(np.argsort(-relative, kind="stable")[:_MOST_COLUMNS])
             near = near[:, : max(_MOST_CELLS // (len(near) * len(columns)), 2)].T
             values = np.stack([dense(dataset.values[rows][:, columns]) for rows in near])
             scores = measure_agreement(values).tolist()

@@ -1,6 +1,6 @@
 """Sentences about maps: what one sorts the rows by, and how far to trust it beside the others."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +19,7 @@ from eigenlens.arrays import Indices
 from eigenlens.charts.text import number, sentences
 from eigenlens.checks.map_columns import Agreement
 from eigenlens.checks.map_quality import MapQuality
-from eigenlens.notes import cut, listed, names_listed, percent, quoted
+from eigenlens.notes import cut, listed, names_listed, percent, quoted, readable
 from eigenlens.result.finding import Finding, Shown
 
 _CLEAR = 0.05
@@ -43,14 +43,13 @@ def map_findings(found: MapEvidence) -> list[Finding]:
         evidence={**main.evidence, "sorted_by": {x.column: x.score for x in columns}},
         shown_in=replace(shown, color=columns[0].column if columns else None),
     )
+    by_size = {
+        kind: {found.maps[at].size: found.qualities[at] for at in found.positions(kind)}
+        for kind in found.kinds
+    }
     findings = [
         main,
-        *(
-            sizes_finding(
-                x, {found.maps[at].label: found.qualities[at] for at in found.positions(x)}
-            )
-            for x in found.kinds
-        ),
+        *(sizes_finding(kind, maps) for kind, maps in by_size.items()),
         methods_finding({x.title: found.qualities[found.best(x)] for x in found.kinds}),
         distances_finding(drawn.kind.title, quality, pca, Shown(BESIDE) if pca else shown),
         _misplaced(quality, found.dataset.names, shown),
@@ -135,11 +134,12 @@ def distances_finding(
     return Finding("map", text, 0.45, numbers, shown_in=shown)
 
 
-def sizes_finding(kind: MapKind, maps: Mapping[str, MapQuality]) -> Finding | None:
+def sizes_finding(kind: MapKind, maps: Mapping[float, MapQuality]) -> Finding | None:
     """One method's maps, by their perplexities or numbers of neighbours."""
     if len(maps) < 2:
         return None
-    names, kept, distances = _figures(maps)
+    names = list(map(readable, maps))
+    kept, distances = _figures(maps.values())
     local, overall = _leaders(kept, NEIGHBOURS_MARGIN), _leaders(distances, DISTANCES_MARGIN)
     both = [each for each in local if each in overall]
     if len(both) == len(maps):
@@ -156,11 +156,7 @@ def sizes_finding(kind: MapKind, maps: Mapping[str, MapQuality]) -> Finding | No
         f"{kind.words} {listed(names, 12)} keep {listed(list(map(percent, kept)), 12)} of "
         f"neighbours, with distance correlations of {listed(list(map(number, distances)), 12)}."
     )
-    numbers = {
-        kind.setting: [float(each.replace(",", "")) for each in names],
-        "neighbours_kept": kept,
-        "distance_correlation": distances,
-    }
+    numbers = {kind.setting: list(maps), "neighbours_kept": kept, "distance_correlation": distances}
     return Finding("map", f"{text} {verdict}", 0.6, numbers, shown_in=Shown(MAP, SIDE_BY_SIDE))
 
 
@@ -168,7 +164,8 @@ def methods_finding(maps: Mapping[str, MapQuality]) -> Finding | None:
     """The best map of each method, by the method's name."""
     if len(maps) < 2:
         return None
-    names, kept, distances = _figures(maps)
+    names = list(maps)
+    kept, distances = _figures(maps.values())
 
     def verdict(what: str, scores: list[float], margin: float, unit: str = "") -> str:
         (first, *tied), spell = _leaders(scores, margin), number if unit else percent
@@ -187,9 +184,8 @@ def methods_finding(maps: Mapping[str, MapQuality]) -> Finding | None:
     return Finding("map", text, 0.66, numbers, shown_in=Shown(MAP, SIDE_BY_SIDE))
 
 
-def _figures(maps: Mapping[str, MapQuality]) -> tuple[list[str], list[float], list[float]]:
-    kept = [each.neighbours_kept for each in maps.values()]
-    return list(maps), kept, [each.distance_correlation for each in maps.values()]
+def _figures(maps: Collection[MapQuality]) -> tuple[list[float], list[float]]:
+    return [each.neighbours_kept for each in maps], [each.distance_correlation for each in maps]
 
 
 def _leaders(scores: Sequence[float], margin: float) -> list[int]:

@@ -29,23 +29,23 @@ class MapResult(Result):
         own = dict.fromkeys(note for each in maps for note in each.embedding.notes)
         super().__init__(evidence.dataset, [*evidence.space.notes, *own])
         self._evidence, self.n_components = evidence, evidence.dimensions
-        self._told = evidence  # what the findings and the report are about
+        self._reported = evidence  # what the findings and the report are about
         # By the size asked for: on a small table, two may be lowered to the same one.
         self._suffixes = tuple(f"{kind.suffix}{x:.12g}" for x in asked) if len(maps) > 1 else ("",)
 
     @property
     def notes(self) -> list[Note]:
         notes = super().notes
-        if self._evidence.space.basis.axes is not None and (
-            (rows := self._evidence.qualities[0].judged_rows) is not None
-        ):
+        space = self._evidence.space
+        is_reduced = space.basis.axes is not None
+        if is_reduced and (rows := self._evidence.qualities[0].judged_rows) is not None:
             text = (
                 f"Neighbours kept were counted exactly, in every column, for {len(rows):,} random "
-                "rows. The figure of any other single row is from the components, and runs high."
+                "rows. The other rows have no figure of their own."
             )
             notes.append(Note(text))
-        count = len(self._evidence.space.graph.copies.distinct)
-        if count > BASELINE_ROWS and self._evidence.space.basis.axes is None:
+        count = len(space.graph.copies.distinct)
+        if count > BASELINE_ROWS and not is_reduced:
             notes.append(Note(f"The PCA plot was judged on a random {BASELINE_ROWS:,} rows."))
         if count > SAMPLED_ROWS:
             text = f"Trustworthiness and distances were judged on a random {SAMPLED_ROWS:,} rows."
@@ -99,20 +99,20 @@ class MapResult(Result):
         return self._model(preprocessor, space.basis, space.points, maps, self._suffixes, reach)
 
     def _compare_with(self, other: "MapResult") -> None:
-        """Speak for both results, in one section of the report."""
+        """Make the findings and the report's section cover the maps of both results."""
         maps = other._evidence.maps + self._evidence.maps
-        self._told = MapEvidence(self.dataset, self._evidence.space, maps)
+        self._reported = MapEvidence(self.dataset, self._evidence.space, maps)
 
     def _appended(self) -> Columns:
         places = [each.embedding.coordinates for each in self._evidence.maps]
         return coordinate_columns(self._model.kind.upper(), places, self._suffixes)
 
     def _own_findings(self) -> Sequence[Finding]:
-        return map_findings(self._told)
+        return map_findings(self._reported)
 
     @property
     def _parts(self) -> Sequence[Part]:
-        return [Part(self._told, MapPlots, [chapter(self._told)])]
+        return [Part(self._reported, MapPlots, [chapter(self._reported)])]
 
     def _printed(self) -> dict[str, Frame]:
         return {"Quality": self.quality}

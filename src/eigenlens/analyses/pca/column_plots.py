@@ -15,7 +15,7 @@ from eigenlens.charts.text import shorten
 from eigenlens.checks.clusters.profiles import profile, rank_markers
 from eigenlens.errors import InputError, option
 from eigenlens.methods.pca.fit import fix_signs
-from eigenlens.result.finding import quoted
+from eigenlens.notes import quoted
 from eigenlens.result.plots import Plots, chart
 from eigenlens.result.styles import Color, RowNames, Style, as_list
 

@@ -151,7 +151,7 @@ class PCAResult(PCATables, Result):
         return tables | {title: loadings.with_columns(self.communalities["communality"])}
 
     def _unit_findings(self) -> Sequence[Finding]:
-        return unit_findings(self.dataset, self._evidence.fit.column_variances)
+        return unit_findings(self.dataset, np.sqrt(self._evidence.fit.column_variances))
 
     def _own_findings(self) -> Sequence[Finding]:
         return list(pca_findings(self._evidence))

@@ -103,6 +103,8 @@ def _batches(mark: Points, row_style: RowStyle) -> Iterator[tuple[Mask, str, Any
     """The rows that share a symbol and a group, the largest first so that none is buried."""
     colouring, nothing = row_style.colouring, np.zeros(len(mark.at), dtype=int)
     groups = colouring.codes[mark.rows] if isinstance(colouring, Groups) else nothing
+    if isinstance(colouring, Gradient):  # rows with no value are a group of their own
+        groups = np.isnan(colouring.values[mark.rows]).astype(int)
     shapes = row_style.shaping.codes[mark.rows] if row_style.shaping else nothing
     batches = groups * len(palette.SYMBOLS) + shapes
     sizes = np.bincount(batches)
@@ -115,11 +117,9 @@ def _batches(mark: Points, row_style: RowStyle) -> Iterator[tuple[Mask, str, Any
         elif isinstance(colouring, Gradient):
             shares = np.interp(colouring.values[mark.rows][chosen], colouring.limits, (0, 1))
             colour = ramp(palette.SEQUENTIAL)(shares)
-        yield (
-            chosen,
-            row_style.shaping.levels[shape].symbol if row_style.shaping else symbol,
-            colour,
-        )
+        if row_style.shaping:
+            symbol = row_style.shaping.levels[shape].symbol
+        yield chosen, symbol, colour
 
 
 def _paint_bars(axes: Any, mark: Bars) -> None:

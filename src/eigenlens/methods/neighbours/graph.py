@@ -5,11 +5,14 @@ from functools import cached_property
 
 from eigenlens.arrays import Array
 from eigenlens.methods.neighbours.copies import Copies, distinct_rows, find_copies
+from eigenlens.methods.neighbours.direct import search_directly
 from eigenlens.methods.neighbours.record import Neighbours
 from eigenlens.methods.neighbours.search import nearest_neighbours
+from eigenlens.methods.neighbours.space import Space
 
 # Enough for every reader but t-SNE, whose 90 would be the largest thing held. So maps search first.
 KEPT_NEIGHBOURS = 15
+_MOST_UNCOMPILED = 4_000  # points that NumPy searches in less time than Numba takes to load
 
 
 class NeighbourGraph:
@@ -39,6 +42,12 @@ class NeighbourGraph:
         )
         self._kept = self._kept or _first(found, KEPT_NEIGHBOURS)
         return _first(found, k)
+
+    def nearest_once(self, k: int) -> Neighbours:
+        """As `nearest`, for a caller that needs no compiled code otherwise."""
+        if self._kept or self.metric == "precomputed" or len(self.points) > _MOST_UNCOMPILED:
+            return self.nearest(k)
+        return search_directly(self.points, None, k, Space.of(self.points, self.metric))
 
 
 def _first(found: Neighbours, k: int) -> Neighbours:

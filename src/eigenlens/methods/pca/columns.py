@@ -22,6 +22,16 @@ class NotFiniteError(InputError):
         super().__init__(message)
 
 
+def check_spreads(spreads: Array) -> None:
+    """Refuse columns, as scaled, whose variances and squared distances float64 cannot hold."""
+    if (widest := spreads.max(initial=0)) and not _NARROWEST < widest < _WIDEST:
+        raise InputError(
+            f"Unscaled columns that spread over {widest:.0e} have variances too "
+            f"{'large' if widest > 1 else 'small'} to work with. "
+            "Standardise the columns, or change their unit."
+        )
+
+
 @dataclass(frozen=True)
 class ColumnScaling:
     center: Array  # (p,)
@@ -44,12 +54,7 @@ class ColumnScaling:
         if isinstance(scale, bool | np.bool_):
             scale = np.where(spread > 0, spread, 1.0) if scale else np.ones_like(spread)
         divisors = np.asarray(scale, dtype=np.float64)
-        if (widest := (spread / divisors).max(initial=0)) and not _NARROWEST < widest < _WIDEST:
-            raise InputError(
-                f"Unscaled columns that spread over {widest:.0e} have variances too "
-                f"{'large' if widest > 1 else 'small'} to work with. "
-                "Standardise the columns, or change their unit."
-            )
+        check_spreads(spread / divisors)
         return cls(center, divisors, spread, moments.count, ddof, divisor, moments.precision)
 
     @cached_property

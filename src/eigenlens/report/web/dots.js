@@ -68,9 +68,11 @@ export function paintCloud(context, scene, cloud) {
     palette.SYMBOLS.indexOf(name),
   );
   const lit = (store.state.matches ?? store.state.selected)?.mask;
-  const rare = Array.from(
-    colouring?.levels && paint ? paint.sizes : [],
-    (count) => count < Math.min(SMALL_SHARE * rows.length, 300),
+  // Small groups go in front, and so do a gradient's values where most rows have none.
+  const rare = Array.from(paint?.sizes ?? []).map((count, code, sizes) =>
+    colouring?.levels
+      ? count < Math.min(SMALL_SHARE * rows.length, 300)
+      : code < sizes.length - 1 && 2 * sizes[sizes.length - 1] > rows.length,
   );
   // A style is a colour's code and a symbol's, in one number.
   const styles = new Uint16Array(rows.length);

@@ -14,6 +14,7 @@ from eigenlens.result.finding import Finding, from_notes, opening, ranked
 from eigenlens.result.reporting import record
 from eigenlens.result.reporting.rows import page_rows
 from eigenlens.result.styles import Styles
+from eigenlens.result.units import UNITS
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,9 @@ def build_report(contents: Contents, capacity: Capacity = FILE) -> Report:
     first, packer = opening(findings), Packer(styles.row_style().shown)
     # The opening leaves out advice, so a finding that has some is given whole in its section.
     said = {each.text for each in first if not each.advice}
-    chapters = [(part, chapter) for part in contents.parts for chapter in part.chapters]
     sections: list[Section] = []
     homes: dict[str, str] = {}
-    for part, chapter in sorted(chapters, key=lambda pair: pair[1].closing):
+    for part, chapter in chapters_of(contents.parts):
         own = [each for each in findings if each.topic in chapter.topics]
         source = Source(part.evidence, part.plots(part.evidence, styles), styles, own)
         claims = [_claim(each, each.text, "", styles) for each in own if each.text not in said]
@@ -84,6 +84,12 @@ def build_report(contents: Contents, capacity: Capacity = FILE) -> Report:
         rows=rows,
     )
     return Report(page_parts(page, packer), [each.failure for each in sections if each.failure])
+
+
+def chapters_of(parts: Sequence[Part]) -> list[tuple[Part, Chapter]]:
+    """In the report's order."""
+    own = [(part, chapter) for part in parts for chapter in part.chapters]
+    return sorted([(parts[0], UNITS), *own], key=lambda pair: pair[1].closing)
 
 
 def _claim(finding: Finding, text: str, section: str, styles: Styles) -> Claim:

@@ -8,10 +8,9 @@ import polars as pl
 
 from eigenlens.charts.text import sentences
 from eigenlens.dataset.dataset import Dataset
-from eigenlens.notes import Note, counted, listed, quoted
+from eigenlens.notes import Note, counted, listed, names_listed, quoted
 from eigenlens.report.page import Listing, Rows
 from eigenlens.result.evidence import Evidence
-from eigenlens.result.finding import names_listed
 from eigenlens.result.styles import Styles
 from eigenlens.version import __version__
 

@@ -8,7 +8,9 @@ import polars as pl
 
 from eigenlens.arrays import Array, Indices, standardise
 from eigenlens.charts.row_style import Groups
+from eigenlens.charts.text import sentences
 from eigenlens.dataset.dataset import Dataset
+from eigenlens.dataset.space import Space
 from eigenlens.methods.neighbours.graph import NeighbourGraph
 from eigenlens.notes import counted
 from eigenlens.report.block import Stored
@@ -112,24 +114,28 @@ def _neighbours(styles: Styles, shown: Indices, packer: Packer) -> tuple[Stored 
     if len(dataset.rows) > min(_MOST_WITH_NEIGHBOURS, 2 * len(shown)):
         return None, "With so many rows, this file has no room for each row's neighbours."
     space = dataset.space(styles.metric)
-    how = {"euclidean": "straight-line", "precomputed": "the given"}.get(space.graph.metric)
-    axes = space.basis.axes
+    nearest = packer.held(_nearest_rows(space.graph)[shown])
+    is_sample = len(shown) < styles.row_style().count
+    among = "Only those in this file's sample are listed." if is_sample else ""
+    note = sentences(_distance_used(space), among, "Lines join them on charts.")
+    return packer.block.numbers(nearest), note
+
+
+def _distance_used(space: Space) -> str:
+    metric, axes = space.graph.metric, space.basis.axes
+    if metric == "precomputed":
+        return "By the given distance."
     where = "all the analysed columns" if axes is None else f"the first {len(axes)} components"
-    note = f"By {how or space.graph.metric} distance" + f" over {where}" * (how != "the given")
-    among = " Only those in this file's sample are listed." * (
-        len(shown) < styles.row_style().count
-    )
-    nearest = packer.held(nearest_rows(space.graph)[shown])
-    return packer.block.numbers(nearest), f"{note}.{among} Lines join them on charts."
+    return f"By {'straight-line' if metric == 'euclidean' else metric} distance over {where}."
 
 
-def nearest_rows(graph: NeighbourGraph) -> Indices:
+def _nearest_rows(graph: NeighbourGraph) -> Indices:
     """(rows, k). The graph joins distinct points, each of which may stand for several rows."""
     point_of = graph.copies.inverse
     counts, k = np.bincount(point_of), min(_NEIGHBOURS, (len(point_of) + 1) // 3)
     points = np.arange(len(counts))[:, None]
     if len(counts) > 1:
-        points = np.c_[points, graph.nearest(min(k, len(counts) - 1)).indices]
+        points = np.c_[points, graph.nearest_once(min(k, len(counts) - 1)).indices]
     if len(counts) == len(point_of):
         return points[:, 1:]
     # For each point, the first k + 1 rows in: its own, its nearest point's, the next one's...
