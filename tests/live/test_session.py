@@ -225,3 +225,9 @@ def test_a_sample_sheet_s_columns_lead_a_wide_table_and_take_a_role(page):
     page.change("open", source=Source(wide, "wide"))
     assert page.change("join", source=Source(sheet, "sheet"))["columns"][0]["name"] == "dose"
     assert page.change("role", column="dose", role="category")["columns"][0]["role"] == "category"
+
+
+def test_every_measure_can_be_logged_at_once(page):
+    answer = page.change("set", options={"log": "all"})
+    assert "log" in [each["name"] for panel in answer["panels"] for each in panel["controls"]]
+    assert all(each["log"] for each in answer["columns"] if each["role"] == "measure")

@@ -14,9 +14,9 @@ from eigenlens.result.styles import as_list
 # The page may set only what is listed. So it can never name a file or an address.
 _PANELS = {
     "Kind of table": "transpose pivot normalize changes mixed plain",
-    "Preparing": "scale missing clip where color target weights highlight seed",
+    "Preparing": "scale log missing clip where color target weights highlight seed",
     "Reading": "sheet header_row last_row sep decimal encoding na keep_codes feet_inches",
-    "": "columns exclude categories supplementary label text log negate impute_rank",
+    "": "columns exclude categories supplementary label text negate impute_rank",
 }
 NAMES = "names"  # the setting that renames clusters, which has a box for each
 _MANY_COLUMNS, _MOST_COLUMNS = 60, 5_000  # that the page lists at once, and that it is sent
