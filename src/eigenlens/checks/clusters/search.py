@@ -24,6 +24,7 @@ FEWEST_ROWS = 20  # below this, even two clear clusters can hardly show a dip
 _MOST_FILLED = 0.4  # of a row's cells, if it is to be evidence
 _MANY = 20  # clusters
 _CLOSER_ROWS = 3_000  # for a second look
+_EMPTY = 0.05  # a depth
 _MOST_SEGMENTS = 12
 _TINY_SEGMENT = 0.02  # of the rows
 
@@ -84,8 +85,8 @@ class Search:
             axes = (np.eye(len(points.levels)) if points.axes is None else points.axes)[columns]
             rows = points.rows[some[narrow.rows]]
             other = Hierarchy(self.rows, replace(narrow, rows=rows, axes=axes, columns=columns))
-            # The columns were picked for their looks, so a thinning is not enough.
-            if other.tree.gapped == other.tree.count:
+            # The columns were picked for their looks, so only empty valleys will do.
+            if all(each.dip.depth < _EMPTY for each in other.tree.borders.values()):
                 yield other
 
     def graph_split(self, count: int) -> Split:

@@ -104,7 +104,12 @@ def _join_to_borders(points: Points, groups: "_Groups", standard: Standard) -> d
 
     groups.join_unless(has_border)
     borders = {pair: each for pair, each in borders.items() if set(pair) <= groups.open}
-    return borders if any(each.score > standard.certain for each in borders.values()) else {}
+    # The two ends of a chain are far apart whether or not it has a break, so they prove nothing.
+    chains = {node: {node} for node in groups.open}
+    for first, second in filter(groups.are_linked, borders):
+        chains |= dict.fromkeys(chain := chains[first] | chains[second], chain)
+    telling = (x for x in borders if groups.are_linked(x) or x[1] not in chains[x[0]])
+    return borders if any(borders[pair].score > standard.certain for pair in telling) else {}
 
 
 def cut_graph(points: Points, fewest: int = 1, fineness: float = 1) -> Indices:
@@ -180,6 +185,9 @@ class _Groups:
                 for entry in self._pairs_with(self._join(*pair)):
                     heapq.heappush(queue, entry)
         return len(self.open)
+
+    def are_linked(self, pair: Pair) -> bool:
+        return bool(self._links[pair] >= 1)
 
     def is_community(self, pair: Pair) -> bool:
         """Whether joining the two would raise the modularity at resolution 1/2."""
