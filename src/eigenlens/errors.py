@@ -73,3 +73,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if not nearest:
         return ""
     return f" Did you mean {' or '.join(repr(by_folded[match]) for match in nearest)}?"
+
+
+def needs_every_row(purpose: str, table: str) -> InputError:
+    return InputError(f"{purpose} needs every row in memory, and {table} is read in batches.")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.batches.passes import Passes
 from eigenlens.checks.outliers import OutlierLimits
+from eigenlens.dataset.dataset import BatchedTable
 from eigenlens.dataset.preprocessor import Preprocessor
 from eigenlens.dataset.rows import choose_rows, labels_of, row_names
 from eigenlens.methods.sampling import Standardised
@@ -30,7 +30,7 @@ class Extremes:
 
 
 def find_extremes(
-    passes: Passes, preprocessor: Preprocessor, limits: OutlierLimits, label: str | None
+    passes: BatchedTable, preprocessor: Preprocessor, limits: OutlierLimits, label: str | None
 ) -> Extremes:
     search = _Search(passes.options, preprocessor, limits, label, MOST_KEPT)
     return passes.reduce("Seeking outliers", search.of_batch, search.merge)

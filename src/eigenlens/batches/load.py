@@ -8,10 +8,8 @@ from eigenlens.batches.passes import Passes
 from eigenlens.batches.sources import Sources, find_sources
 from eigenlens.batches.streamed import streamed_dataset
 from eigenlens.dataset.dataset import Dataset
-from eigenlens.dataset.kinds.kind import given_arrays
-from eigenlens.dataset.kinds.recognise import recognise
+from eigenlens.dataset.kinds.recognise import recognise, refuse_in_batches
 from eigenlens.dataset.labels import Request
-from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight
 from eigenlens.options import Options
 from eigenlens.table.read import read_table
@@ -26,14 +24,7 @@ def open_table(data: Any, options: Options, codes: Codes | None = None) -> Table
     passes = Passes(sources, options)
     if not (passes.is_remote or sources.is_large):
         return joined_table(sources, options, codes)
-    for name in (
-        ["pivot"] * bool(options.pivot)
-        + ["join"] * (options.join is not None)
-        + list(given_arrays(options))
-    ):
-        raise InputError(
-            f"{option(name)} needs every row in memory, and {sources.name} is read in batches."
-        )
+    refuse_in_batches(options, sources.name)
     return passes
 
 
@@ -60,6 +51,5 @@ def load_table(data: Any, options: Options) -> tuple[Table, Options]:
     sampled = sample_table(opened)
     found, height = recognise(sampled.table, options, whole=False), sampled.scan.counts.height
     text = f"These are the columns of a sample: {found.table.height:,} of the {height:,} rows."
-    return replace(
-        found.table, notes=[Note(text, Weight.MATTERS), *found.table.notes]
-    ), found.options
+    notes = [Note(text, Weight.MATTERS), *found.table.notes]
+    return replace(found.table, notes=notes), found.options

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -11,6 +11,7 @@ import polars as pl
 
 from eigenlens.arrays import Indices
 from eigenlens.batches.passes import Passes, Read, naming_the_file
+from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.frames import Frame, spread
 from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.dataset.rows import choose_rows
@@ -46,7 +47,7 @@ class Model(Protocol):
 
 @dataclass(frozen=True)
 class Tally:
-    """What placing the rows met. That of consecutive batches adds up."""
+    """What happened to the rows that were placed. The tallies of batches add up."""
 
     counts: Counter[str] = field(default_factory=Counter)  # "placed", and the keys of _COUNTED
     unseen_rows: Counter[str] = field(default_factory=Counter)  # by category column
@@ -112,6 +113,11 @@ class Placer:
         return Placed(new.table, new.rows, columns, tally)
 
 
+def source_of(dataset: Dataset) -> Table | Passes:
+    """Where every row of a dataset's table is to be had."""
+    return dataset.passes if isinstance(dataset.passes, Passes) else dataset.table
+
+
 def batches_of(source: Table | Passes, title: str) -> Iterable[Table]:
     return [source] if isinstance(source, Table) else source.tables(title)
 
@@ -162,10 +168,10 @@ def _lines_of_source(read: Read, place: Placer, empty: pl.DataFrame, source: Any
     return pl.concat([empty, *(_lines(place, table) for table in read(source))])
 
 
-def _as_array(lines: Any, source: Any) -> Any:
+def _as_array(lines: Callable[[Any], pl.DataFrame], source: Any) -> Any:
     return lines(source).select(pl.selectors.numeric()).to_numpy()
 
 
-def _as_pandas(lines: Any, source: Any) -> Any:
+def _as_pandas(lines: Callable[[Any], pl.DataFrame], source: Any) -> Any:
     frame = lines(source).to_pandas()
     return frame.set_axis(source.index) if hasattr(source, "index") else frame

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,14 +56,15 @@ def streamed_dataset(passes: Passes) -> "StreamedDataset":
     if len(flat := constant_columns(drawn)):
         kept |= (values[:, flat] != np.fmax.reduce(drawn[:, flat], axis=0)).any(axis=1)
         drawn = values[kept]
-    own: dict[str, Any] = {
-        "rows": dataset.rows[kept],
-        "values": drawn,
-        "weights": None if dataset.weights is None else dataset.weights[kept],
-        "row_counts": RowCounts(gaps=dataset.gaps and int(np.isnan(drawn).sum())),
-        "passes": sampled.passes,
-    }
-    return StreamedDataset(**(dataset.fields | own), scanned=_scanned(sampled, dataset))
+    return dataset.as_subclass(
+        StreamedDataset,
+        rows=dataset.rows[kept],
+        values=drawn,
+        weights=None if dataset.weights is None else dataset.weights[kept],
+        row_counts=RowCounts(gaps=dataset.gaps and int(np.isnan(drawn).sum())),
+        passes=sampled.passes,
+        scanned=_scanned(sampled, dataset),
+    )
 
 
 def _scanned(sampled: Sampled, dataset: Dataset) -> Overall | None:
@@ -113,10 +114,8 @@ class StreamedDataset(Dataset):
                 "charts and counts of odd cells, comes from a random sample of "
                 + counted(len(self.rows), "row")
             )
-        return (
-            Note(f"{text}.", Weight.MATTERS if is_sample else Weight.DETAIL),
-            *super().all_notes,
-        )
+        note = Note(f"{text}.", Weight.MATTERS if is_sample else Weight.DETAIL)
+        return note, *super().all_notes
 
     def again(self, request: Request) -> Dataset:
         """Rows that were picked from the sample are at hand, and anything else needs every row."""
@@ -139,17 +138,15 @@ class StreamedDataset(Dataset):
         if not pieces:
             raise InputError(f"No analysed row of {self.table.name} is called {name!r}.")
         table = interpret(stacked(pieces, self.table.name), self.options, self.passes.plan.like)
-        new, request = (
-            self.preprocessor.read(table),
-            replace(self.request, positions=np.array(found)),
+        new = self.preprocessor.read(table)
+        return replace(
+            self,
+            request=replace(self.request, positions=np.array(found)),
+            table=new.table,
+            rows=new.rows,
+            values=new.filled,
+            row_counts=RowCounts(),
         )
-        own: dict[str, Any] = {
-            "table": new.table,
-            "rows": new.rows,
-            "values": new.filled,
-            "row_counts": RowCounts(),
-        }
-        return replace(self, request=request, **own)
 
 
 @dataclass(frozen=True)

@@ -1,55 +1,61 @@
 """The analysed rows as the numbers that every method works on: filled, scaled and placed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from eigenlens.arrays import Array, Indices, dense, is_sparse, sample_rows, standardise
+from eigenlens.arrays import Array, Indices, is_sparse, sample_rows, standardise
 from eigenlens.checks.filled import Scatter
 from eigenlens.checks.serial import Timeline, persists
 from eigenlens.dataset.columns import choose_variables, find_columns
-from eigenlens.dataset.frames import Frame, named_frame
+from eigenlens.dataset.filling import filling_notes, fit_filling
 from eigenlens.dataset.kinds.recognise import Recognised, recognise
 from eigenlens.dataset.labels import LabelledRows, Request, Selection
 from eigenlens.dataset.prepare import fit_recipe
 from eigenlens.dataset.preprocessor import NewRows, Preprocessor
-from eigenlens.dataset.recipe import Category, Recipe
-from eigenlens.dataset.rows import (
-    RowCounts,
-    Rows,
-    choose_rows,
-    labelled,
-    row_notes,
-)
+from eigenlens.dataset.rows import RowCounts, Rows, choose_rows, labelled, row_notes
 from eigenlens.dataset.scaling import SCALING_NOTES, divisors_of
 from eigenlens.dataset.space import Space, find_space
-from eigenlens.errors import InputError, option
+from eigenlens.errors import InputError, needs_every_row, option
 from eigenlens.methods.pca.columns import ColumnScaling, check_spreads
 from eigenlens.methods.pca.fit import columns_of
-from eigenlens.methods.pca.imputation import Imputer, fit_imputer
-from eigenlens.methods.pca.sources import BlockSource
-from eigenlens.notes import Note, Weight, counted, percent
+from eigenlens.methods.pca.imputation import Imputer
+from eigenlens.methods.pca.sources import BlockSource, Summary
+from eigenlens.notes import Note, Weight
 from eigenlens.options import Options, Reading
+from eigenlens.table.table import Table
 
-MOST_COLORS = 20  # a category with more levels colours the rows only when asked to
-IMPUTER_CELLS = 2_000_000  # of a complete table, to learn how to fill new rows
+Subclass = TypeVar("Subclass", bound="Dataset")
+
 _FEW_GAPS = 0.001  # of the cells
+
+
+class BatchedTable(Protocol):
+    """Every row of a table that is too large to hold. `batches` supplies it."""
+
+    @property
+    def options(self) -> Options: ...
+
+    def reduce(
+        self,
+        title: str,
+        summarise: Callable[[Table], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset(LabelledRows):
-    recognised: Recognised
-    recipe: Recipe
     extra_rows: Indices  # supplementary: placed, but not fitted
     values: Array  # (rows, features), NaN where missing; sparse if the table is
     weights: Array | None
     row_counts: RowCounts
     notes: tuple[Note, ...]  # on the columns and the recipe's steps
     rank: int | None = None  # of the model that fills empty cells, unless the options give one
-    passes: Any = None  # over every row, if the table is only a sample of them
+    passes: BatchedTable | None = None  # if `table` is only a sample of the rows
 
     @staticmethod
     def of(request: Request, recognised: Recognised | None = None) -> "Dataset":
@@ -66,10 +72,8 @@ class Dataset(LabelledRows):
             among = f"{table.height:,} {'rows' if is_whole else 'sampled rows'}"
             text = f"This is a subset: {len(request.within):,} of the {among}."
             notes.insert(0, Note(text, Weight.MATTERS))
-        return Dataset(
-            *(request, table, options, variables, rows.fitted, recognised, recipe),
-            *(rows.extra, values, rows.weights, rows.counts, tuple(notes)),
-        )
+        labelled_rows = request, recognised, table, options, variables, recipe, rows.fitted
+        return Dataset(*labelled_rows, rows.extra, values, rows.weights, rows.counts, tuple(notes))
 
     def with_options(self, **changes: Any) -> "Dataset":
         """The same rows of the same table, prepared afresh. None gives an option its default."""
@@ -102,10 +106,6 @@ class Dataset(LabelledRows):
         """The table that has been read, prepared for another request."""
         return Dataset.of(request)
 
-    @cached_property
-    def columns(self) -> tuple[str, ...]:
-        return self.recipe.features
-
     @property
     def gaps(self) -> int:
         """The empty cells of `values`."""
@@ -115,16 +115,6 @@ class Dataset(LabelledRows):
     def sparse(self) -> bool:
         return is_sparse(self.values)
 
-    @property
-    def kinds(self) -> frozenset[str]:
-        """What the table was recognised as, such as "spectra"."""
-        return self.recognised.kinds
-
-    @property
-    def are_scores(self) -> bool:
-        """Whether the columns are components already, and so unrelated by construction."""
-        return not self.kinds.isdisjoint({"scores", "distances"})
-
     @cached_property
     def timeline(self) -> Timeline | None:
         """Where the analysed rows stand in time, if each is like the one before it."""
@@ -133,50 +123,14 @@ class Dataset(LabelledRows):
         timeline = self.recognised.timeline.of(self.rows)
         return timeline if persists(lambda rows: self.values[rows, :100], timeline) else None
 
-    @property
-    def metric(self) -> str:
-        """The distance between rows, where the user names none."""
-        return "cosine" if "directions" in self.kinds else "euclidean"
-
-    @property
-    def blocks(self) -> Indices | None:
-        """A number for each column, shared by the indicators of one category."""
-        return self.recipe.sources if self.recipe.categories else None
-
     def holding(self, name: str | int) -> "Dataset":
         """A dataset that has the rows of this name, even if this one is only a sample."""
         return self
 
     @cached_property
-    def groups(self) -> dict[str, tuple[Category, Indices]]:
-        """Each category column, active or not, with the level of each row (-1 for none)."""
-        extra = [
-            Category.of(self.table, name, self.rows) for name in self.variables.extra_categories
-        ]
-        return {
-            each.name: (each, each.codes(self.table, self.rows))
-            for each in (*extra, *self.recipe.categories)
-            if len(each.levels) > 1
-        }
-
-    @property
-    def color(self) -> str | None:
-        few = (name for name, (each, _) in self.groups.items() if len(each.levels) <= MOST_COLORS)
-        return self.variables.color or next(few, None)
-
-    @cached_property
     def _imputation(self) -> tuple[Imputer, Array]:
-        count, width = self.values.shape
-        most = count if self.gaps else max(IMPUTER_CELLS // width, 200)
-        rows = sample_rows(count, most, self.options.seed)
-        return fit_imputer(
-            dense(self.values[rows]),
-            rank=0 if self.options.missing == "mean" else self.options.impute_rank or self.rank,
-            scale=bool(self.options.scale or self.recipe.categories),
-            weights=None if self.weights is None else self.weights[rows],
-            blocks=self.blocks,
-            seed=self.options.seed,
-        )
+        options = replace(self.options, impute_rank=self.options.impute_rank or self.rank)
+        return fit_filling(self.values, self.weights, self.recipe, options, self.gaps > 0)
 
     @property
     def filled(self) -> Array:
@@ -192,17 +146,10 @@ class Dataset(LabelledRows):
     def every_row_counts(self) -> RowCounts:
         return self.row_counts
 
-    @property
-    def counts(self) -> tuple[int, int]:
-        """How many rows `every_row` has, and how many of their cells were filled."""
-        return self.every_row_counts.fitted, self.every_row_counts.gaps
-
     def need_every_row(self, purpose: str) -> None:
         """Refuse `purpose` if only a sample of the rows is at hand."""
         if self.passes:
-            raise InputError(
-                f"{purpose} needs every row in memory, and {self.table.name} is read in batches."
-            )
+            raise needs_every_row(purpose, self.table.name)
 
     @cached_property
     def divisors(self) -> bool | Array:
@@ -302,45 +249,27 @@ class Dataset(LabelledRows):
         of_rows = row_notes(self.every_row_counts, self.table, self.options)
         notes = [note for note in (*self.table.notes, *of_rows, *self.notes) if note.column in used]
         scaling = [SCALING_NOTES[self.options.scale]] if self.recipe.measures else []
-        return (*notes, *self._filling_notes(), *scaling)
-
-    def _filling_notes(self) -> Iterator[Note]:
-        count, gaps = self.counts
-        if not gaps:
-            return
-        share, imputer = gaps / (count * len(self.recipe.inputs)), self._imputation[0]
-        rank = imputer.rank
-        source = f"related columns, by {counted(rank, 'component')}" if rank else "column means"
-        source += f" fitted to {imputer.rows:,} of the rows" * (imputer.rows < count)
-        text = (
-            f"Filled {counted(gaps, 'empty cell')} ({percent(share)}) from {source}. "
-            "Filled cells do not count as evidence."
-        )
-        yield Note(text, Weight.MATTERS if share >= 0.01 else Weight.DETAIL)
-        if not imputer.converged:
-            text = f"The filling had not settled: try a lower {option('impute_rank')}."
-            yield Note(text, Weight.MATTERS)
+        if self.every_row_counts.gaps:
+            notes += filling_notes(self._imputation[0], self.every_row_counts, self.recipe)
+        return (*notes, *scaling)
 
     def sample(self, most: int) -> "Dataset":
         """At most so many of the rows, at random, filled and scaled as they are here."""
         if len(self.rows) <= most:
             return self
         some = sample_rows(len(self.rows), most, self.options.seed)
-        own: dict[str, Any] = {
-            "rows": self.rows[some],
-            "values": self.filled[some],
-            "weights": None if self.weights is None else self.weights[some],
-            "row_counts": RowCounts(most, most, most),
-        }
-        return _Sample(**(self.fields | own), whole=self)
+        return self.as_subclass(
+            _Sample,
+            whole=self,
+            rows=self.rows[some],
+            values=self.filled[some],
+            weights=None if self.weights is None else self.weights[some],
+            row_counts=RowCounts(most, most, most),
+        )
 
-    @property
-    def fields(self) -> dict[str, Any]:
-        """For making a special kind of dataset from this one."""
-        return {each.name: getattr(self, each.name) for each in fields(Dataset)}
-
-    def column_frame(self, columns: Mapping[str, Any]) -> Frame:
-        return named_frame(self.table, "column", self.columns, columns)
+    def as_subclass(self, kind: type[Subclass], **changes: Any) -> Subclass:
+        """As `dataclasses.replace`, but making a special kind of dataset."""
+        return kind(**{each.name: getattr(self, each.name) for each in fields(Dataset)} | changes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

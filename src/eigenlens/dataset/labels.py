@@ -1,4 +1,4 @@
-"""The analysed rows of a table, by the names and numbers that its user knows them by."""
+"""The analysed rows and columns as their user knows them: by name, number, group and kind."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,17 +11,16 @@ from numpy.typing import ArrayLike
 
 from eigenlens.arrays import Indices
 from eigenlens.dataset.columns import Variables
-from eigenlens.dataset.frames import Frame, row_frame
+from eigenlens.dataset.frames import Frame, named_frame, row_frame
 from eigenlens.dataset.kinds.join import sheets
-from eigenlens.dataset.rows import (
-    labelled,
-    labels_of,
-    row_names,
-    row_number,
-)
+from eigenlens.dataset.kinds.recognise import Recognised
+from eigenlens.dataset.recipe import Category, Recipe
+from eigenlens.dataset.rows import labelled, labels_of, row_names, row_number
 from eigenlens.errors import InputError, option, suggest
 from eigenlens.options import Options
 from eigenlens.table.table import Table
+
+MOST_COLORS = 20  # a category with more levels colours the rows only when asked to
 
 # A SQL condition, a label; or a mask over the analysed rows, their positions from 0, or labels.
 Selection: TypeAlias = str | Sequence[str] | ArrayLike
@@ -40,10 +39,48 @@ class Request:
 @dataclass(frozen=True, eq=False)
 class LabelledRows:
     request: Request
+    recognised: Recognised
     table: Table
     options: Options  # with every "auto" decided
     variables: Variables
+    recipe: Recipe
     rows: Indices  # positions in the table, ascending
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return self.recipe.features
+
+    @property
+    def kinds(self) -> frozenset[str]:
+        """What the table was recognised as, such as "spectra"."""
+        return self.recognised.kinds
+
+    @property
+    def are_scores(self) -> bool:
+        """Whether the columns are components already, and so unrelated by construction."""
+        return not self.kinds.isdisjoint({"scores", "distances"})
+
+    @property
+    def metric(self) -> str:
+        """The distance between rows, where the user names none."""
+        return "cosine" if "directions" in self.kinds else "euclidean"
+
+    @cached_property
+    def groups(self) -> dict[str, tuple[Category, Indices]]:
+        """Each category column, active or not, with the level of each row (-1 for none)."""
+        extra = [
+            Category.of(self.table, name, self.rows) for name in self.variables.extra_categories
+        ]
+        return {
+            each.name: (each, each.codes(self.table, self.rows))
+            for each in (*extra, *self.recipe.categories)
+            if len(each.levels) > 1
+        }
+
+    @property
+    def color(self) -> str | None:
+        few = (name for name, (each, _) in self.groups.items() if len(each.levels) <= MOST_COLORS)
+        return self.variables.color or next(few, None)
 
     @property
     def numbers(self) -> Indices:
@@ -111,3 +148,6 @@ class LabelledRows:
 
     def row_frame(self, columns: Mapping[str, Any]) -> Frame:
         return row_frame(self.table, self.rows, columns)
+
+    def column_frame(self, columns: Mapping[str, Any]) -> Frame:
+        return named_frame(self.table, "column", self.columns, columns)

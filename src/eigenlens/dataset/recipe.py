@@ -111,6 +111,11 @@ class Recipe:
         widths = [1] * len(self.measures) + [len(each.levels) for each in self.categories]
         return np.repeat(np.arange(len(widths)), widths)
 
+    @property
+    def blocks(self) -> Indices | None:
+        """`sources`, if some of the columns are indicators that share a category."""
+        return self.sources if self.categories else None
+
     def keeping(self, names: Collection[str]) -> Self:
         """With only these of its inputs."""
         kept, is_mixed = set(names), any(step.mixes_columns for step in self.steps)

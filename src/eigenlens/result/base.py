@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 
 from eigenlens.arrays import Indices
-from eigenlens.batches.placing import Placed, Placer
+from eigenlens.batches.placing import Placed, Placer, source_of
 from eigenlens.batches.writing import Place, write_rows
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.dataset.frames import Frame, beside_input
@@ -135,7 +135,7 @@ class Result(ABC):
         place: Place = (
             Placer(self._models, dataset.options.where) if dataset.passes else self._placed
         )
-        source = dataset.passes or dataset.table
+        source = source_of(dataset)
         return list(write_rows(source, place, Path(path), dataset.inputs).notes)
 
     def subset(self, rows: Selection) -> Self:

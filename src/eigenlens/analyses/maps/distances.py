@@ -41,7 +41,7 @@ def load_distances(data: Any, options: Options) -> Dataset:
         kept = [names[each] for each in np.searchsorted(everyone, dataset.rows)]
         dataset = load_dataset(table, replace(options, columns=kept))
     _check_distances(dataset)
-    return _Distances(**dataset.fields)
+    return dataset.as_subclass(_Distances)
 
 
 def _distance_columns(table: Table, options: Options) -> list[str]:

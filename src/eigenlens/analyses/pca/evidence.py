@@ -211,7 +211,7 @@ class PCAEvidence(Evidence):
         dataset, cases = self.dataset, self._cases
         scaled = dataset.options.scale is True or not dataset.recipe.measures
         rows = {"standardised": cases.table, "weights": cases.weights, "seed": cases.seed}
-        return rows | {"scaled": scaled, "blocks": dataset.blocks}
+        return rows | {"scaled": scaled, "blocks": dataset.recipe.blocks}
 
     @lazy
     def chance(self) -> chance.ShuffleTest:
@@ -233,7 +233,7 @@ class PCAEvidence(Evidence):
     @lazy
     def cross_validation(self) -> CrossValidation:
         return cross_validate(
-            self.observed, scale=False, blocks=self.dataset.blocks, **self._common
+            self.observed, scale=False, blocks=self.dataset.recipe.blocks, **self._common
         )
 
     @cached_property

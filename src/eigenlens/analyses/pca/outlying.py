@@ -53,7 +53,7 @@ def outlying_rows(dataset: Dataset, observed: Standardised, found: Outliers) -> 
         columns=dataset.columns,
         negated=dataset.recipe.negated,
     )
-    if not dataset.passes or dataset.counts[0] <= own.judged:
+    if not dataset.passes or dataset.every_row_counts.fitted <= own.judged:
         return own
     from eigenlens.batches.extremes import find_extremes
 
@@ -64,7 +64,7 @@ def outlying_rows(dataset: Dataset, observed: Standardised, found: Outliers) -> 
     return replace(
         own,
         count=extremes.count,
-        judged=dataset.counts[0],
+        judged=dataset.every_row_counts.fitted,
         found=limits.judge(rows),
         rows=rows,
         numbers=extremes.rows + 1,

@@ -14,7 +14,7 @@ from eigenlens.analyses.pca.plots import MOST_ITEMS, PCAPlots
 from eigenlens.analyses.pca.sections import CHAPTERS
 from eigenlens.analyses.pca.tables import PCATables
 from eigenlens.arrays import Array, Indices
-from eigenlens.batches.placing import placed_frame
+from eigenlens.batches.placing import placed_frame, source_of
 from eigenlens.checks.collinearity import Bartlett
 from eigenlens.dataset.frames import Frame, named_frame, numbered, row_frame
 from eigenlens.notes import Note
@@ -70,7 +70,7 @@ class PCAResult(PCATables, Result):
         A table that is read in batches gives a line for every row, and on Dask a lazy collection.
         """
         if self.dataset.passes:
-            return placed_frame(self.dataset.passes, self.model)
+            return placed_frame(source_of(self.dataset), self.model)
         return self.dataset.row_frame(self._scoring.columns(self._scores))
 
     @property
@@ -173,7 +173,7 @@ class PCAResult(PCATables, Result):
             "proportion": evidence.fit.variances / evidence.fit.total,
             "loadings": by_column(self._axes.T),
             "correlations": by_column(evidence.correlations[:, :kept]),
-            "filled_cells": self.dataset.counts[1],
+            "filled_cells": self.dataset.every_row_counts.gaps,
             "vif": by_column(check.vif if check else np.full(len(columns), np.nan)),
             "kmo": check and check.kmo,
             "bartlett": check and check.bartlett and vars(check.bartlett),

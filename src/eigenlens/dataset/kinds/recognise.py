@@ -10,9 +10,9 @@ from eigenlens.checks.serial import Timeline
 from eigenlens.dataset.kinds import counts, long, one_scale, series, square, survey
 from eigenlens.dataset.kinds import variables_in_rows as in_rows
 from eigenlens.dataset.kinds.join import joined, sheets, with_arrays
-from eigenlens.dataset.kinds.kind import Claim, Evidence, Kind, stem
+from eigenlens.dataset.kinds.kind import Claim, Evidence, Kind, given_arrays, stem
 from eigenlens.dataset.kinds.layout import Layout
-from eigenlens.errors import InputError, option
+from eigenlens.errors import needs_every_row, option
 from eigenlens.notes import Note, Weight, listed
 from eigenlens.options import Options
 from eigenlens.table.table import Table
@@ -84,7 +84,9 @@ _KINDS: tuple[Kind, ...] = (
     counts.normalized,
     counts.parts_of_a_whole,
     series.series,
+    series.first_rows,
 )
+# These carry out options, so they apply with `plain` too.
 _ASKED_FOR = (
     long.pivoted,
     in_rows.left_out_samples,
@@ -93,6 +95,7 @@ _ASKED_FOR = (
     counts.normalized,
     series.first_rows,
 )
+# These reshape the table or need its rows in order, so they never see a sample.
 _OF_WHOLE_TABLES = *_KINDS[: _KINDS.index(_colour_codes)], square.square, series.series
 _PLAINLY: dict[str, Any] = {"scale": True, "normalize": "none"}  # where no kind decides
 
@@ -106,16 +109,20 @@ class Recognised:
     timeline: Timeline | None = None  # of the table's rows
 
 
+def refuse_in_batches(options: Options, table: str) -> None:
+    """Refuse the options that reshape the table, or that give each of its rows a value."""
+    given = {"pivot": options.pivot, "changes": options.changes, "join": options.join is not None}
+    if names := [*(name for name in given if given[name]), *given_arrays(options)]:
+        raise needs_every_row(option(names[0]), table)
+
+
 def recognise(table: Table, options: Options, *, whole: bool = True) -> Recognised:
     """With `whole` false the table is a sample of the rows, and keeps its shape."""
-    if not whole and (options.pivot or options.changes or options.join is not None):
-        name = "pivot" if options.pivot else "changes" if options.changes else "join"
-        raise InputError(
-            f"{option(name)} needs every row in memory, and {table.name} is read in batches."
-        )
+    if not whole:
+        refuse_in_batches(options, table.name)
     evidence, notes, timeline = Evidence(table, options), [], None
     layout = Layout()
-    for kind in _ASKED_FOR if options.plain else (*_KINDS, series.first_rows):
+    for kind in _ASKED_FOR if options.plain else _KINDS:
         with np.errstate(all="ignore"):  # NaN fails every test, and so is no evidence
             claim = kind(evidence) if whole or kind not in _OF_WHOLE_TABLES else None
         if claim:

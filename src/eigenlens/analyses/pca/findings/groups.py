@@ -7,7 +7,7 @@ import numpy as np
 from eigenlens.analyses.pca.comparisons import LEVEL, MOST_COMPARED, Comparisons, Difference
 from eigenlens.analyses.pca.components import component_names
 from eigenlens.charts.text import number
-from eigenlens.dataset.dataset import MOST_COLORS
+from eigenlens.dataset.labels import MOST_COLORS
 from eigenlens.notes import cut, names_listed, percent, quoted
 from eigenlens.result.finding import Finding, Shown
 
