@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_iris, make_circles
 
 import eigenlens as el
-from eigenlens.charts import variance
+from eigenlens.analyses.pca.charts import variance
 from eigenlens.report.block import Block
 from eigenlens.result.reporting import build
 

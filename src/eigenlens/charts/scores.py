@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, random_stream
 from eigenlens.charts.chart import Axis, Chart, Panel, equal_panel
 from eigenlens.charts.columns import short_names_of, strongest
 from eigenlens.charts.marks import Area, Arrows, Labels, Mark, Points
@@ -126,7 +126,7 @@ def biplot(
 def pairs(title: str, values: Array, names: Sequence[str], row_style: RowStyle) -> Chart:
     """The lower half of a scatter matrix."""
     row_style = row_style.at_most(_MOST_IN_A_SMALL_PANEL)
-    exact, random = values[row_style.shown], np.random.default_rng(row_style.seed)
+    exact, random = values[row_style.shown], random_stream(row_style.seed, "stacked dots")
     room = np.array([_room_to_spread(column) for column in exact.T])
     places = exact + room * random.uniform(-1, 1, exact.shape)
     axes = [Axis.over(name, column) for name, column in zip(names, places.T, strict=True)]

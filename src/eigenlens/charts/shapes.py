@@ -83,9 +83,8 @@ def row_names(row_style: RowStyle, places: Array, extremes: bool, small: bool) -
         return []
     rows = np.setdiff1d(row_style.shown, row_style.highlighted, assume_unique=True)
     own = places.T.take(rows, axis=1)
-    distances = ((own - places.T.take(row_style.shown, axis=1).mean(axis=1)[:, None]) ** 2).sum(
-        axis=0
-    )
+    centre = places.T.take(row_style.shown, axis=1).mean(axis=1, keepdims=True)
+    distances = ((own - centre) ** 2).sum(axis=0)
     count = len(rows) if few else _EXTREMES_NAMED
     far = np.argpartition(-distances, count - 1)[:count]
     rows = rows[far[np.argsort(-distances[far])]]

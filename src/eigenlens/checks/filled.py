@@ -1,7 +1,7 @@
 """Putting back the scatter that filled cells lack.
 
 A filled cell is its row's best guess, so filled rows lie closer to a plane, and to one another,
-than the true rows do. Judged as they stand, they flatter components, clusters and maps alike.
+than the true rows do. Judged as they stand, they overstate components, clusters and maps.
 """
 
 from dataclasses import dataclass, replace

@@ -125,17 +125,9 @@ class Outliers:
 
 
 def find_outliers(
-    standardised: Rows,
-    fit: PCAFit,
-    k: int,
-    *,
-    weights: Array | None = None,
-    judged: int | None = None,
+    standardised: Rows, fit: PCAFit, k: int, *, weights: Array | None = None
 ) -> Outliers:
-    """Judge every row, with limits that a clean table of this many rows stays within.
-
-    If the fit is of a sample, `judged` is the size of the table that the limits are to allow for.
-    """
+    """Judge every row, with limits that a clean table of this many rows stays within."""
     given, width = standardised.shape
     count = max(fit.count, given)  # a fit to every row of a file is judged on a sample of them
     evidence = effective_count(given, weights) * count / given
@@ -147,7 +139,7 @@ def find_outliers(
         freedom = np.average(np.maximum(1 - gaps / (width - k), 0), weights=weights)
         observed = np.average(q, weights=weights) / max(freedom, 1e-9)
         residual = residual * max(observed / residual.sum(), 1)
-    tail = FALSE_ALARM / (judged or count) / (2 if len(residual) else 1)
+    tail = FALSE_ALARM / count / (2 if len(residual) else 1)
     to_n_minus_1 = (fit.count - fit.ddof) / (fit.count - 1)  # the laws divide by n - 1
     residual, floor = residual * to_n_minus_1, _ROUNDING * fit.total
 

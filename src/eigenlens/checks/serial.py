@@ -18,7 +18,7 @@ from eigenlens.checks.chance import (
     affordable_shape,
     scaled_variances,
 )
-from eigenlens.checks.shuffling import band, eigenvalue_shares, map_copies
+from eigenlens.checks.shuffling import band, eigenvalue_shares, map_copies, with_random_signs
 from eigenlens.methods.sampling import Rows, Sample, divisors, take_sample
 from eigenlens.parallel import serial_blas
 
@@ -156,9 +156,7 @@ def _compare(waves: Array, sample: Sample, seed: int) -> ShuffleTest:
     columns = np.ascontiguousarray(waves.T, dtype=np.float32)
 
     def flipped(copies: int, random: np.random.Generator) -> Array:
-        shape = (copies, sample.blocks[-1] + 1, len(waves))
-        signs = 1 - 2 * random.integers(2, size=shape, dtype=np.int8)
-        return eigenvalue_shares(columns * signs[:, sample.blocks])
+        return eigenvalue_shares(with_random_signs(columns, sample.blocks, copies, random))
 
     repeats = affordable_repeats(count, 2 * width)
     observed = eigenvalue_shares(columns[None])[0, : count - 1]

@@ -87,6 +87,15 @@ def map_copies(
     return np.concatenate(map_threads(run_batch, chunks(repeats, max(1, _BATCH_CELLS // cells))))
 
 
+def with_random_signs(
+    columns: Array, blocks: Indices, copies: int, random: np.random.Generator
+) -> Array:
+    """(copies, p, n), from (p, n) columns. Those of one block get the same signs."""
+    shape = (copies, blocks[-1] + 1, columns.shape[1])
+    signs = 1 - 2 * random.integers(2, size=shape, dtype=np.int8)
+    return np.asarray(columns * signs[:, blocks])
+
+
 def band(draws: Array, level: float = 0.95) -> tuple[Array, Array, Array]:
     """The low, middle and high of (repeats, ...) draws. A new one is below `high` at `level`."""
     repeats = len(draws)

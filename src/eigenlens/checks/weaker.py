@@ -13,12 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.checks.chance import (
-    affordable_repeats,
-    affordable_shape,
-    scaled_variances,
-)
-from eigenlens.checks.shuffling import band, eigenvalue_shares, map_copies
+from eigenlens.checks.chance import affordable_repeats, affordable_shape, scaled_variances
+from eigenlens.checks.shuffling import band, eigenvalue_shares, map_copies, with_random_signs
 from eigenlens.methods.pca.fit import fit_pca
 from eigenlens.methods.pca.imputation import fit_imputer
 from eigenlens.methods.sampling import Rows, Sample, divisors, take_sample
@@ -26,7 +22,7 @@ from eigenlens.parallel import serial_blas
 
 MOST_WEAKER = 5
 _LEVEL = 0.98
-_GLIMPSE = 8  # copies, which settle all but the close calls
+_PILOT = 8  # copies, which settle all but the close calls
 _SHORT_SIDE = 300
 _CELLS = 600_000
 
@@ -81,9 +77,9 @@ def _next_is_real(sample: Sample, table: Array, known: int, seed: int) -> bool:
     if len(fit.axes) <= known:
         return False
     residuals = _Residuals(sample, table, fit.center, fit.axes[:known], fit.scores(filled, known))
-    observed, glimpse = residuals.observed(), residuals.by_chance(_GLIMPSE, seed)
-    if not 0 < observed - glimpse.mean() < 8 * glimpse.std():
-        return bool(observed > glimpse.mean() + 1e-5)
+    observed, pilot = residuals.observed(), residuals.by_chance(_PILOT, seed)
+    if not 0 < observed - pilot.mean() < 8 * pilot.std():
+        return bool(observed > pilot.mean() + 1e-5)
     chance = residuals.by_chance(affordable_repeats(count, 3 * width), seed)
     return bool(observed > band(chance, _LEVEL)[2] + 1e-5)
 
@@ -114,9 +110,7 @@ class _Residuals:
 
     def by_chance(self, repeats: int, seed: int) -> Array:
         def scrambled(copies: int, random: np.random.Generator) -> Array:
-            shape = (copies, self._blocks[-1] + 1, self._left.shape[1])
-            signs = 1 - 2 * random.integers(2, size=shape, dtype=np.int8)
-            return self._top_shares(self._restored * signs[:, self._blocks])
+            return self._top_shares(with_random_signs(self._restored, self._blocks, copies, random))
 
         return map_copies(scrambled, repeats, self._left.size, seed)
 

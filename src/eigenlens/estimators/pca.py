@@ -1,6 +1,7 @@
 """scikit-learn's PCA interface over our solvers."""
 
 import functools
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -11,7 +12,7 @@ from sklearn.utils._param_validation import validate_parameter_constraints
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eigenlens.arrays import Array, is_sparse, standardise
+from eigenlens.arrays import Array, is_sparse, random_stream, standardise
 from eigenlens.estimators.shared import float_type, generator_of, seed_of, tolerance_of, warn_if_set
 from eigenlens.methods.pca.blocks import Matrix, project
 from eigenlens.methods.pca.columns import EPSILON, NotFiniteError
@@ -74,6 +75,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         "scale": ["boolean"],
     }
     scale = False  # for a subclass whose `__init__` sets only scikit-learn's parameters
+    _moments: Moments | None = None  # of the rows so far, if `partial_fit` can continue from them
 
     def __init__(
         self,
@@ -111,7 +113,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Take in more rows. Any batching gives the answer of one `fit` to them all."""
-        is_first = "n_samples_seen_" not in vars(self)
+        is_first = not hasattr(self, "n_samples_seen_")
         if is_first:
             self._check_parameters()
         if self.svd_solver not in ("auto", "covariance_eigh"):
@@ -126,24 +128,28 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         moments = source_of(X).moments(diagonal=False)
         if not np.isfinite(moments.offset).all():
             self._refuse_infinite(X)
-        self._moments: Moments | None = earlier.merge(moments) if earlier else moments
+        self._moments = earlier.merge(moments) if earlier else moments
         self.n_samples_ = self.n_samples_seen_ = self._moments.count
         self._type = float_type(X)
-        for name in _SOLVED:
-            self.__dict__.pop(name, None)
+        self._forget(*_SOLVED)
         return self
 
     def __getattr__(self, name: str) -> Any:
         # Decomposing costs more than a batch does, so `partial_fit` leaves it until it is needed.
-        moments = vars(self).get("_moments")
+        moments = self._moments
         if name not in _SOLVED or moments is None or moments.count < 2:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         count = int(self.n_components) if isinstance(self.n_components, Integral) else None
         self._adopt(fit_moments(moments, scale=self.scale), count)
-        return vars(self)[name]
+        return getattr(self, name)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return bool(vars(self).get("n_samples_seen_", 0) > 1 or "components_" in vars(self))
+        return getattr(self, "n_samples_seen_", 0) > 1 or hasattr(self, "components_")
+
+    def _forget(self, *names: str) -> None:
+        for name in names:
+            with suppress(AttributeError):
+                delattr(self, name)
 
     def transform(self, X: Any) -> Any:
         """The scores of X. When whitening, a component with no variance scores zero."""
@@ -200,7 +206,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
             return rows
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype in _TYPES and min(X.shape) > 1
         if is_plain and reset:  # seeking names would take an eighth of a small fit
-            self.__dict__.pop("feature_names_in_", None)
+            self._forget("feature_names_in_")
             self.n_features_in_ = X.shape[1]
             return X
         return validate_data(
@@ -328,7 +334,7 @@ def _completed(axes: Array, count: int) -> Array:
     """The axes, and then directions at right angles to them until there are `count`."""
     if len(axes) == count:
         return axes
-    spare = np.random.default_rng(0).standard_normal((axes.shape[1], count - len(axes)))
+    spare = random_stream(0, "spare axes").standard_normal((axes.shape[1], count - len(axes)))
     for _ in range(2):  # the second round removes the rounding error of the first
         spare = np.linalg.qr(spare - axes.T @ (axes @ spare))[0]
     return np.vstack([axes, fix_signs(spare.T)])

@@ -80,6 +80,7 @@ class Packer:
 
     def _view(self, view: View) -> dict[str, Any]:
         chart = view.chart
+        drawn_with = chart.row_style and chart.row_style.colouring
         return {
             "label": view.label,
             "shows": view.shows,
@@ -89,9 +90,7 @@ class Packer:
             "hasRows": chart.row_style is not None,
             "colouring": view.colouring and self.colouring(view.colouring),
             "replaces": view.replaces,
-            "describedWith": chart.row_style
-            and chart.row_style.colouring
-            and chart.row_style.colouring.name,
+            "describedWith": drawn_with and drawn_with.name,
             "keys": list(map(self._mark, chart.keys)),
             "panels": [panel and self._panel(panel) for panel in chart.panels],
         }

@@ -76,11 +76,11 @@ class Combined(Result):
 
     @property
     def _parts(self) -> Sequence[Part]:
-        return [part for result in self._speaking for part in result._parts]
+        return [part for result in self._reported for part in result._parts]
 
     @property
-    def _speaking(self) -> list[Result]:
-        """Of results that write the same sections, as two maps do, the last speaks for them all."""
+    def _reported(self) -> list[Result]:
+        """Of results that write the same sections, as two maps do, only the last is reported."""
         by_sections = {
             tuple(chapter.anchor for part in result._parts for chapter in part.chapters): result
             for result in self._made
@@ -107,7 +107,7 @@ class Combined(Result):
         return self._made[0]._unit_findings()
 
     def _own_findings(self) -> Sequence[Finding]:
-        return [each for part in self._speaking for each in part._method_findings]
+        return [each for part in self._reported for each in part._method_findings]
 
     def _summary(self) -> dict[str, Any]:
         return {name: part and part.to_dict() for name, part in self._named.items()}

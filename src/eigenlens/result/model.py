@@ -18,7 +18,8 @@ from eigenlens.dataset.kinds.recognise import recognise
 from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.errors import InputError
 from eigenlens.options import Options, Reading
-from eigenlens.result.fields import Record
+from eigenlens.result.fields import Field, Loading, Record
+from eigenlens.result.schema import PREPROCESSOR
 from eigenlens.table.table import Table
 
 Columns: TypeAlias = Mapping[str, Any]  # name -> one value for each row
@@ -28,12 +29,17 @@ class Model(ABC):
     """A fit that can take new rows. Subclasses are frozen dataclasses, and can be saved."""
 
     kind: ClassVar[str]  # its name in a saved file
+    saved: ClassVar[Mapping[str, Field]]  # every field but the preprocessor
     preprocessor: Preprocessor
 
     @classmethod
-    @abstractmethod
     def schema(cls) -> Record:
         """Every field that is saved."""
+        return Record(cls, {"preprocessor": PREPROCESSOR, **cls.saved}, check=cls._check)
+
+    @abstractmethod
+    def _check(self, loading: Loading) -> None:
+        """Refuse a loaded model whose fields do not fit together."""
 
     @property
     def rows_held(self) -> int:

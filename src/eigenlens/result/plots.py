@@ -141,12 +141,9 @@ class CombinedPlots(Plots[Evidence]):
         return catalogue
 
 
-def component_title(prefix: str, at: int, shares: Array) -> str:
-    return f"{prefix}{at + 1} ({percent(shares[at])})"
-
-
 def component_plane(prefix: str, scores: Array, shares: Array, name: str, count: int = 2) -> Plane:
     """The first `count` components. One that does not exist is drawn as an untitled zero."""
-    titles = [component_title(prefix, at, shares) for at in range(min(count, scores.shape[1]))]
+    present = range(min(count, scores.shape[1]))
+    titles = [f"{prefix}{at + 1} ({percent(shares[at])})" for at in present]
     lacking = count - len(titles)
     return Plane(np.pad(scores[:, :count], [(0, 0), (0, lacking)]), titles + [""] * lacking, name)

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
-from eigenlens.arrays import Indices, dense
+from eigenlens.arrays import Array, Indices, dense
 from eigenlens.charts.palette import SYMBOLS
 from eigenlens.charts.row_style import Gradient, Groups, RowStyle
 from eigenlens.dataset.recipe import Category
@@ -107,6 +107,12 @@ class Styles:
     def rows_of(self, part: Evidence) -> Indices:
         """Where a part's rows are among the result's, since it may have seen only a sample."""
         return np.searchsorted(self.dataset.rows, part.dataset.rows)
+
+    def for_every_row(self, rows: Indices, values: Array | Indices, blank: float = np.nan) -> Any:
+        """The `values` of some `rows`, with `blank` for the others."""
+        whole = np.full((len(self.dataset.rows), *values.shape[1:]), blank)
+        whole[rows] = values
+        return whole
 
     @cached_property
     def groups(self) -> dict[str, Groups]:

@@ -1,8 +1,8 @@
 """Clusters that can label new rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from eigenlens.dataset.space import Basis
 from eigenlens.methods.partition import Partition, Planes
 from eigenlens.result.fields import (
     Count,
+    Field,
     Flag,
     Floats,
     Loading,
@@ -26,16 +27,12 @@ from eigenlens.result.fields import (
     need,
 )
 from eigenlens.result.model import Columns, Model
-from eigenlens.result.schema import BASIS, PREPROCESSOR
+from eigenlens.result.schema import BASIS
 
 
 def _check_planes(planes: Planes, _: Loading) -> None:
     known = max(planes.firsts.max(), planes.seconds.max()) <= planes.groups.max()
     need(known, "model/partition/planes", "between groups of centres")
-
-
-def _check_names(model: "ClusterModel", _: Loading) -> None:
-    need(len(model.names) in (0, model.partition.owners.max() + 1), "model/names", "one each")
 
 
 _PLANES = Record(
@@ -78,23 +75,18 @@ class ClusterModel(Model):
     singles: int  # clusters of one row, which is then their centre
 
     kind = "clusters"
+    saved: ClassVar[Mapping[str, Field]] = {
+        "space": BASIS,
+        "partition": _PARTITION,
+        "one_cloud": Flag(),
+        "reach": Number(),
+        "metric": Since(2, Text(("euclidean", "cosine", "manhattan")), "euclidean"),
+        "names": Since(2, Many(Text()), ()),
+        "singles": Since(2, Count(), 0),
+    }
 
-    @classmethod
-    def schema(cls) -> Record:
-        return Record(
-            cls,
-            {
-                "preprocessor": PREPROCESSOR,
-                "space": BASIS,
-                "partition": _PARTITION,
-                "one_cloud": Flag(),
-                "reach": Number(),
-                "metric": Since(2, Text(("euclidean", "cosine", "manhattan")), "euclidean"),
-                "names": Since(2, Many(Text()), ()),
-                "singles": Since(2, Count(), 0),
-            },
-            check=_check_names,
-        )
+    def _check(self, loading: Loading) -> None:
+        need(len(self.names) in (0, self.partition.owners.max() + 1), "model/names", "one each")
 
     @property
     def rows_held(self) -> int:

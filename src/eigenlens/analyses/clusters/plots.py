@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenlens.analyses.clusters import charts
 from eigenlens.analyses.clusters.evidence import Clustering
 from eigenlens.arrays import dense, standardise
-from eigenlens.charts import clusters, columns, evidence, scores
+from eigenlens.charts import columns, scores
 from eigenlens.charts.chart import Chart
 from eigenlens.charts.palette import QUIET
 from eigenlens.charts.plot import Plot
@@ -57,7 +58,7 @@ class ClusterPlots(Plots[Clustering]):
         cells = standardise(cells, dataset.scaling[0][chosen], spreads[chosen])
         names = columns.short_names_of(dataset.columns, chosen)
         sizes = list(map(len, drawn))
-        return clusters.heatmap(cells, names, sizes, self._called, len(labels), found.noun)
+        return charts.heatmap(cells, names, sizes, self._called, len(labels), found.noun)
 
     @chart
     def borders(self) -> Chart:
@@ -65,20 +66,20 @@ class ClusterPlots(Plots[Clustering]):
         found = self._evidence
         if not found.borders:
             raise InputError(f"The {found.noun}s are too small to show a border.")
-        return clusters.dips(found.borders, self._called, self._colours, found.noun)
+        return charts.dips(found.borders, self._called, self._colours, found.noun)
 
     @chart
     def tree(self) -> Chart:
         """How the clusters of each level divide into those of the next."""
         found = self._evidence
         labels = [split.labels for split in found.levels]
-        return clusters.tree(labels, found.level, self._called, self._colours, found.noun)
+        return charts.tree(labels, found.level, self._called, self._colours, found.noun)
 
     @chart
     def gap(self) -> Chart:
         """The gap statistic of k-means for each number of clusters."""
         gap = self._evidence.search.gap
-        return evidence.gaps(gap.gap, gap.error, self._evidence.split.count)
+        return charts.gaps(gap.gap, gap.error, self._evidence.split.count)
 
     @property
     def _called(self) -> list[str]:

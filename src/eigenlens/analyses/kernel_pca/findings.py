@@ -51,12 +51,11 @@ def _shape(straight: Straightness, at: int, columns: tuple[str, ...]) -> Finding
     text = f"{name} {verdict}: a weighted sum of the columns accounts for {amount} of it."
     evidence = {"component": name, "linear_r2": share, "radial_r": own[-1]}
     nearest = int(np.abs(own).argmax())
-    named = [(*columns, DISTANCE)[nearest]] * bool(abs(own[nearest]) >= _STRONG)
-    for each in named:
-        verb, what = (
-            "rises" if own[nearest] > 0 else "falls",
-            quoted(each) if each in columns else each,
-        )
+    named = []
+    if abs(own[nearest]) >= _STRONG:
+        named = [(*columns, DISTANCE)[nearest]]
+        what = quoted(columns[nearest]) if nearest < len(columns) else DISTANCE
+        verb = "rises" if own[nearest] > 0 else "falls"
         text += f" It {verb} with {what} (r = {number(own[nearest])})."
     shown = Shown("kernel", name, columns=named)
     return Finding("kernel", text, 0.7 - 0.05 * at, evidence, shown_in=shown)

@@ -1,21 +1,15 @@
 """A kernel PCA that can score new rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from eigenlens.dataset.frames import numbered
 from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.methods.kernel_pca.fit import place, remoteness
 from eigenlens.methods.kernel_pca.kernels import Expansion, Kernel
-from eigenlens.result.fields import (
-    Floats,
-    Loading,
-    Number,
-    Record,
-    Text,
-    need,
-)
+from eigenlens.result.fields import Field, Floats, Loading, Number, Record, Text, need
 from eigenlens.result.model import Columns, Model
-from eigenlens.result.schema import PREPROCESSOR
 
 _ROUNDING = 1e-9
 _KERNEL = Record(
@@ -48,19 +42,19 @@ class KernelModel(Model):
     farthest: float  # the largest squared distance of a fitted row from the feature space's mean
 
     kind = "kernel_pca"
+    saved: ClassVar[Mapping[str, Field]] = {
+        "kernel": _KERNEL,
+        "expansion": _EXPANSION,
+        "farthest": Number(),
+    }
 
-    @classmethod
-    def schema(cls) -> Record:
-        return Record(
-            cls,
-            {
-                "preprocessor": PREPROCESSOR,
-                "kernel": _KERNEL,
-                "expansion": _EXPANSION,
-                "farthest": Number(),
-            },
-            check=_check_kernel_model,
-        )
+    def _check(self, loading: Loading) -> None:
+        sizes, where = loading.sizes, "the expansion"
+        is_given = self.kernel.name == "precomputed"
+        need(sizes["outputs"] > 1 and sizes["references"], where, "of at least one component")
+        loading.agree("coordinates", 0 if is_given else sizes["features"], where)
+        if is_given:
+            loading.agree("references", sizes["features"], where)
 
     @property
     def rows_held(self) -> int:
@@ -75,15 +69,6 @@ class KernelModel(Model):
             return {}
         distances = remoteness(self.expansion, self.kernel, new.standardised)
         return {"unusual": distances > self.farthest * (1 + _ROUNDING)}
-
-
-def _check_kernel_model(model: KernelModel, loading: Loading) -> None:
-    sizes, where = loading.sizes, "the expansion"
-    is_given = model.kernel.name == "precomputed"
-    need(sizes["outputs"] > 1 and sizes["references"], where, "of at least one component")
-    loading.agree("coordinates", 0 if is_given else sizes["features"], where)
-    if is_given:
-        loading.agree("references", sizes["features"], where)
 
 
 MODELS = (KernelModel,)

@@ -6,8 +6,9 @@ from typing import Unpack
 import numpy as np
 
 from eigenlens.analyses.kernel_pca.evidence import KernelEvidence
+from eigenlens.analyses.pca.charts import variance
 from eigenlens.arrays import Array
-from eigenlens.charts import scores, variance
+from eigenlens.charts import scores
 from eigenlens.charts.chart import Chart
 from eigenlens.charts.plot import Plot
 from eigenlens.charts.row_style import Gradient
@@ -44,9 +45,8 @@ class KernelPlots(Plots[KernelEvidence]):
     @property
     def _scores(self) -> Array:
         """For every row, with NaN for those outside kernel PCA's sample."""
-        scores = np.full((len(self._dataset.rows), self._evidence.kept), np.nan)
-        scores[self._styles.rows_of(self._evidence)] = self._evidence.scores
-        return scores
+        rows = self._styles.rows_of(self._evidence)
+        return np.asarray(self._styles.for_every_row(rows, self._evidence.scores))
 
     def _catalogue(self) -> Catalogue:
         return {"kernel": self.kernel, "kernel_scree": self.kernel_scree}

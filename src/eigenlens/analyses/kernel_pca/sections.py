@@ -56,16 +56,13 @@ def _shape_views(source: Source[KernelEvidence, KernelPlots], rows: Indices) -> 
     for at, shown in enumerate(shapes):
         across = {"The nearest weighted sum of the columns": straight.sums[:, at]}
         for name in shown.columns:
-            is_column = name != DISTANCE
-            across[name] = (
-                dense(found.dataset.filled[:, [names.index(name)]])[:, 0]
-                if is_column
-                else straight.distances
-            )
+            if name == DISTANCE:
+                across[name] = straight.distances
+            else:
+                across[name] = dense(found.dataset.filled[:, [names.index(name)]])[:, 0]
         row_style, panels = thinned(source.styles.row_style().within(rows)), []
         for title, values in across.items():
-            places = np.full((len(source.styles.dataset.rows), 2), np.nan)
-            places[rows] = np.column_stack([values, found.scores[:, at]])
+            places = source.styles.for_every_row(rows, np.c_[values, found.scores[:, at]])
             axes = Axis.over(title, values), Axis.over(shown.view, places[:, 1])
             panels.append(Panel([row_style.points(places)], *axes, aspect=0.4 * len(across)))
         chart = Chart(f"What {shown.view} follows", panels, len(panels), row_style.note, row_style)

@@ -1,8 +1,7 @@
 """A map that can place new rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from eigenlens.methods.tsne.place import place
 from eigenlens.methods.umap.fit import MOST_DIMENSIONS, UMAPMap
 from eigenlens.result.fields import (
     Count,
+    Field,
     Floats,
     Loading,
     Many,
@@ -27,7 +27,7 @@ from eigenlens.result.fields import (
     need,
 )
 from eigenlens.result.model import Columns, Model
-from eigenlens.result.schema import BASIS, PREPROCESSOR
+from eigenlens.result.schema import BASIS
 
 _NO_POSITIONS = np.empty(0, dtype=int)
 _SAVED = {
@@ -37,6 +37,16 @@ _SAVED = {
     "distinct": Positions("originals", among="rows"),
 }
 _UNSAVED = {"notes": (), "inverse": _NO_POSITIONS, "neighbours": _NO_POSITIONS}
+
+
+def _saved(one_map: Record) -> Mapping[str, Field]:
+    return {
+        "space": BASIS,
+        "points": Floats("rows directions"),
+        "maps": Many(one_map, "maps"),
+        "suffixes": Many(Text(), "maps"),
+        "reach": Number(),
+    }
 
 
 def coordinate_columns(prefix: str, maps: Sequence[Array], suffixes: Sequence[str]) -> Columns:
@@ -58,22 +68,11 @@ class MapModel(Model):
     suffixes: tuple[str, ...]
     reach: float  # a row further than this from every fitted row is unusual
 
-    _record: ClassVar[Record]  # of one map
-
-    @classmethod
-    def schema(cls) -> Record:
-        return Record(
-            cls,
-            {
-                "preprocessor": PREPROCESSOR,
-                "space": BASIS,
-                "points": Floats("rows directions"),
-                "maps": Many(cls._record, "maps"),
-                "suffixes": Many(Text(), "maps"),
-                "reach": Number(),
-            },
-            check=_check_model,
-        )
+    def _check(self, loading: Loading) -> None:
+        is_map = self.maps and 1 <= loading.sizes["dimensions"] <= MOST_DIMENSIONS
+        need(is_map, "the model", "of at least one map")
+        if any(each.metric == "precomputed" for each in self.maps):
+            loading.agree("rows", loading.sizes["directions"], "the distances")
 
     @property
     def rows_held(self) -> int:
@@ -97,35 +96,23 @@ class MapModel(Model):
         return {"unusual": distances > self.reach}
 
 
-class TSNEModel(MapModel):
-    kind = "tsne"
-    _record = Record(
-        Map,
-        _SAVED | {"perplexity": Number(), "kl_divergence": Number()},
-        unsaved=_UNSAVED | {"steps": 0},
-    )
-
-
 def _check_umap(fitted: UMAPMap, loading: Loading) -> None:
     is_sound = fitted.n_neighbors >= 2 and 0 <= fitted.min_dist <= fitted.spread > 0
     need(is_sound, "the map", "one with possible settings")
 
 
+_TSNE_FIELDS = _SAVED | {"perplexity": Number(), "kl_divergence": Number()}
+_UMAP_FIELDS = _SAVED | {"n_neighbors": Count(), "min_dist": Number(), "spread": Number()}
+
+
+class TSNEModel(MapModel):
+    kind = "tsne"
+    saved = _saved(Record(Map, _TSNE_FIELDS, unsaved=_UNSAVED | {"steps": 0}))
+
+
 class UMAPModel(MapModel):
     kind = "umap"
-    _record = Record(
-        UMAPMap,
-        _SAVED | {"n_neighbors": Count(), "min_dist": Number(), "spread": Number()},
-        unsaved=_UNSAVED,
-        check=_check_umap,
-    )
-
-
-def _check_model(model: MapModel, loading: Loading) -> None:
-    is_map = model.maps and 1 <= loading.sizes["dimensions"] <= MOST_DIMENSIONS
-    need(is_map, "the model", "of at least one map")
-    if any(each.metric == "precomputed" for each in model.maps):
-        loading.agree("rows", loading.sizes["directions"], "the distances")
+    saved = _saved(Record(UMAPMap, _UMAP_FIELDS, unsaved=_UNSAVED, check=_check_umap))
 
 
 MODELS = (TSNEModel, UMAPModel)

@@ -6,11 +6,13 @@ from typing import Unpack
 
 import numpy as np
 
+from eigenlens.analyses.pca.charts import columns, geometry
+from eigenlens.analyses.pca.charts.geometry import Cloud
 from eigenlens.analyses.pca.evidence import PCAEvidence
 from eigenlens.arrays import Array, Indices, dense, sample_rows, standardise
-from eigenlens.charts import columns, geometry, scores
+from eigenlens.charts import scores
 from eigenlens.charts.chart import Chart
-from eigenlens.charts.geometry import Cloud
+from eigenlens.charts.columns import named_first, profiles, short_names_of
 from eigenlens.charts.text import shorten
 from eigenlens.checks.clusters.profiles import profile, rank_markers
 from eigenlens.errors import InputError, option
@@ -35,7 +37,7 @@ class ColumnPlots(Plots[PCAEvidence]):
         check, order = self._evidence.column_correlations, self._evidence.column_groups.order
         leading = self._evidence.leading_columns
         leading = leading[np.isin(leading, order)]
-        leading = columns.named_first(leading, self._described(named), _MOST_IN_HEATMAP)
+        leading = named_first(leading, self._described(named), _MOST_IN_HEATMAP)
         order = order[np.isin(order, leading)]
         places = np.searchsorted(check.columns, order)
         matrix = check.matrix[np.ix_(places, places)]
@@ -71,14 +73,14 @@ class ColumnPlots(Plots[PCAEvidence]):
             raise InputError(f"Name the column of groups with {option('by')}.")
         groups = self._styles.grouping(name)
         fit = self._evidence.fit
-        profiles = profile(self._dataset.values, fit.center, fit.scale, groups.codes)
-        means, largest = profiles.deviations, np.argsort(-np.bincount(groups.codes), kind="stable")
-        markers = rank_markers(profiles.contrasts[largest])
+        profiled = profile(self._dataset.values, fit.center, fit.scale, groups.codes)
+        means, largest = profiled.deviations, np.argsort(-np.bincount(groups.codes), kind="stable")
+        markers = rank_markers(profiled.contrasts[largest])
         order = np.arange(len(means))
         if len(order) > _MOST_IN_MATRIX:  # then like stands beside like, in the order of PC1
             order = np.argsort(np.nan_to_num(means) @ self._evidence.fit.axes[0])
         levels, kind = [groups.levels[at].name for at in order.tolist()], shorten(groups.name)
-        found = columns.profiles(means[order], markers, levels, self._names, kind)
+        found = profiles(means[order], markers, levels, self._names, kind)
         return replace(found, title=f"What marks each group of {quoted(groups.name)}")
 
     @chart
@@ -142,7 +144,7 @@ class ColumnPlots(Plots[PCAEvidence]):
         return [at for at, name in enumerate(self._names) if name in names]
 
     def _short_names(self, chosen: Indices) -> list[str]:
-        return columns.short_names_of(self._names, chosen)
+        return short_names_of(self._names, chosen)
 
     def _find(self, names: Sequence[str]) -> Indices:
         analysed = self._dataset.columns

@@ -1,6 +1,8 @@
 """A PCA that can score new rows. It holds none of the rows that it was fitted on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,16 +11,8 @@ from eigenlens.checks.outliers import OutlierLimits, Plane
 from eigenlens.dataset.frames import numbered
 from eigenlens.dataset.preprocessor import NewRows, Preprocessor
 from eigenlens.methods.pca.blocks import project
-from eigenlens.result.fields import (
-    Flag,
-    Floats,
-    Number,
-    Optional,
-    Record,
-    need,
-)
+from eigenlens.result.fields import Field, Flag, Floats, Loading, Number, Optional, Record, need
 from eigenlens.result.model import Columns, Model
-from eigenlens.result.schema import PREPROCESSOR
 
 
 @dataclass(frozen=True)
@@ -69,16 +63,10 @@ class PCAModel(Model):
     limits: OutlierLimits
 
     kind = "pca"
+    saved: ClassVar[Mapping[str, Field]] = {"scoring": _SCORING, "limits": _LIMITS}
 
-    @classmethod
-    def schema(cls) -> Record:
-        return Record(
-            cls,
-            {"preprocessor": PREPROCESSOR, "scoring": _SCORING, "limits": _LIMITS},
-            check=lambda _, loading: need(
-                loading.sizes["components"] * loading.sizes["axes"], "the model", "of a component"
-            ),
-        )
+    def _check(self, loading: Loading) -> None:
+        need(loading.sizes["components"] * loading.sizes["axes"], "the model", "of a component")
 
     def place(self, new: NewRows) -> Columns:
         center, scale = self.preprocessor.center, self.preprocessor.scale

@@ -7,10 +7,11 @@ from typing import Unpack
 
 import numpy as np
 
+from eigenlens.analyses.pca.charts import columns, distances, variance
 from eigenlens.analyses.pca.column_plots import ColumnPlots
 from eigenlens.analyses.pca.prose import READINGS
 from eigenlens.arrays import Array, Indices
-from eigenlens.charts import columns, evidence, scores, variance
+from eigenlens.charts import scores
 from eigenlens.charts.chart import Chart
 from eigenlens.charts.plot import Plot
 from eigenlens.charts.scores import MOST_ARROWS, Plane, Scaling
@@ -142,9 +143,9 @@ class PCAPlots(ColumnPlots):
         """How to read the loadings."""
         if "spectra" in self._dataset.kinds:
             return READINGS["curves"]
-        return READINGS["loadings"] + READINGS["intervals"] * (
-            not self._evidence.components.rotation
-        )
+        if self._evidence.components.rotation:
+            return READINGS["loadings"]
+        return READINGS["loadings"] + READINGS["intervals"]
 
     @chart
     def communalities(self) -> Chart:
@@ -165,9 +166,8 @@ class PCAPlots(ColumnPlots):
         chosen, row_style = self._components([component]), self._styles.row_style()
         wanted = row_style.highlighted if row is None else self._styles.find(row)
         if not len(wanted):
-            wanted = row_style.shown[
-                [np.abs(self._evidence.score_columns(chosen)[row_style.shown]).argmax()]
-            ]
+            sizes = np.abs(self._evidence.score_columns(chosen)[row_style.shown])
+            wanted = row_style.shown[[sizes.argmax()]]
         values = self._evidence.standardise(self._dataset.filled[wanted[:1]])[0]
         terms = values * self._evidence.components.weights[chosen[0]]
         name = self._dataset.names(wanted[:1])[0]
@@ -179,7 +179,7 @@ class PCAPlots(ColumnPlots):
     def outliers(self, **style: Unpack[Style]) -> Chart:
         """Hotelling's T² against the residual Q, with their limits."""
         row_style = self._styles.row_style(**style)
-        return evidence.outliers(self._evidence.outliers, row_style)
+        return distances.outliers(self._evidence.outliers, row_style)
 
     @chart
     def target(self) -> Chart:

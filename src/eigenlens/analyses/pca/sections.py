@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from eigenlens.analyses.pca import views as claimed
+from eigenlens.analyses.pca.charts.distances import has_residual
 from eigenlens.analyses.pca.column_sections import columns, geometry
 from eigenlens.analyses.pca.comparisons import MOST_COMPARED
 from eigenlens.analyses.pca.evidence import PCAEvidence
@@ -15,7 +16,6 @@ from eigenlens.analyses.pca.prose import READINGS, THEORY
 from eigenlens.analyses.pca.views import PCASource
 from eigenlens.arrays import Indices
 from eigenlens.charts.columns import strongest
-from eigenlens.charts.evidence import has_residual
 from eigenlens.charts.text import number
 from eigenlens.notes import counted, names_listed, percent, quoted, readable
 from eigenlens.report.page import Exhibit, Listing, View
@@ -149,27 +149,27 @@ def _direction(found: PCAEvidence, at: int, side: str) -> str:
 
 
 def _weights(source: PCASource, found: PCAEvidence) -> Exhibit:
-    plots, names, spoken = source.plots, source.dataset.recipe.descriptions, found.components
-    first = spoken.loadings[0] ** 2
+    plots, names, axes = source.plots, source.dataset.recipe.descriptions, found.components
+    first = axes.loadings[0] ** 2
     top = strongest(first, 3 if len(first) > 4 else 1)
     turned = f"After {found.rotate}, each component rests on few columns."
-    shows = turned if spoken.rotation else _first_loadings(found)
+    shows = turned if axes.rotation else _first_loadings(found)
     views = [
         View(plots.loadings().chart, plots._reading, shows, "Loadings"),
         View(
             plots.contributions().chart,
             READINGS["contributions"],
-            f"{percent(first[top].sum() / first.sum())} of {spoken.name(0)} comes from "
+            f"{percent(first[top].sum() / first.sum())} of {axes.name(0)} comes from "
             f"{names_listed([names[each] for each in top])}.",
             "Contributions",
         ),
     ]
-    if spoken.rotation:
+    if axes.rotation:
         shows = f"The average is {percent(found.communalities.mean())}."
         chart = plots.communalities().chart
         views.append(View(chart, READINGS["communalities"], shows, "Communalities"))
-    if found.drawn > 1 and not (spoken.rotation and found.rotate == "promax"):  # needs right angles
-        shown = (spoken.correlations(np.arange(2)) ** 2).sum(axis=1)
+    if found.drawn > 1 and not (axes.rotation and found.rotate == "promax"):  # needs right angles
+        shown = (axes.correlations(np.arange(2)) ** 2).sum(axis=1)
         best, worst = (
             f"{percent(shown[at])} of {quoted(names[at])}"
             for at in (shown.argmax(), shown.argmin())
@@ -203,10 +203,10 @@ def _waterfall(source: PCASource) -> Exhibit:
 
 
 def _loadings(found: PCAEvidence, shown: Indices, most: int) -> Listing:
-    spoken, names = found.components, found.dataset.recipe.descriptions
-    chosen, turned = found.leading_columns[:most], bool(spoken.rotation)
+    axes, names = found.components, found.dataset.recipe.descriptions
+    chosen, turned = found.leading_columns[:most], bool(axes.rotation)
     lines = [
-        [names[at], *(number(each, 3) for each in spoken.loadings[shown, at])]
+        [names[at], *(number(each, 3) for each in axes.loadings[shown, at])]
         for at in np.sort(chosen)
     ]
     if turned:
@@ -214,7 +214,7 @@ def _loadings(found: PCAEvidence, shown: Indices, most: int) -> Listing:
             line.append(percent(share))
     title = f"Table of the {f'{found.rotate} ' * turned}loadings"
     title += f", for the {len(chosen)} leading columns" if len(chosen) < len(names) else ""
-    return Listing(title, ["Column", *map(spoken.name, shown), *["Communality"] * turned], lines)
+    return Listing(title, ["Column", *map(axes.name, shown), *["Communality"] * turned], lines)
 
 
 def groups(source: PCASource) -> Blocks:

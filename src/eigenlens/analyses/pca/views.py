@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from eigenlens.analyses.pca.comparisons import Comparisons
 from eigenlens.analyses.pca.evidence import PCAEvidence
 from eigenlens.analyses.pca.plots import PCAPlots
 from eigenlens.analyses.pca.prose import READINGS
-from eigenlens.arrays import Array, Indices, dense
+from eigenlens.arrays import Indices, dense
 from eigenlens.charts import scores
 from eigenlens.charts.chart import Chart
 from eigenlens.charts.columns import named_first
@@ -42,19 +42,18 @@ def component_views(source: PCASource) -> Iterator[View]:
     """The columns that a component's sentence names, and the rows at its ends."""
     found = source.evidence
     for finding, shown in claims(source.findings, "component"):
-        numbers = finding.evidence["components"]
-        chart = source.plots._loadings(np.array(numbers) - 1, shown.columns)
+        chosen = np.array(finding.evidence["components"]) - 1
+        at = int(chosen[0])
+        chart = source.plots._loadings(chosen, shown.columns)
         if shown.rows:
-            row_style, at = thinned(source.styles.row_style(), shown.rows), numbers[0] - 1
+            row_style = thinned(source.styles.row_style(), shown.rows)
             ends = strip(found.scores[:, at], f"Scores on PC{at + 1}", row_style, shown.rows)
             chart = replace(chart, panels=[*chart.panels, ends], across=1, row_style=row_style)
         chart = replace(chart, title=f"What makes {shown.view}")
-        squares = found.components.loadings[numbers[0] - 1] ** 2
-        leading = found.components.leading(numbers[0] - 1)
-        shows = f"{percent(squares[leading].sum() / squares.sum())} of "
-        shows += (
-            f"{found.components.name(numbers[0] - 1)} comes from {counted(len(leading), 'column')}."
-        )
+        components = found.components
+        squares, leading = components.loadings[at] ** 2, components.leading(at)
+        share = percent(squares[leading].sum() / squares.sum())
+        shows = f"{share} of {components.name(at)} comes from {counted(len(leading), 'column')}."
         yield View(chart, source.plots._reading, shows, shown.view)
 
 
@@ -95,21 +94,16 @@ def comparison_views(
     found: Comparisons, findings: Sequence[Finding], exhibit: str, styles: Styles, rows: Indices
 ) -> Iterator[View]:
     """Groups, or a measure, on the components that a finding names. `found` is of these `rows`."""
-
-    def for_every_row(values: Array | Indices, blank: float) -> Any:
-        whole = np.full(len(styles.dataset.rows), blank)
-        whole[rows] = values
-        return whole
-
+    for_every_row = partial(styles.for_every_row, rows)
     for finding, shown in claims(findings, exhibit):
         if not (column := finding.evidence.get("column")):
             continue
         chosen = [each - 1 for each in finding.evidence["components"]]
         names = [f"{found.prefix}{at + 1}" for at in chosen]
-        along = [for_every_row(found.scores[:, at], np.nan) for at in chosen]
+        along = [for_every_row(found.scores[:, at]) for at in chosen]
         row_style = styles.row_style(column).within(rows)
         if column in found.measures:
-            values = np.column_stack([*along, for_every_row(found.values_of(column), np.nan)])
+            values = np.column_stack([*along, for_every_row(found.values_of(column))])
             chart = scores.pairs(
                 f"{quoted(column)} against {names[0]}", values, [*names, column], row_style
             )
@@ -123,15 +117,9 @@ def comparison_views(
         lines = np.full(len(category.levels) + 1, -1)  # the last is for rows with no level
         lines[drawn] = np.arange(len(drawn))
         levels, row_style = [category.levels[each] for each in drawn], thinned(row_style)
+        line_of_row = for_every_row(lines[codes], -1)
         panels = [
-            strips(
-                x,
-                name,
-                row_style,
-                for_every_row(lines[codes], -1),
-                levels,
-                places.centres[drawn, at],
-            )
+            strips(x, name, row_style, line_of_row, levels, places.centres[drawn, at])
             for x, name, at in zip(along, names, chosen, strict=True)
         ]
         some = f"{len(drawn)} of {len(category.levels):,} groups. " * (len(drawn) < len(lines) - 1)

@@ -60,8 +60,8 @@ def _sampled(found: PCAEvidence) -> Iterator[str]:
     if dataset.variables.target:
         sizes["the target check"] = found.target.rows, width
     for title, (rows, across) in sizes.items():
-        parts = [counted(rows, "row")] * (rows < count) + [counted(across, "column")] * (
-            across < width
-        )
+        parts = [counted(rows, "row")] if rows < count else []
+        if across < width:
+            parts.append(counted(across, "column"))
         if parts:
             yield f"{title} ({' and '.join(parts)})"

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from eigenlens.analyses.pca.charts.columns import vif_text
 from eigenlens.analyses.pca.evidence import PCAEvidence
-from eigenlens.charts.columns import vif_text
 from eigenlens.charts.text import number
 from eigenlens.checks.collinearity import HIGH_VIF, Collinearity
 from eigenlens.checks.groups import Group

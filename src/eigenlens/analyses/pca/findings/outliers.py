@@ -39,8 +39,8 @@ def stand_out(found: PCAEvidence) -> Iterator[Finding]:
             name = found.dataset.recipe.descriptions[blamed.most_common(1)[0][0]]
             text += (
                 f", given the table's tails. {leading_count(far, 'row lies', 'rows lie')} far out "
+                f"for a bell-shaped cloud, above all in {quoted(name)}"
             )
-            text += f"for a bell-shaped cloud, above all in {quoted(name)}"
         text += "."
         yield Finding("outliers", text, 0.3, {"count": 0}, shown_in=Shown("biplot", "Distances"))
         return
@@ -97,9 +97,8 @@ def _of_few_groups(found: PCAEvidence) -> str:
             return f" All are of {names_listed(named)} ({quoted(name)})."
     if timeline:
         some, every = (len(np.unique(x)) for x in (timeline.units[flagged], timeline.units))
-        return f" All are of {some} of the {every:,} series." * (
-            5 * some <= min(every, len(flagged))
-        )
+        if 5 * some <= min(every, len(flagged)):
+            return f" All are of {some} of the {every:,} series."
     return ""
 
 

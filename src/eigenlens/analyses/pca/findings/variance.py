@@ -1,6 +1,7 @@
 """How many components matter, and what shape the cloud of rows has."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 
 import numpy as np
 
@@ -104,10 +105,9 @@ def curved(found: PCAEvidence) -> Iterator[Finding]:
             f"{curvature.flat_dimension:.1f}. A map or kernel PCA can follow such curves."
         )
         shown = Shown("biplot", "All pairs" if len(found.components) > 2 else "")
-        importance = (
-            0.45 if len(found.long_tailed) else 0.6 if found.real else 0.97
-        )  # skew bends too
-        yield Finding("kernel", text, importance, vars(curvature), shown_in=shown)
+        # Long tails bend a cloud too, and then the curve is no news.
+        importance = 0.45 if len(found.long_tailed) else 0.6 if found.real else 0.97
+        yield Finding("kernel", text, importance, asdict(curvature), shown_in=shown)
 
 
 def predicts(found: PCAEvidence, target: str) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Charts of clusters: the dips between them, their levels, and their rows."""
+"""Charts of clusters: the dips between them, their levels, their rows and their number."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from eigenlens.arrays import Array, Indices
 from eigenlens.charts.chart import Axis, Chart, Panel, segments
-from eigenlens.charts.marks import Area, Bars, Cells, Labels, Line, Mark
-from eigenlens.charts.palette import INK, MUTED, QUIET
+from eigenlens.charts.marks import Area, Bars, Cells, Labels, Line, Mark, Points
+from eigenlens.charts.palette import BLUE, INK, MUTED, QUIET, RUST
+from eigenlens.charts.shapes import level_line, whiskers
 from eigenlens.charts.text import shorten
 from eigenlens.checks.clusters.borders import POSITIONS, Border
 from eigenlens.notes import counted, percent
@@ -99,3 +100,19 @@ def heatmap(
     note = f"{len(cells):,} of the {total:,} rows." * (len(cells) < total)
     gist = f"A column that marks a {noun} shows as one block of colour."
     return Chart(f"The rows of each {noun}", [Panel(marks, x, y)], note=note, gist=gist)
+
+
+def gaps(gap: Array, error: Array, chosen: int) -> Chart:
+    """The gap statistic for k = 1, 2, 3..."""
+    counts = np.arange(len(gap), dtype=float)
+    x = Axis.named([str(k + 1) for k in range(len(gap))], "Number of clusters")
+    marks: list[Mark] = [
+        level_line(0, x.limits, "One cloud"),
+        whiskers(counts, gap - error, gap + error, "± 1 standard deviation"),
+        Line(np.column_stack([counts, gap]), BLUE, 2, dots=True),
+    ]
+    if chosen <= len(gap):
+        place = np.array([[chosen - 1, gap[chosen - 1]]])
+        marks.append(Points(place, colour=RUST, label="Chosen"))
+    y = Axis.over("Gap", np.r_[-0.02, gap - error, gap + error])
+    return Chart("The evidence for each number of clusters", [Panel(marks, x, y, aspect=0.36)])

@@ -1,13 +1,13 @@
-"""Charts of two checks: which rows are unusual, and how many clusters there are."""
+"""Each row's distance along the components and off them, against the limits."""
 
 import numpy as np
 
 from eigenlens.arrays import Array
 from eigenlens.charts.chart import Axis, Chart, Panel
-from eigenlens.charts.marks import Labels, Line, Mark, Points
-from eigenlens.charts.palette import BLUE, MUTED, RUST
+from eigenlens.charts.marks import Labels, Line, Mark
+from eigenlens.charts.palette import MUTED
 from eigenlens.charts.row_style import RowStyle
-from eigenlens.charts.shapes import highlight_names, level_line, whiskers
+from eigenlens.charts.shapes import highlight_names, level_line
 from eigenlens.charts.text import sentences
 from eigenlens.checks.outliers import Outliers
 
@@ -54,19 +54,3 @@ def _distance_axis(title: str, values: Array, limit: float) -> tuple[Array, floa
         return values, limit, Axis(title, (-0.02 * top, 1.1 * top))
     logs = np.log10(np.maximum(values, limit / 10**_DECADES_BELOW_LIMIT))
     return logs, float(np.log10(limit)), Axis.logarithmic(title, Axis.over("", logs).limits)
-
-
-def gaps(gap: Array, error: Array, chosen: int) -> Chart:
-    """The gap statistic for k = 1, 2, 3..."""
-    counts = np.arange(len(gap), dtype=float)
-    x = Axis.named([str(k + 1) for k in range(len(gap))], "Number of clusters")
-    marks: list[Mark] = [
-        level_line(0, x.limits, "One cloud"),
-        whiskers(counts, gap - error, gap + error, "± 1 standard deviation"),
-        Line(np.column_stack([counts, gap]), BLUE, 2, dots=True),
-    ]
-    if chosen <= len(gap):
-        place = np.array([[chosen - 1, gap[chosen - 1]]])
-        marks.append(Points(place, colour=RUST, label="Chosen"))
-    y = Axis.over("Gap", np.r_[-0.02, gap - error, gap + error])
-    return Chart("The evidence for each number of clusters", [Panel(marks, x, y, aspect=0.36)])

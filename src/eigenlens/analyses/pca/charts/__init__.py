@@ -1,0 +1,1 @@
+"""The charts that only components need: arrays in, a `Chart` out."""
