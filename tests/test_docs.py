@@ -1,6 +1,7 @@
 """The examples in the manual run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -49,3 +50,8 @@ def test_links_lead_somewhere(page):
                 assert anchor in [
                     re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
                 ]
+
+
+def test_the_reference_is_current():
+    made = runpy.run_path(str(ROOT / "docs" / "reference.py"))["reference"]()
+    assert (ROOT / "docs" / "reference.md").read_text("utf-8") == made, "run docs/reference.py"

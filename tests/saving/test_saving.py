@@ -69,12 +69,14 @@ def test_no_field_is_left_out_of_the_format_by_accident():
 
 
 @pytest.mark.filterwarnings("ignore:-999")
-@pytest.mark.parametrize("kind", KINDS)
-def test_files_of_format_1_still_give_their_results(kind):
-    placed = el.load(FORMAT_1 / f"{kind}.zip").transform(FORMAT_1 / "new.csv")
-    expected = pl.read_csv(FORMAT_1 / f"{kind}.csv")
+@pytest.mark.parametrize(
+    "path", sorted(FORMAT_1.parent.glob("format*/*.zip")), ids=lambda x: f"{x.parent.name} {x.stem}"
+)
+def test_files_of_every_format_still_give_their_results(path):
+    placed = el.load(path).transform(path.with_name("new.csv"))
+    expected = pl.read_csv(path.with_suffix(".csv"))
     # A place on a map is found by iteration, so it is held to a hundredth of the map's width.
-    slack = 0.01 * np.ptp(expected.to_numpy()) if kind == "tsne" else 1e-8
+    slack = 0.01 * np.ptp(expected.to_numpy()) if path.stem in ("tsne", "umap") else 1e-8
     assert_frame_equal(placed, expected, check_dtypes=False, rel_tol=1e-6, abs_tol=slack)
 
 

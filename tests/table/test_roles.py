@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from table_files import HEADER, ROWS, VALUES, measured, measures, read_text, said
 
+import eigenlens as el
 from eigenlens.errors import InputError
 from eigenlens.table.examples import EXAMPLES, read_example
 from eigenlens.table.read import read_table
@@ -237,3 +238,9 @@ def test_minus_one_is_missing_among_genotypes_and_ratings(values, width, missing
     cells = np.where(rng.random((50, width)) < 0.1, -1, rng.choice(values, (50, width)))
     expected = np.where((cells == -1) & missing, np.nan, cells)
     assert_array_equal(measured(read_table(cells)), expected)
+
+
+def test_e_mail_addresses_name_the_rows_only_when_asked_to():
+    frame = el.example("iris").with_columns(who=pl.format("p{}@example.org", pl.row_index()))
+    assert el.pca(frame).dataset.labels is None
+    assert el.pca(frame, label="who").dataset.labels[0] == "p0@example.org"

@@ -77,6 +77,7 @@ _DAY = (
     rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d{{4}}[-/ ]?[qmw]\d\d?|\d{{4}}[-/]\d\d|\d\d?/\d{{4}}"
     rf"|(?:\w+,? )?(?:\d\d?[-. ]+{MONTH}[-, ]*\d{{0,4}}|{MONTH}[- ]\d{{1,4}}\w*(?:,? \d{{4}})?)"
 )
+_EMAIL = r"^[^\s@]+@[^\s@]+\.\w+$"
 _DATE_OR_TIME = rf"(?i)^(?:(?:{_DAY})(?:[t ,]+{_TIME})?|{_TIME})$"
 
 
@@ -127,6 +128,8 @@ def text_role(column: pl.Series) -> Verdict:
     sample = present.gather_every(max(filled // 1000, 1))
     if sample.str.contains(_DATE_OR_TIME).sum() >= 0.9 * len(sample):
         return DATES
+    if sample.str.contains(_EMAIL).sum() >= len(sample) / 2:  # a report would pass them on
+        return Verdict("unused", "identifiers", "e-mail addresses")
     if filled < len(column) / 4:
         return Verdict("unused", "text", "text, mostly empty")
     if levels <= MOST_LEVELS and repeats(levels, filled):
