@@ -36,8 +36,7 @@ class Analysis(Combined):
         settings = {**made.settings, "names": {part + 1: name for part, name in own.items()}}
         renamed = cast(Analysis, made.explorer.run(made.dataset, settings, self))
         renamed._again = self._again
-        if self.command.startswith("eigenlens."):
-            renamed.command = f"{self.command}.rename({spell(names, 'names')})"
+        renamed.command = self._command_then(f"rename({spell(names, 'names')})")
         return renamed
 
     def widget(self) -> "Widget":

@@ -145,8 +145,7 @@ class Result(ABC):
         """
         result = self._again(self.dataset.subset(rows))
         chosen = repr(rows) if isinstance(rows, str) else "rows"
-        from_python = self.command.startswith("eigenlens.")
-        result.command = f"{self.command}.subset({chosen})" if from_python else ""
+        result.command = self._command_then(f"subset({chosen})")
         return result
 
     def transform(self, data: Any, **reading: Any) -> Frame:
@@ -170,6 +169,10 @@ class Result(ABC):
         with atomic(Path(path), inputs=self.dataset.inputs) as file:
             file.write_text(report.html, encoding="utf-8")
         return report.failures
+
+    def _command_then(self, call: str) -> str:
+        """How to repeat a method's call on this result. A command line has no way to."""
+        return f"{self.command}.{call}" if self.command.startswith("eigenlens.") else ""
 
     @cached_property
     def _method_findings(self) -> Sequence[Finding]:
@@ -222,6 +225,11 @@ class Result(ABC):
         rows, columns = self.row_count, len(self.dataset.columns)
         heading = f"{type(self).__name__} of {self.dataset.table.name} ({rows:,} x {columns:,})"
         return "\n".join(map(harmless, [heading, *(f"- {each}" for each in self.opening)]))
+
+
+def records(columns: Columns) -> list[dict[str, Any]]:
+    """A table as one dictionary for each of its lines."""
+    return [dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True)]
 
 
 def strict_json(value: Any) -> Any:

@@ -132,11 +132,11 @@ class Description:
         if held < _PURE * size or held <= _WHOLE * total or total - held > _WHOLE * others:
             return ""
         name = cut(match.levels[level], _NAME_LENGTH)
-        speaks = sum(map(str.isalpha, name)) > 2 and name.lower() not in ("yes", "true", "false")
-        return name if speaks else f"{cut(match.name, _NAME_LENGTH)} {name}"
+        is_clear = sum(map(str.isalpha, name)) > 2 and name.lower() not in ("yes", "true", "false")
+        return name if is_clear else f"{cut(match.name, _NAME_LENGTH)} {name}"
 
     def _name(self, part: int, most: int) -> str:
-        words = ", ".join(cut(each, _NAME_LENGTH) for each in self.words[part][: most + 1])
-        if len(words) > _NAME_LENGTH:
-            words = ", ".join(words.split(", ")[:most])
+        short = [cut(each, _NAME_LENGTH) for each in self.words[part][: most + 1]]
+        has_room = len(", ".join(short)) <= _NAME_LENGTH
+        words = ", ".join(short if has_room else short[:most])
         return self.level_of(part) or words or self.marked_by(part, most * self.has_telling_columns)

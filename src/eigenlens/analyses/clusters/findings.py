@@ -19,11 +19,8 @@ _ROWS = Shown("clusters", "Rows")
 
 def cluster_findings(found: Clustering) -> list[Finding]:
     described = range(min(found.split.count, _MOST_DESCRIBED) if found.split.count > 1 else 0)
-    findings = [
-        *(say(found) for say in (_verdict, _mirror, _overview, _segments, _levels, _match)),
-        *(say(found) for say in (_weakest_border, _stability)),
-        *(_portrait(found, part) for part in described),
-    ]
+    rules = (_verdict, _mirror, _overview, _segments, _levels, _match, _weakest_border, _stability)
+    findings = [*(rule(found) for rule in rules), *(_profile(found, part) for part in described)]
     return [finding for finding in findings if finding]
 
 
@@ -261,7 +258,7 @@ def _stability(found: Clustering) -> Finding | None:
     return Finding("clusters", text, importance, {"stability": stability}, shown_in=_ROWS)
 
 
-def _portrait(found: Clustering, part: int) -> Finding:
+def _profile(found: Clustering, part: int) -> Finding:
     split, described, columns = found.split, found.described, found.dataset.columns
     size, markers = int(split.sizes[part]), described.markers[part][:3]
     who = f"{counted(size, 'row')}, {percent(size / len(split.labels))}"

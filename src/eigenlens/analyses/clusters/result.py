@@ -1,6 +1,6 @@
 """The clusters of a table, or the finding that it is one cloud."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from eigenlens.analyses.clusters.sections import CHAPTERS
 from eigenlens.arrays import Indices, sample_rows
 from eigenlens.dataset.frames import Frame, plain_frame
 from eigenlens.notes import Note
-from eigenlens.result.base import Result
+from eigenlens.result.base import Result, records
 from eigenlens.result.call import spell
 from eigenlens.result.chapter import Part
 from eigenlens.result.finding import Finding
@@ -68,8 +68,7 @@ class ClusterResult(Result):
         """The same clusters with your names, as in `rename({1: "Barolo"})`."""
         renamed = ClusterResult(self._evidence.renamed(names))
         renamed._again = self._again
-        if self.command.startswith("eigenlens."):
-            renamed.command = f"{self.command}.rename({spell(names, 'names')})"
+        renamed.command = self._command_then(f"rename({spell(names, 'names')})")
         return renamed
 
     @property
@@ -132,9 +131,14 @@ class ClusterResult(Result):
         rows = sample_rows(len(dataset.rows), _REACH_ROWS, dataset.options.seed)
         partition, space = found.split.partition, found.space
         return ClusterModel(
-            *(dataset.preprocessor, space.basis, partition, self.n_clusters == 1),
-            *(reach_of(partition.distances(found.search.rows[rows])), space.graph.metric),
-            *(self._written_names, int((found.split.sizes == 1).sum())),
+            preprocessor=dataset.preprocessor,
+            space=space.basis,
+            partition=partition,
+            one_cloud=self.n_clusters == 1,
+            reach=reach_of(partition.distances(found.search.rows[rows])),
+            metric=space.graph.metric,
+            names=self._written_names,
+            singles=int((found.split.sizes == 1).sum()),
         )
 
     @property
@@ -165,10 +169,10 @@ class ClusterResult(Result):
             "sizes": self.sizes,
             "supported_clusters": found.supported,
             "silhouette": found.silhouette,
-            f"{found.noun}s": _records({**self._lines(), "means": means}),
-            "borders": _records(self._border_lines()),
+            f"{found.noun}s": records({**self._lines(), "means": means}),
+            "borders": records(self._border_lines()),
             "level": self.level,
-            "levels": _records(self._level_lines()),
+            "levels": records(self._level_lines()),
             "gap": {"k": np.arange(len(gap.gap)) + 1, "gap": gap.gap, "error": gap.error},
         }
 
@@ -211,7 +215,3 @@ class ClusterResult(Result):
         found = self._evidence
         named = (found.own_names.get(at, f"{found.noun} {at + 1}") for at in range(len(values)))
         return self.dataset.column_frame(dict(zip(named, values, strict=True)))
-
-
-def _records(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
-    return [dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True)]

@@ -110,7 +110,7 @@ class PCAEvidence(Evidence):
     def score_columns(self, chosen: Indices) -> Array:
         """Every row's scores on these of `components` (from 0), whether or not they were kept."""
         if chosen.max() < self.drawn:
-            return self.spoken.scores[:, chosen]
+            return self.comparisons.scores[:, chosen]
         return self.components.scores(self.dataset.filled, chosen)
 
     @cached_property
@@ -328,14 +328,14 @@ class PCAEvidence(Evidence):
         return target.target_check(self._fitted, self.kept, values, categorical=categorical)
 
     @cached_property
-    def principal(self) -> Comparisons:
+    def pc_comparisons(self) -> Comparisons:
         return Comparisons(self.dataset, self.scores, "PC", self.dataset.weights)
 
     @lazy
-    def spoken(self) -> Comparisons:
-        """As `principal`, for `components`."""
+    def comparisons(self) -> Comparisons:
+        """As `pc_comparisons`, for the rotated components if there are any."""
         if not self.components.rotation:
-            return self.principal
+            return self.pc_comparisons
         scores = self.components.scores(self.dataset.filled, np.arange(self.kept))
         return Comparisons(self.dataset, scores, "RC", self.dataset.weights)
 

@@ -113,7 +113,7 @@ class PCAPlots(ColumnPlots):
         chosen, found = self._components([x, y]), self._evidence
         extra = {
             name: values[chosen]
-            for name, values in found.spoken.correlations.items()
+            for name, values in found.comparisons.correlations.items()
             if chosen.max() < len(values) and np.isfinite(values).all()
         }
         correlations = found.components.correlations(chosen)

@@ -1,7 +1,7 @@
 """The result of a principal component analysis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +18,7 @@ from eigenlens.batches.placing import placed_frame, source_of
 from eigenlens.checks.collinearity import Bartlett
 from eigenlens.dataset.frames import Frame, named_frame, numbered, row_frame
 from eigenlens.notes import Note
-from eigenlens.result.base import Result
+from eigenlens.result.base import Result, records
 from eigenlens.result.chapter import Part
 from eigenlens.result.finding import Finding
 from eigenlens.result.model import Columns
@@ -176,14 +176,10 @@ class PCAResult(PCATables, Result):
             "filled_cells": self.dataset.every_row_counts.gaps,
             "vif": by_column(check.vif if check else np.full(len(columns), np.nan)),
             "kmo": check and check.kmo,
-            "bartlett": check and check.bartlett and vars(check.bartlett),
-            "outliers": self._outlier_records(),
+            "bartlett": check and check.bartlett and asdict(check.bartlett),
+            "outliers": records(self._outlier_columns()),
         }
         if self.rotation:
             summary["rotated_loadings"] = by_column(evidence.rotation(self.rotation).loadings)
             summary["communalities"] = by_column(evidence.communalities)
         return summary
-
-    def _outlier_records(self) -> list[dict[str, Any]]:
-        table = self._outlier_columns()
-        return [dict(zip(table, line, strict=True)) for line in zip(*table.values(), strict=True)]

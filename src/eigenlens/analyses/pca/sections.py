@@ -220,7 +220,7 @@ def _loadings(found: PCAEvidence, shown: Indices, most: int) -> Listing:
 def groups(source: PCASource) -> Blocks:
     if not source.findings:
         return []
-    found, every = source.evidence.spoken, np.arange(len(source.dataset.rows))
+    found, every = source.evidence.comparisons, np.arange(len(source.dataset.rows))
     views = list(claimed.comparison_views(found, source.findings, "groups", source.styles, every))
     blocks: Blocks = [Exhibit("groups", views, "Show")]
     if not (places := found.groups):

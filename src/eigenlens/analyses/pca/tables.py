@@ -106,7 +106,7 @@ class PCATables:
         """Each level of each category column: its centre, and its v-test (beyond ±2 is notable)."""
         columns: dict[str, list[Any]] = {"column": [], "level": [], "rows": []}
         kept, fit = self.n_components, self._evidence.fit
-        for name, places in self._evidence.principal.groups.items():
+        for name, places in self._evidence.pc_comparisons.groups.items():
             category, codes = self.dataset.groups[name]
             centres, v_tests = places.centres[:, :kept], places.v_tests[:, :kept]
             if self.dataset.recipe.measures:
@@ -116,7 +116,7 @@ class PCATables:
             part = {"column": [name] * len(centres), "level": category.levels, "rows": places.sizes}
             part |= numbered("PC", centres) | numbered("v_test", v_tests) | numbered("cos2_", cos2)
             if self._evidence.components.rotation:
-                part |= numbered("RC", self._evidence.spoken.groups[name].centres)
+                part |= numbered("RC", self._evidence.comparisons.groups[name].centres)
             for key, values in part.items():
                 columns.setdefault(key, []).extend(np.asarray(values).tolist())
         return plain_frame(self.dataset.table, columns)
@@ -285,10 +285,10 @@ class PCATables:
         """With columns for the rotated components too, if there are any."""
         found = self._evidence
         columns: dict[str, Any] = {}
-        for each in (found.principal, found.spoken):
+        for each in (found.pc_comparisons, found.comparisons):
             values = np.reshape(list(lines(each).values()), (-1, found.drawn))
             columns |= numbered(each.prefix, values[:, : self.n_components])
-        return named_frame(self.dataset.table, "column", list(lines(found.principal)), columns)
+        return named_frame(self.dataset.table, "column", list(lines(found.pc_comparisons)), columns)
 
     def _square(self, matrix: Array) -> Frame:
         return self.dataset.column_frame(dict(zip(self.dataset.columns, matrix, strict=True)))

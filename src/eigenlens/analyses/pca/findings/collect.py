@@ -18,7 +18,7 @@ def pca_findings(found: PCAEvidence) -> Iterator[Finding]:
     if dataset.variables.target:
         yield from variance.predicts(found, dataset.variables.target)
     yield from components.describe(found)
-    yield from groups.compared(found.spoken, partial(components.introduced, found))
+    yield from groups.compared(found.comparisons, partial(components.introduced, found))
     if dataset.recipe.categories:  # its indicators go together, and a rare level is no faulty row
         return
     if found.fit.complete:

@@ -123,7 +123,7 @@ def _one(found: PCAEvidence, at: int, close: set[int]) -> Finding:
     elif at not in found.real + found.weaker_components and not found.dataset.are_scores:
         rows = counted(found.chance.rows, "row")
         rows += " that follow one another" if found.dataset.timeline else ""
-        apart = [d for d in found.principal.differences if d.component == at]
+        apart = [d for d in found.pc_comparisons.differences if d.component == at]
         text += (
             f" PC{at + 1} is no larger than chance, yet linked to {quoted(apart[0].column)}."
             if apart
@@ -189,8 +189,8 @@ def _size(found: PCAEvidence, plain: Finding) -> Finding:
         return finding
     advice = f"To compare their shapes, try {option('normalize', 'clr')}: "
     advice += f"{held(tried, [0], then=True)} that is left, and {meaning(tried, 0)[0]}."
-    known = {d.column for d in found.principal.differences if d.separates}
-    apart = [d for d in tried.principal.differences if d.separates]
+    known = {d.column for d in found.pc_comparisons.differences if d.separates}
+    apart = [d for d in tried.pc_comparisons.differences if d.separates]
     for best in sorted(apart, key=lambda each: each.column in known)[:1]:
         advice += f" Then {clause(best, f'PC{best.component + 1}')}."
     return replace(finding, advice=advice)
