@@ -49,7 +49,7 @@ def share_bars(
     """`shares` are those of the `chosen` columns, and `reason` says why these are drawn."""
     ends = np.column_stack([shares, np.arange(len(chosen))])
     written = Labels(ends, [percent(each) for each in shares], MUTED, toward=(1, 0))
-    x = Axis(axis, (0, 1.12), percent=True)
+    x = Axis(axis, (0, 1.09), percent=True)
     panel = Panel([*signed_bars(shares), written], x, name_axis(names, chosen))
     return Chart(title, [panel], note=selection_note(len(chosen), len(names), reason))
 
