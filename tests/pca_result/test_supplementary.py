@@ -35,5 +35,6 @@ def test_a_row_is_found_by_label_or_number(frame):
 
 @pytest.mark.parametrize("dtype", [object, "str", "string[python]", "string[pyarrow]"])
 def test_every_kind_of_pandas_text_is_read_alike(frame, dtype):
-    dataset = el.pca(frame.astype({"name": dtype})[::-1], 2, label="name").dataset
+    typed = frame["name"].astype(dtype).where(frame["name"].notna())  # pandas 2 spells out None
+    dataset = el.pca(frame.assign(name=typed)[::-1], 2, label="name").dataset
     assert dataset.labels[-3:] == ["place 0", "row 89", "Straße  1"]
