@@ -115,3 +115,20 @@ def test_dates_that_do_not_sort_as_text_are_not_compared_as_text(form):
             table.where(condition)
     assert table.where(f"strptime(day, '{form}') >= DATE '2024-01-01'").sum() == 59
     assert table.where(f"day = '{new_year}'").sum() == 1
+
+
+@pytest.mark.parametrize("stored", [pl.String, pl.Date, pl.Datetime])
+@pytest.mark.parametrize(
+    ("condition", "count"),
+    [
+        ("day >= '2024-01-01'", 59),
+        ("day = '2024-01-01' OR n < 3", 4),
+        ("day IN ('2024-01-01', '2024-01-03')", 2),
+        ("day BETWEEN '2023-12-30' AND '2024-01-02' AND n > 29", 3),
+        ("day > '2024-02-26 12:00:00'", 2),
+        ("day > '2024-02-26 12:00'", 2),
+    ],
+)
+def test_a_date_is_typed_alike_however_the_file_stores_it(stored, condition, count):
+    days = pl.Series(np.datetime64("2023-12-01") + np.arange(90)).cast(stored)
+    assert read_table(pl.DataFrame({"day": days, "n": range(90)})).where(condition).sum() == count

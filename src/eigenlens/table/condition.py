@@ -43,6 +43,7 @@ _FUNCTIONS = _words(  # of one row: no aggregate, window or table function
     "substr substring strpos position replace reverse concat concat_ws split_part starts_with "
     "ends_with regexp_like date extract date_part strftime strptime"
 )
+_ISO_DATE = re.compile(r"'\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?'")
 _YEAR_LAST = re.compile(r"(?:\d\d?[-/. ]\w+|[A-Za-z]+ \d\d?,?)[-/. ]\d\d")
 _ADVICE = (
     "Put text in single quotes and a name with spaces in double quotes: "
@@ -122,19 +123,24 @@ def _name(text: str) -> str:
 
 
 def _as_in_columns(tokens: Sequence[str], columns: dict[str, pl.Series]) -> Iterator[str]:
-    """Each value as the column before it holds it: 'cb' as 'CB', '1' as 1, and 4 as '4'."""
-    column, comparing = None, False
-    for token in tokens:
+    """Each value as the column before it holds it: 'cb' as 'CB', '1' as 1, 4 as '4', or a date."""
+    column, comparing, in_range = None, False, False
+    for before, token in pairwise(["", *tokens]):
         if token[0] == '"':
             column, comparing = columns.get(token[1:-1].replace('""', '"')), False
         elif token.lower() in ("=", "==", "<>", "!=", "in"):
             comparing = True
+        elif _ISO_DATE.fullmatch(token) and column is not None and column.dtype.is_temporal():
+            kind = "DATE" if token.count(":") == 0 else "TIMESTAMP"
+            token = token if before.lower() in _TYPES else f"{kind} {token}"
         elif token[0] == "'" or token[0].isdigit():
             candidates = [*columns.values()] if column is None else [column]
             token = _literal(token, candidates, comparing and column is not None)
         elif token not in "(,":
             comparing = False
-        if token == ")" or token.lower() in ("and", "or"):
+        ends = token.lower() in ("and", "or") and not (in_range and token.lower() == "and")
+        in_range = token.lower() == "between" or (in_range and token.lower() != "and")
+        if token == ")" or ends:
             column = None
         yield token
 
