@@ -14,6 +14,7 @@ from eigenlens.checks.chance import shuffle_test
 from eigenlens.checks.fitted import Fitted
 from eigenlens.checks.outliers import find_outliers
 from eigenlens.checks.separation import close_pairs
+from eigenlens.checks.serial import Timeline, serial_test
 from eigenlens.checks.shape import curvature
 from eigenlens.checks.target import target_check
 from eigenlens.checks.weaker import weaker_structure
@@ -235,6 +236,31 @@ def places_the_signal(component, design, random):
 
 
 @dataclass(frozen=True)
+class Walks:
+    """Random walks from one start. `storms` varies the size of all columns' steps together."""
+
+    units: int
+    length: int
+    width: int
+    storms: float = 0
+    driver: float = 0
+
+    def __str__(self):
+        panel = f", in {self.units} units" * (self.units > 1)
+        return f"{self.units * self.length} x {self.width}{panel}{', stormy' * bool(self.storms)}"
+
+
+def finds_a_driver(walks, random):
+    shape = walks.units, walks.length
+    steps = random.normal(size=(*shape, walks.width))
+    steps += walks.driver * random.normal(size=(*shape, 1))
+    steps *= random.lognormal(0, walks.storms, (*shape, 1))
+    table = steps.cumsum(axis=1).reshape(-1, walks.width)
+    timeline = Timeline(*np.divmod(np.arange(len(table)), walks.length))
+    return serial_test((table - table.mean(axis=0)) / table.std(axis=0), timeline).above_chance > 0
+
+
+@dataclass(frozen=True)
 class Claim:
     statement: str
     trial: Callable  # (case, random) -> how far the statement held, from 0 to 1
@@ -321,6 +347,24 @@ CLAIMS = {
         "Independent columns, cut into categories: none is above chance",
         finds_rank_of_categories,
         (Design(300, 6),),
+    ),
+    "walks": Claim(
+        "Unrelated random walks: none is above chance",
+        lambda walks, random: not finds_a_driver(walks, random),
+        (
+            Walks(1, 300, 6),
+            Walks(1, 300, 15),
+            Walks(1, 300, 6, 0.7),
+            Walks(2, 150, 6),
+            Walks(4, 75, 15),
+            Walks(20, 15, 6),
+        ),
+    ),
+    "driver": Claim(
+        "Walks that share half of each step's variance: one is",
+        finds_a_driver,
+        (Walks(1, 200, 3, driver=1), Walks(1, 200, 15, driver=1), Walks(4, 50, 6, driver=1)),
+        0.8,
     ),
     "rank": Claim("Exactly the planted factors are above chance", finds_rank, PLANTED),
     "rank-amid-noise": Claim("So are factors among many unrelated columns", finds_rank, AMID_NOISE),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from simulations import Walks, finds_a_driver
 
 from eigenlens.checks.chance import shuffle_test
 from eigenlens.checks.serial import Timeline, only_wandering, serial_test
@@ -49,6 +50,13 @@ def test_a_panel_of_unrelated_unit_effects_shows_nothing_where_shuffling_is_fool
 
     assert shuffle_test(panel(np.random.default_rng(0))).above_chance
     assert found(panel, Timeline(np.arange(120) // 10, np.arange(120) % 10)) <= 2
+
+
+@pytest.mark.parametrize(
+    "case", [Walks(2, 60, 15), Walks(4, 30, 15), Walks(1, 300, 6, storms=0.7)], ids=str
+)
+def test_neither_a_common_start_nor_common_storms_are_a_driver(case):
+    assert sum(finds_a_driver(case, np.random.default_rng(seed)) for seed in range(60)) <= 6
 
 
 def test_the_order_of_the_file_and_shared_gaps_do_not_matter():

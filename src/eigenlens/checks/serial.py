@@ -80,7 +80,7 @@ def serial_test(
         if within.sum() < len(np.unique(units)) + 3:
             return levels
         changes = np.diff(table, axis=0)[within]
-        steps = _waves(changes, units[1:][within], levels=False)
+        steps = _waves(_evened(changes), units[1:][within], levels=False)
         shared = _compare(_sized(steps, equal), sample, seed).above_chance
         # The directions in which the shared changes move the columns, in the levels' own scale.
         drivers = np.linalg.svd(_sized(steps, equal), full_matrices=False)[0][:, :shared]
@@ -131,16 +131,42 @@ def _waves(table: Array, units: Indices, *, levels: bool) -> Array:
     from scipy.fft import dct
 
     _, starts, lengths = np.unique(units, return_index=True, return_counts=True)
-    parts = []
+    parts, slopes = [], np.zeros((len(starts), table.shape[1]))
     for length in np.unique(lengths):
         runs = table[starts[lengths == length, None] + np.arange(length)]  # (units, length, p)
         if levels and length > 2:  # a trend would spread over many waves, all in step
-            line = np.linspace(-1, 1, length)[:, None]
+            line = np.linspace(-1, 1, length)
             line /= np.linalg.norm(line)
-            parts.append(line.T @ runs)
-            runs = runs - line * parts[-1]
-        parts.append(dct(runs, axis=1, norm="ortho")[:, 0 if levels else 1 :])
+            slopes[lengths == length] = line @ runs
+            runs = runs - line[:, None] * slopes[lengths == length, None]
+        parts.append(dct(runs, axis=1, norm="ortho")[:, 1:])
+    if levels:
+        roots = np.sqrt(lengths)
+        parts.append(_unrelated(np.add.reduceat(table, starts) / roots[:, None], slopes, roots))
     return np.concatenate([part.reshape(-1, table.shape[1]) for part in parts])
+
+
+def _unrelated(means: Array, slopes: Array, roots: Array) -> Array:
+    """The units' means and slopes, turned so that random signs break no tie between them.
+
+    There are two ties. Centred means cancel, so a mirror puts their sum, which is zero, first.
+    And where the series start from one value, as indices do, a unit's mean follows its slope.
+    """
+    normal = roots / np.linalg.norm(roots)
+    normal[0] += 1
+    both = np.stack([means, slopes])  # (2, units, p)
+    both -= normal[:, None] * (normal @ both)[:, None] / normal[0]
+    contrasts = both[:, 1:].reshape(2, -1)
+    turned = np.linalg.eigh(contrasts @ contrasts.T)[1].T @ contrasts
+    return np.vstack([both[:, 0], turned.reshape(-1, means.shape[1])])
+
+
+def _evened(changes: Array) -> Array:
+    """Rows of like size. Calm and stormy spells, or gaps in time, would seem to tie the columns."""
+    centred = changes - changes.mean(axis=0)
+    squares = (centred**2 / divisors(_norms(centred) ** 2) ** 2).sum(axis=1)
+    # A few columns say little of a row's size, so the usual size counts too.
+    return np.asarray(centred / divisors(squares + np.median(squares))[:, None])
 
 
 def _norms(table: Array) -> Array:
