@@ -128,6 +128,8 @@ def test_a_panel_is_named_and_differenced_within_its_units(tmp_path):
 
 def test_undated_walks_are_a_series_and_sorted_rows_are_not():
     assert el.pca(WALKS, 2).dataset.kinds == {"series"}
+    growing = WALKS * np.exp(np.arange(90)[:, None] * [0.04, 0.02, 0, 0.03])
+    assert el.pca(growing, 2).dataset.kinds == {"series"}
     sizes = np.sort(RNG.uniform(1, 3, (4, 50))).reshape(-1, 1) * RNG.normal(1, 0.01, (200, 5))
     for rows in load_iris().data, SIZES[np.argsort(SIZES.sum(axis=1))], sizes:
         assert el.pca(rows, 2).dataset.timeline is None

@@ -41,13 +41,14 @@ class Overall(NamedTuple):
         return Overall(self.moments.merge(later.moments), self.counts + later.counts)
 
 
-def streamed_dataset(passes: Passes) -> "StreamedDataset":
-    options, sampled = passes.options, sample_table(passes)
-    found = recognise(sampled.table, options, whole=False)
+def streamed_dataset(sampled: Sampled) -> "StreamedDataset":
+    options = sampled.passes.options
+    found = recognise(sampled.table, options)
     if options.where or options.supplementary_rows or sampled.misread:
         sampled = sample_again(sampled, choose_variables(found.table, found.options)[0].measures)
-        table = recognise(sampled.table, found.options, whole=False).table
-        found = replace(found, table=replace(table, notes=found.table.notes))
+        again = recognise(sampled.table, found.options)
+        table = replace(again.table, notes=found.table.notes)
+        found = replace(found, table=table, timeline=again.timeline)
     sample = sampled.scan.sample
     dataset = Dataset.of(Request(sampled.table, options, positions=sample.positions), found)
     # Rare rows would bias the sample. One stays only if a column would be constant without it.
@@ -121,7 +122,7 @@ class StreamedDataset(Dataset):
         """Rows that were picked from the sample are at hand, and anything else needs every row."""
         if request.within is not None:
             return Dataset.of(request)
-        return streamed_dataset(Passes(self.passes.sources, request.options))
+        return streamed_dataset(sample_table(Passes(self.passes.sources, request.options)))
 
     def holding(self, name: str | int) -> Dataset:
         number, label, start, pieces, found = row_number(name), self.variables.label, 0, [], []

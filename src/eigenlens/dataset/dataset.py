@@ -62,14 +62,13 @@ class Dataset(LabelledRows):
         if request.options.impute_rank and request.options.missing != "impute":
             missing = option("missing", request.options.missing)
             raise InputError(f"{missing} has no use for {option('impute_rank')}.")
-        is_whole = request.positions is None
-        recognised = recognised or recognise(request.table, request.options, whole=is_whole)
+        recognised = recognised or recognise(request.table, request.options)
         table, options = recognised.table, recognised.options
         variables, notes = choose_variables(table, options)
         chosen = choose_rows(table, options, request.within)
         recipe, rows, values = fit_recipe(table, variables, options, chosen, notes)
         if request.within is not None:
-            among = f"{table.height:,} {'rows' if is_whole else 'sampled rows'}"
+            among = f"{table.height:,} {'sampled rows' if table.cells.partial else 'rows'}"
             text = f"This is a subset: {len(request.within):,} of the {among}."
             notes.insert(0, Note(text, Weight.MATTERS))
         labelled_rows = request, recognised, table, options, variables, recipe, rows.fitted

@@ -12,13 +12,14 @@ from eigenlens.arrays import Array, Indices, is_sparse, sample_rows
 from eigenlens.checks.serial import Timeline
 from eigenlens.dataset.columns import Variables, choose_variables, names_present
 from eigenlens.errors import InputError
-from eigenlens.notes import Note
+from eigenlens.notes import Note, Weight
 from eigenlens.options import Options, Reading
 from eigenlens.table.cells import RawCells
 from eigenlens.table.interpret import interpret
 from eigenlens.table.table import Table
 
 NAMING = "identifiers", "text", "dates", "years"  # the kinds of column that can name a row
+TO_RESHAPE = "to reshape"  # the kind of a sample whose table should have another shape
 _SAMPLE_CELLS = 200_000
 _SAMPLE_ROWS = 100, 500  # the fewest and the most
 
@@ -79,6 +80,11 @@ class Evidence:
         return len(self.measures)
 
     @property
+    def is_sample(self) -> bool:
+        """Whether the table only stands for one that is read in batches."""
+        return self.table.cells.partial
+
+    @property
     def sparse(self) -> bool:
         return is_sparse(self.table.values.data)
 
@@ -127,6 +133,13 @@ class Evidence:
 
 
 Kind: TypeAlias = Callable[[Evidence], Claim | None]
+
+
+def to_reshape(reason: str) -> Claim:
+    """A sample cannot be reshaped. Its note is seen only if the whole table cannot be held."""
+    text = f"{reason}, but the table is too large to reshape, and was analysed as it lies."
+    advice = "Save it with a column for each variable."
+    return Claim(TO_RESHAPE, Note(text, Weight.FIRST, advice=advice))
 
 
 def stem(name: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.arrays import Indices
-from eigenlens.dataset.kinds.kind import NAMING, Claim, Evidence, rebuilt
+from eigenlens.dataset.kinds.kind import NAMING, Claim, Evidence, rebuilt, to_reshape
 from eigenlens.errors import InputError, option
 from eigenlens.limits import check_columns, check_memory
 from eigenlens.notes import Note, Weight, listed
@@ -52,9 +52,12 @@ def long_table(evidence: Evidence) -> Claim | None:
     for names in sorted(candidates, key=lambda name: table.text(name).n_unique()):
         text = f"The table is long, so it was spread: {values} became a column for each {names}."
         advice = f"{option('pivot')} chooses other columns, and {option('plain', True)} none."
-        if not evidence.mentions([names, values]):
-            with suppress(InputError):
-                return _claim(evidence, names, values, Note(text, Weight.FIRST, advice=advice))
+        if evidence.mentions([names, values]):
+            continue
+        if evidence.is_sample:  # too few of its lines share a row for it to be tried
+            return to_reshape(f"Each line seems to hold the {values} of one {names}")
+        with suppress(InputError):
+            return _claim(evidence, names, values, Note(text, Weight.FIRST, advice=advice))
     return None
 
 

@@ -95,8 +95,6 @@ _ASKED_FOR = (
     counts.normalized,
     series.first_rows,
 )
-# These reshape the table or need its rows in order, so they never see a sample.
-_OF_WHOLE_TABLES = *_KINDS[: _KINDS.index(_colour_codes)], square.square, series.series
 _PLAINLY: dict[str, Any] = {"scale": True, "normalize": "none"}  # where no kind decides
 
 
@@ -116,15 +114,14 @@ def refuse_in_batches(options: Options, table: str) -> None:
         raise needs_every_row(option(names[0]), table)
 
 
-def recognise(table: Table, options: Options, *, whole: bool = True) -> Recognised:
-    """With `whole` false the table is a sample of the rows, and keeps its shape."""
-    if not whole:
+def recognise(table: Table, options: Options) -> Recognised:
+    """A sample of a larger table keeps its shape."""
+    evidence, notes, timeline, layout = Evidence(table, options), [], None, Layout()
+    if evidence.is_sample:
         refuse_in_batches(options, table.name)
-    evidence, notes, timeline = Evidence(table, options), [], None
-    layout = Layout()
     for kind in _ASKED_FOR if options.plain else _KINDS:
         with np.errstate(all="ignore"):  # NaN fails every test, and so is no evidence
-            claim = kind(evidence) if whole or kind not in _OF_WHOLE_TABLES else None
+            claim = kind(evidence)
         if claim:
             evidence = evidence.after(claim)
             notes += [claim.note] if claim.note else []

@@ -34,7 +34,8 @@ def series(evidence: Evidence) -> Claim | None:
     unused = {"role": "unused", "kind": "codes", "reason": "the unit or time"}
     table, chosen = table.with_columns(dict.fromkeys(numeric_keys, unused)), {}
     in_order = np.ptp(np.sign(np.diff(timeline.times))) == 0 and "survey" not in evidence.kinds
-    if naming and not variables.label and (is_serial or in_order or options.changes):
+    can_name = len(naming) == 1 or (naming and not evidence.is_sample)  # batches get no new column
+    if can_name and not variables.label and (is_serial or in_order or options.changes):
         table, chosen["label"] = _labelled(table, naming)
     if not is_serial or options.changes:
         return Claim(None, None, chosen, table, timeline=timeline)
@@ -45,7 +46,7 @@ def series(evidence: Evidence) -> Claim | None:
         text = f"The rows are a series, {f'by {listed(naming)}' if naming else 'in their order'}."
     text += " Each row resembles the one before it, and the checks against chance allow for that."
     advice = f"{option('changes', True)} analyses the changes from row to row."
-    note = Note(text, Weight.MATTERS, advice=advice, columns=naming)
+    note = Note(text, Weight.MATTERS, advice="" if evidence.is_sample else advice, columns=naming)
     return Claim("series", note, chosen, table, timeline=timeline)
 
 
@@ -80,8 +81,10 @@ def _is_undated_series(evidence: Evidence) -> bool:
     rows = evidence.table.values.at(first).take(evidence.measures[:50])
     steps = np.sign(np.diff(rows, axis=0))
     moves = np.nansum(np.abs(steps), axis=0)
-    if np.any(np.abs(np.nansum(steps, axis=0)) > np.maximum(0.4 * moves, 3.3 * np.sqrt(moves))):
-        return False  # sorted by that column, perhaps within groups
+    one_way = np.abs(np.nansum(steps, axis=0)) > np.maximum(0.4 * moves, 3.3 * np.sqrt(moves))
     # Independent values turn back 2 times in 3, and a random walk 1 time in 2.
     onward = np.median(np.mean(steps[1:] * steps[:-1] > 0, axis=0))
-    return bool(0.43 < onward < 0.8 and np.median(autocorrelations(rows[:-1], rows[1:])) > 0.8)
+    likeness = np.median(autocorrelations(rows[:-1], rows[1:]))
+    if one_way.any():  # it grows, or else the rows are sorted by it, perhaps within groups
+        return bool(evidence.width > 2 and 0.5 < onward < 0.9 and likeness > 0.95)
+    return bool(0.43 < onward < 0.8 and likeness > 0.8)

@@ -41,7 +41,7 @@ def square(evidence: Evidence) -> Claim | None:
     diagonal = {c.name for c in table.columns if c.numeric and c.missing == table.height - 1}
     names = tuple(c.name for c in table.columns if c.role == "measure" or c.name in diagonal)
     names = names if len(names) == table.height else evidence.measures
-    if len(names) != table.height or evidence.sparse:
+    if len(names) != table.height or evidence.sparse or evidence.is_sample:
         return None
     given = table.numbers(names).astype(np.float64)
     matrix = np.where(np.isnan(given), given.T, given)  # often only one triangle is written

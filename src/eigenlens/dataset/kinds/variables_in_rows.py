@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eigenlens.dataset.kinds.join import keys, loose_name, read_sheet, sheets
-from eigenlens.dataset.kinds.kind import Claim, Evidence, rebuilt, stem
+from eigenlens.dataset.kinds.kind import Claim, Evidence, rebuilt, stem, to_reshape
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight, counted
 from eigenlens.table.cells import fold
@@ -53,6 +53,8 @@ def variables_in_rows(evidence: Evidence) -> Claim | None:
         return _perhaps_turned(evidence, samples)
     if evidence.mentions(table.cells.names) or names_in(conditions, table.cells.names):
         return None
+    if evidence.is_sample:
+        return to_reshape(f"Each row is {what}")
     turned = rebuilt(transposed(table.cells, table.set_aside.tolist()), table, options)
     if molecule:  # whatever a gene's name suggests
         numeric = (each for each in turned.columns[1:] if each.numeric)
