@@ -39,6 +39,11 @@ def canonical_csr(matrix: Any) -> Any:
     return rows
 
 
+def with_cells(matrix: Any, cells: Array) -> Any:
+    """A CSR matrix with other cells in the same places. Sharing the indices saves memory."""
+    return type(matrix)((cells, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
 def dense(block: Any) -> Array:
     """A block of rows as a float64 array, whether it came sparse or not."""
     return np.asarray(block.toarray() if is_sparse(block) else block, dtype=np.float64)

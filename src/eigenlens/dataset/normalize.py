@@ -6,14 +6,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from eigenlens.arrays import Array, is_sparse
+from eigenlens.arrays import Array, is_sparse, with_cells
 from eigenlens.dataset.steps import Measures, Step
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight
 from eigenlens.options import Options
+from eigenlens.parallel import chunks, map_threads
 from eigenlens.table.cells import Matrix
 
 _MANY_COLUMNS, _MOST_VARIABLE = 3_000, 2_000
+_BLOCK_CELLS = 1 << 18
 _DESCRIPTIONS = {
     "counts": "Each count became log(1 + count), with its row scaled to a total of {:,.0f}.",
     "total": "Each number became its share of its row's total.",
@@ -69,10 +71,7 @@ class Normalize(Step):
         if self.method == "unit":
             squares = values.power(2) if is_sparse(values) else values**2
             return _divided(values, np.sqrt(_row_sums(squares)))
-        values = _divided(values, _row_sums(values) / self.size)
-        if self.method == "counts":
-            np.log1p(_cells(values), out=_cells(values))
-        return values
+        return _divided(values, _row_sums(values) / self.size, log=self.method == "counts")
 
     def undo(self, values: Array, names: Sequence[str]) -> Array:
         return np.expm1(values) if self.method == "counts" else values
@@ -93,8 +92,13 @@ def most_variable(measures: Measures, options: Options, notes: list[Note]) -> li
     if options.normalize != "counts" or options.columns or width <= _MANY_COLUMNS:
         return None
     if is_sparse(values):
-        shares = np.full(values.shape[0], 1 / values.shape[0])
-        variances = shares @ _with_cells(values, np.square(values.data)) - (shares @ values) ** 2
+
+        def totals(rows: slice) -> Array:
+            block, ones = values[rows], np.ones(rows.stop - rows.start)
+            return np.array([ones @ block, ones @ with_cells(block, block.data**2)])
+
+        means, squares = np.sum(map_threads(totals, _runs_of_rows(values)), 0) / values.shape[0]
+        variances = squares - means**2
     else:
         variances = np.nanvar(values, axis=0)
     text = f"The {_MOST_VARIABLE:,} most variable of the {width:,} columns were kept."
@@ -107,19 +111,28 @@ def _row_sums(values: Matrix) -> Array:
     return np.ravel(sums)
 
 
-def _divided(values: Matrix, sizes: Array) -> Matrix:
-    """A copy. A row of zeros stays as it is."""
-    sizes = np.where(sizes > 0, sizes, 1)
-    if not is_sparse(values):
-        return values / sizes[:, None]
-    cells = np.repeat(sizes, np.diff(values.indptr))
-    return _with_cells(values, np.divide(values.data, cells, out=cells))
+def _divided(values: Matrix, sizes: Array, *, log: bool = False) -> Matrix:
+    """A copy, or log(1 + that). A row of zeros stays as it is."""
+    sizes, given = np.where(sizes > 0, sizes, 1), _cells(values)
+    cells = np.empty_like(given, float)
+
+    def divide(rows: slice) -> None:
+        at, divisors = rows, sizes[rows, None]
+        if is_sparse(values):
+            starts = values.indptr[rows.start : rows.stop + 1]
+            at, divisors = slice(starts[0], starts[-1]), np.repeat(divisors, np.diff(starts))
+        np.divide(given[at], divisors, out=cells[at])
+        if log:
+            np.log1p(cells[at], out=cells[at])
+
+    map_threads(divide, _runs_of_rows(values))
+    return with_cells(values, cells) if is_sparse(values) else cells
+
+
+def _runs_of_rows(values: Matrix) -> list[slice]:
+    height = values.shape[0]
+    return chunks(height, max(_BLOCK_CELLS * height // max(_cells(values).size, 1), 16))
 
 
 def _cells(values: Matrix) -> Matrix:
     return values.data if is_sparse(values) else values
-
-
-def _with_cells(matrix: Matrix, cells: Array) -> Matrix:
-    """A CSR matrix with other cells in the same places. Sharing the indices saves memory."""
-    return type(matrix)((cells, matrix.indices, matrix.indptr), shape=matrix.shape)

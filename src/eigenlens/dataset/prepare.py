@@ -1,6 +1,7 @@
 """Fitting a recipe: the columns and rows that stay, and each step that the options ask for."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -118,14 +119,14 @@ def _check_levels(recipe: Recipe) -> None:
 def constant_columns(values: Array) -> Indices:
     """The columns that hold one value, but for rounding."""
 
-    def flat(block: Array) -> Mask:
+    def flat(block: Any) -> Mask:
+        if is_sparse(block):
+            block = np.vstack([block.min(0).toarray(), block.max(0).toarray()])
         low, high = np.fmin.reduce(block, axis=0), np.fmax.reduce(block, axis=0)
         return np.asarray(~(high - low > 4 * np.finfo(np.float64).eps * np.abs(high)))
 
-    if is_sparse(values):
-        return np.flatnonzero(flat(np.vstack([values.min(0).toarray(), values.max(0).toarray()])))
     suspects = np.flatnonzero(flat(values[:64]))  # most columns vary within their first rows
-    return suspects[flat(values[:, suspects])]
+    return suspects[flat(values[:, suspects])] if len(suspects) else suspects
 
 
 def _without_constant(recipe: Recipe, constant: Indices, table: Table, notes: list[Note]) -> Recipe:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.arrays import Array, dense, is_sparse
+from eigenlens.arrays import Array, dense, is_sparse, with_cells
 from eigenlens.methods.pca.blocks import Block, origin_for, strips
 
 _GLANCE_ROWS = 64
@@ -147,17 +147,17 @@ def _sum_up(block: Block, diagonal: bool, dtype: Any) -> Moments:
 
 def _of_sparse_columns(block: Block, weight: float) -> tuple[Array, Array, Array]:
     """Each column's origin, offset and sum of squares, from its stored cells alone."""
-    rows, width = block.rows, block.rows.shape[1]
-    places = rows.indices.astype(np.intp)
-    weights = None if block.weights is None else np.repeat(block.weights, np.diff(rows.indptr))
+    rows, ones = block.rows, np.ones(block.rows.shape[0])
 
-    def total(cells: Array) -> Any:
-        return np.bincount(places, cells if weights is None else cells * weights, width)
+    def total(cells: Array, weights: Array | None = block.weights) -> Any:
+        return (ones if weights is None else weights) @ with_cells(rows, cells)
 
-    is_full = np.bincount(places, minlength=width) == rows.shape[0]
-    unstored = np.where(is_full, 0, weight - np.bincount(places, weights, width))
+    stored = np.ones(len(rows.data))
+    counts = total(stored, None)
+    held = counts if block.weights is None else total(stored)
+    unstored = np.where(counts == len(ones), 0, weight - held)
     origin = total(rows.data) / weight
-    deviations = rows.data - origin[places]
+    deviations = np.subtract(rows.data, origin.take(rows.indices), out=stored)
     offset = (total(deviations) - unstored * origin) / weight
     return origin, offset, total(deviations**2) + unstored * origin**2 - weight * offset**2
 
