@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -105,6 +107,10 @@ def test_links_are_followed_where_cells_do_poorly_and_alike_at_any_thread_count(
     assert found.recall == pytest.approx(recall, abs=0.02)
     with using_threads(1):
         assert_array_equal(nearest_neighbours(data, 10).indices, found.indices)
+    wide, rows = nearest_neighbours(data, 60, core=10), np.arange(0, 7000, 23)
+    assert wide.recall == pytest.approx(recall_of(wide, data, rows), abs=0.04)  # two samples
+    first = replace(wide, indices=wide.indices[:, :10], lengths=wide.lengths[:, :10])
+    assert recall_of(first, data, rows) >= 0.95
 
 
 @pytest.mark.parametrize("tight", [100, 1200, 5000])

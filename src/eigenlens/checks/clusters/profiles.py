@@ -14,6 +14,7 @@ _LOW = 0.8
 _MOST_MARKERS = 10
 _MIRROR = 0.95
 _MOST_MIRRORS = 10
+_GLANCE = 1000  # rows
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ def find_mirrors(values: Array, profiles: Profiles, labels: Indices) -> list[Mir
     for column in np.argsort(-profiles.explained, kind="stable")[:_MOST_MIRRORS]:
         if not profiles.explained[column] > 0.5:
             break
+        if len(np.unique(dense(values[:_GLANCE, [column]]))) > 3:  # two values, and NaN
+            continue
         cells = dense(values[:, [column]])[:, 0]
         seen = ~np.isnan(cells)
         levels, codes = np.unique(cells[seen], return_inverse=True)

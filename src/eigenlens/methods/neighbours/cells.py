@@ -129,7 +129,7 @@ def divide(points: Array, absolute: bool, seed: int) -> tuple[Cells, Cells]:
         homes, _ = Cells.single(centres, absolute).nearest(sample)
         sizes = np.unique_counts(homes).counts
         members = decode(sample[np.argsort(homes, kind="stable")])
-        totals = np.add.reduceat(members, np.cumsum(sizes) - sizes)
+        totals = np.array([each.sum(axis=0) for each in np.split(members, np.cumsum(sizes[:-1]))])
         centres = encode(totals / sizes[:, None].astype(np.float32))
     centres = centres[_tour(decode(centres))]
     homes, radii = Cells.single(centres, absolute).nearest(points)

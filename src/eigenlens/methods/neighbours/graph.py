@@ -31,14 +31,15 @@ class NeighbourGraph:
         """The distinct rows."""
         return distinct_rows(self.rows, self.copies.distinct, self.metric)
 
-    def nearest(self, k: int, *, exact: bool = False) -> Neighbours:
-        """Each point's `k` nearest others."""
+    def nearest(self, k: int, *, exact: bool = False, core: int | None = None) -> Neighbours:
+        """Each point's `k` nearest others, of which the first `core` matter most."""
         if self._kept and k <= self._kept.indices.shape[1] and not exact:
             return _first(self._kept, k)
         wanted = max(k, min(KEPT_NEIGHBOURS, self.points.shape[0] - 1))
         wanted = k if self.metric == "precomputed" else wanted  # a sparse matrix may list no more
+        core = core and min(max(core, KEPT_NEIGHBOURS), wanted)
         found = nearest_neighbours(
-            self.points, wanted, metric=self.metric, seed=self.seed, exact=exact
+            self.points, wanted, metric=self.metric, seed=self.seed, exact=exact, core=core
         )
         self._kept = self._kept or _first(found, KEPT_NEIGHBOURS)
         return _first(found, k)

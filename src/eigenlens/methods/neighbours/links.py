@@ -45,11 +45,13 @@ class Links:
         if not hasattr(self._own, "marks"):
             self._own.marks = np.zeros(len(self._found), np.uint8)
             self._own.seen = np.zeros(len(self._found) + RUN, np.uint32)
-        keys = np.empty((len(rows), breadth + SLACK), np.int64)
-        first = self._found[rows, :breadth], self._sums[rows, :breadth]
-        room = Shortlists.empty(1, breadth, BEYOND), np.empty(RUN, np.float32)
-        graph = self._cells, self._links, self._degrees
-        _follow(*graph, rows, *first, *room, self._own.marks, self._own.seen, keys)
+        keys = np.empty((len(rows), k + SLACK), np.int64)
+        first = self._found[rows], self._sums[rows]
+        followed, nearest = (Shortlists.empty(1, size, BEYOND) for size in (breadth, k))
+        room = np.empty(RUN, np.float32), self._own.marks, self._own.seen
+        _follow(
+            self._cells, self._links, self._degrees, rows, *first, followed, nearest, *room, keys
+        )
         return sort_keys(keys, k)
 
 
@@ -87,7 +89,8 @@ def _follow(
     rows: Indices,
     found: Indices,
     found_sums: Array,
-    lists: Shortlists,
+    lists: Shortlists,  # the rows whose links are followed
+    nearest: Shortlists,
     sums: Array,
     marks: Indices,
     seen: Indices,
@@ -95,11 +98,14 @@ def _follow(
 ) -> None:
     only = np.int64(0)
     for query in range(len(rows)):
-        measured = count = lists.counts[0] = found.shape[1]
-        lists.limits[0] = BEYOND
+        measured = count = found.shape[1]
+        for each in (lists, nearest):
+            each.counts[0], each.limits[0] = min(count, each.k), BEYOND
+            for at in range(each.counts[0]):
+                each.rows[0, at], each.sums[0, at] = found[query, at], found_sums[query, at]
         for at in range(count):
-            seen[at] = lists.rows[0, at] = found[query, at]
-            lists.sums[0, at], marks[seen[at]] = found_sums[query, at], _SEEN
+            seen[at] = found[query, at]
+            marks[seen[at]] = _SEEN
         while True:
             for at in range(lists.counts[0]):
                 row = np.uint64(lists.rows[0, at])
@@ -118,8 +124,9 @@ def _follow(
                     _fetch_row(cells, seen[min(at + _AHEAD, count - 1)])
                     sums[at - first] = _square_distance(cells[rows[query]], cells[seen[at]])
                 offer(lists, only, sums, only, seen, first)
+                offer(nearest, only, sums, only, seen, first)
             measured = count
             trim(lists, only, np.int64(SLACK))
-        write_keys(lists, only, keys[query])
+        write_keys(nearest, only, keys[query])
         for at in range(count):
             marks[seen[at]] = 0

@@ -83,7 +83,7 @@ class _Check:
         self.is_resolved = counted.mean() >= _LEAST_RESOLVED
         if self.is_resolved:
             self.rows, self.queries, true = self.rows[counted], self.queries[counted], true[counted]
-        self.farthest = true[:, k - 1 : k]
+        self._true = space.lengths(true)
         nearest = true[:, 1 : _DIMENSION_NEIGHBOURS + 1] ** (1 if space.absolute else 0.5)
         formless = np.interp(_dimension(nearest), [_STRUCTURED, _FORMLESS], [0, 1])
         self.allowance = float(_ALLOWANCE * formless * max(len(points) / _LARGE_TABLE, 1))
@@ -92,14 +92,14 @@ class _Check:
         parts = chunks(len(self.rows), min(index.block_size, _SAMPLE // 2))
         return np.vstack(map_threads(lambda at: index.search(self.queries[at], k)[1], parts))
 
-    def recall(self, sums: Array, allowance: float = 0.0) -> float | None:
-        """The plain recall, or None if the search falls short."""
+    def recall(self, sums: Array, core: int, allowance: float = 0.0) -> float | None:
+        """The plain recall of all k, or None if the search falls short on the first `core`."""
         # Judged by distance, since any of several tied rows is a right answer.
-        lengths, farthest = self._space.lengths(sums[:, 1:]), self._space.lengths(self.farthest)
-        recalls = (lengths <= farthest * (1 + allowance)).mean(axis=1)
+        lengths, edge = self._space.lengths(sums), self._true[:, core - 1, None]
+        recalls = (lengths[:, 1:core] <= edge * (1 + allowance)).mean(axis=1)
         if recalls.mean() - _STANDARD_ERRORS * recalls.std() / math.sqrt(len(recalls)) < RECALL:
             return None
-        return float((lengths <= farthest).mean())
+        return float((lengths[:, 1:] <= self._true[:, self.k - 1, None]).mean())
 
 
 def _dimension(distances: Array) -> float:
@@ -115,7 +115,7 @@ def exhaustive_plan(points: Array, queries: Array | None, k: int, space: Space) 
 
 
 def checked_plan(
-    points: Array, queries: Array | None, k: int, space: Space, seed: int
+    points: Array, queries: Array | None, k: int, space: Space, seed: int, core: int
 ) -> Plan | None:
     """The cheapest search that is good enough. None if the rows are coded too coarsely."""
     cells, centres = divide(points, space.absolute, seed)
@@ -130,7 +130,7 @@ def checked_plan(
     first = _Index(cells, centres, min(_FIRST_PROBES, len(cells.starts) - 1))
     spare = index.compared(check.queries) - first.compared(check.queries)
     by_cells = index.plan(points, k, order, recall, len(check.rows))
-    return _by_links(points, first, spare, order, check) or by_cells
+    return _by_links(points, first, spare, order, check, core) or by_cells
 
 
 def _narrowest(cells: Cells, centres: Cells, check: _Check) -> tuple[_Index, float]:
@@ -139,7 +139,7 @@ def _narrowest(cells: Cells, centres: Cells, check: _Check) -> tuple[_Index, flo
     def is_enough(probes: int) -> bool:
         index = _Index(cells, centres, probes)
         allowance = check.allowance * index.compared(check.queries)
-        recall = check.recall(check.sums(index, check.k), allowance)
+        recall = check.recall(check.sums(index, check.k), check.k, allowance)
         if recall is not None:
             passed.append((index, recall))
         return recall is not None
@@ -150,10 +150,10 @@ def _narrowest(cells: Cells, centres: Cells, check: _Check) -> tuple[_Index, flo
 
 
 def _by_links(
-    points: Array, first: _Index, spare: float, order: Indices, check: _Check
+    points: Array, first: _Index, spare: float, order: Indices, check: _Check, core: int
 ) -> Plan | None:
     """A narrow search and then links, if they pass for the cost of `spare` more comparisons."""
-    breadth = max(check.k, _LEAST_BREADTH)
+    breadth = max(core, _LEAST_BREADTH)
     widest = spare / (_LINK_COST + _LINK_COST_IN_WORDS / points.shape[1])
     if not codes.is_coded(points) or widest < _WIDER * breadth:
         return None
@@ -168,7 +168,7 @@ def _by_links(
     while breadth < widest:
         search = functools.partial(links.search, k=check.k, breadth=breadth)
         tried = [each[1] for each in map_threads(search, np.array_split(check.rows, 4))]
-        if (recall := check.recall(np.vstack(tried))) is not None:
+        if (recall := check.recall(np.vstack(tried), core)) is not None:
             return Plan(search, order, _SAMPLE, recall, len(check.rows))
         breadth = round(_WIDER * breadth)
     return None

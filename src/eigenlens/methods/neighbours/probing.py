@@ -16,7 +16,7 @@ _CODED_COLUMNS = 16  # with fewer, little time goes on distances, and codes seld
 
 
 def search_cells(
-    data: Array, queries: Array | None, k: int, space: Space, seed: int, exact: bool
+    data: Array, queries: Array | None, k: int, space: Space, seed: int, exact: bool, core: int
 ) -> Neighbours:
     is_self, count = queries is None, len(data if queries is None else queries)
     indices, lengths = np.empty((count, k), np.int32), np.empty((count, k), np.float32)
@@ -25,7 +25,7 @@ def search_cells(
     def answer(step: float | None, points: Array, asking: Array | None) -> Plan | None:
         is_few = is_self and np.count_nonzero(left) <= _EXHAUSTIVE_QUERIES
         given = points, asking, k + is_self, space
-        plan = exhaustive_plan(*given) if exact or is_few else checked_plan(*given, seed)
+        plan = exhaustive_plan(*given) if exact or is_few else checked_plan(*given, seed, core + 1)
         if plan is None:
             return None
 

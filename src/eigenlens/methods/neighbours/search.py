@@ -21,10 +21,12 @@ def nearest_neighbours(
     seed: int = 0,
     queries: Array | None = None,
     exact: bool = False,
+    core: int | None = None,
 ) -> Neighbours:
     """The `k` rows of `data` nearest to each query, or else to each of its own rows.
 
-    A row is not its own neighbour, and no query's answer depends on the other queries.
+    A row is not its own neighbour, and no query's answer depends on the other queries. A search
+    along links makes sure only of the first `core`, and the rest are the nearest that it met.
     """
     check_metric(metric)
     rows = data.shape[0]
@@ -46,4 +48,4 @@ def nearest_neighbours(
         return search_directly(data, queries, k, space)
     from eigenlens.methods.neighbours.probing import search_cells
 
-    return search_cells(data, queries, k, space, seed, exact)
+    return search_cells(data, queries, k, space, seed, exact, core or k)

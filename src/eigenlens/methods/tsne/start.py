@@ -17,7 +17,7 @@ _JITTER = 1e-3  # of the spread: points that begin on one spot or one line could
 _SAMPLE, _SAMPLE_CELLS = 5000, 1_000_000
 _BLOCK_CELLS = 1 << 16
 _PIVOTS = 100
-_EXACT_SIDE, _TOLERANCE = 250, 0.02  # rough axes start a map as well as exact ones
+_EXACT_SIDE, _TOLERANCE = 460, 0.02  # rough axes start a map as well as exact ones
 
 
 def check_start(
