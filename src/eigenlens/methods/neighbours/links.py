@@ -46,12 +46,11 @@ class Links:
             self._own.marks = np.zeros(len(self._found), np.uint8)
             self._own.seen = np.zeros(len(self._found) + RUN, np.uint32)
         keys = np.empty((len(rows), k + SLACK), np.int64)
-        first = self._found[rows], self._sums[rows]
+        found, sums = self._found[rows], self._sums[rows]
         followed, nearest = (Shortlists.empty(1, size, BEYOND) for size in (breadth, k))
-        room = np.empty(RUN, np.float32), self._own.marks, self._own.seen
-        _follow(
-            self._cells, self._links, self._degrees, rows, *first, followed, nearest, *room, keys
-        )
+        room = followed, nearest, np.empty(RUN, np.float32)
+        graph = self._cells, self._links, self._degrees
+        _follow(*graph, rows, found, sums, *room, self._own.marks, self._own.seen, keys)
         return sort_keys(keys, k)
 
 
