@@ -323,6 +323,8 @@ INTERVALS = (
     Design(300, 12, TWO, weighted=True),
     Design(1000, 60, ((30, 0.5), (15, 0.4))),
     WIDE,
+    Design(5000, 12, TWO, missing=0.2),
+    Design(5000, 12, TWO, weighted=True),
     Design(30_000, 12, TWO),
 )
 CLEAN = (

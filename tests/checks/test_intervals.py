@@ -70,3 +70,15 @@ def test_a_few_far_rows_do_not_make_very_different_components_a_pair():
     standardised, fit = analyse(table)
     assert fit.variances[0] > 20 * fit.variances[1]
     assert (0, 1) not in close_pairs(Fitted(standardised, fit), 2)
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_bundles_of_a_sorted_table_give_the_intervals_that_its_rows_give(missing, monkeypatch):
+    rows = Design(4500, 12, TWO, missing=missing).draw(np.random.default_rng(0))
+    table, fit = analyse(rows[np.argsort(np.nansum(rows, axis=1))])
+    bundled = bootstrap(Fitted(table, fit), 2, repeats=1000)
+    monkeypatch.setattr("eigenlens.checks.bootstrap._BUNDLED_FROM", 5000)
+    plain = bootstrap(Fitted(table, fit), 2, repeats=1000)
+    for low, high in ("share_low", "share_high"), ("loading_low", "loading_high"):
+        widths = (getattr(each, high) - getattr(each, low) for each in (bundled, plain))
+        assert_allclose(*widths, rtol=0.15)

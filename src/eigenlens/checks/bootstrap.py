@@ -3,6 +3,9 @@
 A resample is only a vector of row weights, so no table is copied. Its components are sought
 within the span of the fit's leading axes, and one step of power iteration then frees them from
 that span. With few columns the span is everything, and the answer is exact.
+
+A long table's rows are resampled in random bundles, whose moments are summed once. Bundles of
+independent rows are independent, so the intervals are the same.
 """
 
 from collections.abc import Callable
@@ -20,6 +23,7 @@ _SPARE_AXES = 10
 _CELLS = 2_000_000
 _BATCH_CELLS = 500_000
 _NARROW = 32  # columns, up to which a resample's whole covariance is the cheaper way
+_BUNDLES, _BUNDLED_FROM, _BUNDLED_WIDTH = 1000, 4000, 100  # and rows, and columns at most
 _ROUND = 8  # batches whose results are held at once
 
 
@@ -46,9 +50,9 @@ def bootstrap(
     fit = fitted.fit
     with serial_blas:
         sample = fitted.sample(rows or affordable_rows(len(fit.center)))
-        resampler = _Resampler(sample, fit, k, fitted.rescale)
+        resampler = _Resampler(sample, fit, k, fitted.rescale, fitted.seed)
         repeats = repeats or int(np.clip(4e10 // (resampler.cost + 1), 50, 400))
-        odds, loadings = (each[0] for each in resampler.solve(sample.weights[None]))
+        odds, loadings = (each[0] for each in resampler.solve(resampler.weights[None]))
         odds_moves, loading_errors = resampler.deviations(odds, loadings, repeats, fitted.seed)
     used = effective_count(len(sample.rows), sample.weights)
     fitted_odds, narrowing = _log_odds(fit.variances[:k] / fit.total), 1.0
@@ -76,7 +80,7 @@ def _log_odds(shares: Array) -> Array:
 
 
 class _Resampler:
-    def __init__(self, sample: Sample, fit: PCAFit, k: int, rescale: bool) -> None:
+    def __init__(self, sample: Sample, fit: PCAFit, k: int, rescale: bool, seed: int) -> None:
         self._k = k
         self._basis = fit.axes[: k + _SPARE_AXES]  # (q, p)
         # Single precision is ample, unless a component is tiny beside the first.
@@ -86,13 +90,28 @@ class _Resampler:
         self._squares = self._values**2
         self._present: Array | None = (~sample.missing).astype(precision) if sample.gappy else None
         self._products: Array | None = None  # (p (p + 1) / 2, n), of every two columns
-        if len(fit.center) <= _NARROW and precision is np.float32:
+        self.weights, (count, width) = sample.weights, sample.values.shape
+        if count >= _BUNDLED_FROM and width <= _BUNDLED_WIDTH and precision is np.float32:
+            self._bundle(random_stream(seed, "bundles").permutation(count))
+        elif width <= _NARROW and precision is np.float32:
             columns = np.ascontiguousarray(self._values.T)
             self._products = np.concatenate(
                 [each * columns[at:] for at, each in enumerate(columns)]
             )
-        self._weights = sample.weights
         self._targets = fit.column_variances / self._unit**2 if rescale else None
+
+    def _bundle(self, order: Indices) -> None:
+        """Each bundle becomes one row, which holds the weighted means of its own."""
+        spare = -len(order) % _BUNDLES  # places that weigh nothing
+        rows = np.pad(order, (0, spare)).reshape(-1, _BUNDLES).T
+        shares = np.pad(self.weights[order], (0, spare)).reshape(-1, _BUNDLES).T
+        self.weights = shares.sum(axis=1)
+        shares = (shares / self.weights[:, None].clip(1e-300)).astype(self._values.dtype)[:, None]
+        values, pairs = self._values[rows], np.triu_indices(self._values.shape[1])
+        self._products = ((values.mT * shares) @ values)[:, *pairs].T
+        self._values, self._squares = (shares @ values)[:, 0], (shares @ values**2)[:, 0]
+        if self._present is not None:
+            self._present = (shares @ self._present[rows])[:, 0]
 
     @property
     def cost(self) -> int:
@@ -108,12 +127,12 @@ class _Resampler:
             random = random_stream(seed, "bootstrap", batch.start)
             draws = random.integers(count, size=(batch.stop - batch.start, count))
             weights = np.stack([np.bincount(each, minlength=count) for each in draws])
-            shares = weights * self._weights
+            shares = weights * self.weights
             new_odds, new_loadings = self.solve(shares / shares.sum(axis=1, keepdims=True))
             # A resample of very few distinct rows has shares of 0 or 1, at no finite odds.
             return np.clip(new_odds - odds, -3, 3), ((new_loadings - loadings) ** 2).sum(axis=0)
 
-        held = (count + width) * (len(self._basis) if self._products is None else 1)
+        held = (count + width) * len(self._basis) if self._products is None else count + width**2
         batches = chunks(repeats, max(4, _BATCH_CELLS // held))
         moves, squares = [], np.zeros(loadings.shape)
         for some in chunks(len(batches), _ROUND):
