@@ -126,6 +126,13 @@ def test_a_panel_is_named_and_differenced_within_its_units(tmp_path):
         assert_allclose(saved(result, tmp_path).transform(frame[:2])[1:], result.scores[:1])
 
 
+def test_a_date_after_hundreds_of_prices_still_orders_them():
+    steps = RNG.normal(size=(30, 300))
+    days = np.datetime64("2026-01-01") + np.arange(30)
+    frame = pl.DataFrame(steps.cumsum(axis=0), orient="row").with_columns(date=days)
+    assert_allclose(el.pca(frame.reverse(), 2, changes=True).dataset.values[::-1], steps[1:])
+
+
 def test_undated_walks_are_a_series_and_sorted_rows_are_not():
     assert el.pca(WALKS, 2).dataset.kinds == {"series"}
     growing = WALKS * np.exp(np.arange(90)[:, None] * [0.04, 0.02, 0, 0.03])

@@ -217,6 +217,8 @@ def test_coordinates_and_earlier_results_stand_aside_only_for_other_measures():
     assert measures(read_table(pl.DataFrame({"a": a, "b": b, **places, **scores}))) == ["a", "b"]
     assert measures(read_table(pl.DataFrame(places))) == list(places)
     assert measures(read_table(pl.DataFrame(scores))) == list(scores)
+    metres = {"XC": 6e5 + 1e4 * c, "YC": 6.6e6 + 1e4 * d}
+    assert measures(read_table(pl.DataFrame({"a": a, "b": b, **metres}))) == ["a", "b"]
 
 
 def test_equal_runs_that_lead_the_table_number_its_units():

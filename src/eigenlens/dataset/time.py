@@ -98,7 +98,8 @@ class Changes(Step):
 
 def find_calendar(table: Table, excluded: Collection[str]) -> tuple[Calendar, Timeline] | None:
     """The first that gives each row a place of its own, in series of three rows or more."""
-    columns = [each for each in table.columns[:200] if each.name not in excluded]
+    late = (each for each in table.columns[200:] if each.kind in ("dates", "years", "text"))
+    columns = [each for each in (*table.columns[:200], *late) if each.name not in excluded]
     columns = [each for each in columns if each.missing <= 0.02 * table.height]
     repeated = []
     for time in _times(table, columns):
