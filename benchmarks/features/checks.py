@@ -23,6 +23,7 @@ CHECKS = {
     "Choosing the number of components": ("pca", {}, "scores"),
     "Choosing the number of clusters": ("cluster", {}, "findings"),
     "`kernel_pca.findings`": ("kernel_pca", THREE, "findings"),
+    "`cluster.markers`": ("cluster", {"n_clusters": 3}, "markers"),
     "`tsne.quality`": ("tsne", {}, "quality"),
 }
 

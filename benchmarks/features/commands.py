@@ -43,11 +43,14 @@ def commands():
     for command, method, options in (
         ("pca", "pca", ("-k", 3)),
         ("cluster", "cluster", ("--clusters", 3)),
+        ("cluster", "graph_cluster", ()),
         ("kernel-pca", "kernel_pca", ("-k", 3)),
         ("tsne", "tsne", ()),
+        ("umap", "umap", ()),
     ):
         own = ours(command, *options, "-o", OUTPUT)
-        row(f"`{command}`", own, name_of(method), script(FIT.format(method) + WRITE))
+        title = " ".join(map(str, (command, *options)))
+        row(f"`{title}`", own, name_of(method), script(FIT.format(method) + WRITE))
     own = ours("explore", "-o", OUTPUT.with_suffix(".html"))
     row("`explore`", own, "The t-SNE script alone", script(FIT.format("tsne") + WRITE))
 

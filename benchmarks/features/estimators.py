@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 
 from benchmarks.features.functions import theirs
+from benchmarks.features.peers import name_of
 from benchmarks.features.sweep import heading, row, timed
 from benchmarks.features.tables import table_of
 
@@ -35,13 +36,13 @@ def job(module, name, verb, library, shape):
     return lambda: getattr(fitted, verb)(given)
 
 
-def our_map(verb, library, shape):
-    from eigenlens.estimators import TSNE
+def our_map(name, verb, shape):
+    from eigenlens import estimators
 
-    table = table_of(shape, library, category=False)
+    table, model = table_of(shape, "NumPy"), getattr(estimators, name)
     if verb == "fit_transform":
-        return lambda: TSNE(scale=True).fit_transform(table)
-    fitted = TSNE(scale=True).fit(table)
+        return lambda: model(scale=True).fit_transform(table)
+    fitted = model(scale=True).fit(table)
     return lambda: fitted.transform(table + 0.1)
 
 
@@ -56,6 +57,7 @@ def estimators():
             timed(job, each, *case) for each in ("eigenlens.estimators", "sklearn.decomposition")
         )
         row("`{}.{}`, {}".format(*case), own, "scikit-learn", peer)
-    own = timed(our_map, "fit_transform", "NumPy")
-    row("`TSNE.fit_transform`, NumPy", own, "tsne-h2pack", timed(theirs, "tsne", "NumPy"))
-    row("`TSNE.transform`, NumPy", timed(our_map, "transform", "NumPy"))
+    for name in "TSNE", "UMAP":
+        own, peer = timed(our_map, name, "fit_transform"), timed(theirs, name.lower(), "pandas")
+        row(f"`{name}.fit_transform`, NumPy", own, name_of(name.lower()), peer)
+        row(f"`{name}.transform`, NumPy", timed(our_map, name, "transform"))

@@ -1,6 +1,7 @@
 """Reading each format, with roles decided, and writing results, beside the bare library."""
 
 import functools
+import importlib
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,10 @@ def _read_sparse(path):
     return (sparse.load_npz if path.suffix == ".npz" else io.mmread)(path)
 
 
+def _read_with(module, function, path):
+    return getattr(importlib.import_module(module), function)(path)
+
+
 EUROPEAN = {"separator": ";", "decimal_comma": True, "encoding": "cp1252"}
 BARE = {
     "csv": ("polars", pl.read_csv),
@@ -34,6 +39,9 @@ BARE = {
     **dict.fromkeys(("xlsx", "xls", "ods"), ("calamine", _read_sheet)),
     "npy": ("NumPy", np.load),
     **dict.fromkeys(("npz", "mtx"), ("SciPy", _read_sparse)),
+    "sav": ("pyreadstat", functools.partial(_read_with, "pyreadstat", "read_sav")),
+    "h5ad": ("anndata", functools.partial(_read_with, "anndata", "read_h5ad")),
+    "arff": ("SciPy", functools.partial(_read_with, "scipy.io.arff", "loadarff")),
 }
 
 

@@ -76,6 +76,25 @@ def _write_sparse(frame, path):
     (sparse.save_npz if path.suffix == ".npz" else io.mmwrite)(path, matrix)
 
 
+def _write_spss(frame, path):
+    import pyreadstat
+
+    pyreadstat.write_sav(frame.to_pandas(), path)
+
+
+def _write_anndata(frame, path):
+    import anndata
+
+    obs = frame.select("kind").to_pandas().rename(index=str)
+    anndata.AnnData(frame.drop("kind").to_numpy(), obs).write_h5ad(path)
+
+
+def _write_arff(frame, path):
+    head = [f"@attribute {name} numeric" for name in frame.columns[:-1]]
+    head = ["@relation table", *head, "@attribute kind {north,sud,west}", "@data\n"]
+    path.write_text("\n".join(head) + frame.write_csv(include_header=False).replace("ü", "u"))
+
+
 WRITERS = {
     "csv": pl.DataFrame.write_csv,
     "european.csv": _write_european,
@@ -90,6 +109,9 @@ WRITERS = {
     "npy": lambda frame, path: np.save(path, frame.drop("kind").to_numpy(order="c")),
     "npz": _write_sparse,
     "mtx": _write_sparse,
+    "sav": _write_spss,
+    "h5ad": _write_anndata,
+    "arff": _write_arff,
 }
 
 
