@@ -67,9 +67,13 @@ def grow_tree(points: Points, pieces: Indices, standard: Standard | None = STRIC
         groups = _Groups(points, pieces, centres)
         borders = _join_to_borders(points, groups, standard) if standard else {}
 
+    beside: defaultdict[int, dict[int, Border]] = defaultdict(dict)
+    for (one, other), border in borders.items():
+        beside[one][other] = beside[other][one] = border
+
     def between(pair: Pair) -> list[Border]:
-        first, second = (groups.nodes[each] for each in pair)
-        return [x for ends, x in borders.items() if first & set(ends) and second & set(ends)]
+        few, many = sorted((groups.nodes[each] for each in pair), key=len)
+        return [x for node in few for end, x in beside[node].items() if end in many]
 
     def is_deep(pair: Pair) -> bool:
         # In a large table the slightest dip is certain. Those within a community are finer detail.

@@ -28,6 +28,7 @@ _INDICATOR = re.compile(
 _ACCESSION = re.compile(
     r"ENS[A-Z]*[GT]\d{6}|(?:[zZ]?OTU|Otu|ASV|ILMN|FBgn|WBGene)_?\d|AT\dG\d{5}|\d+\w*_at$"
 )
+_LONGEST_SHEET = 10_000  # rows; a longer one beside a few columns describes the rows
 _HOUSEKEEPING = {"ACTB", "GAPDH", "B2M", "EEF1A1", "RPLP0", "RPL13A", "PPIA", "UBC", "PGK1", "TP53"}
 
 
@@ -113,6 +114,8 @@ def intensities(evidence: Evidence) -> Claim | None:
 def _in_sheet(evidence: Evidence, samples: Sequence[str]) -> str | None:
     wanted = set() if evidence.options.join is None else set(map(loose_name, samples))
     for sheet in map(read_sheet, sheets(evidence.options.join)):
+        if sheet.height > max(_LONGEST_SHEET, 10 * len(samples)):
+            continue
         for names in (sheet.text(key).drop_nulls() for key in keys(sheet)):
             if 2 * len(wanted.intersection(map(loose_name, names))) > len(wanted):
                 return f"a variable, as {sheet.name} describes the columns"
