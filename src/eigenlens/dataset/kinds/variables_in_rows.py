@@ -132,9 +132,10 @@ def _indicators(evidence: Evidence, naming: Sequence[str], samples: Sequence[str
 
 def _molecule(evidence: Evidence, naming: str, samples: Sequence[str]) -> str | None:
     table, header = evidence.table, _MOLECULE.fullmatch(fold(naming))
-    if table.height < 20 or not (
-        header or are_genes(table.text(naming).head(50_000).drop_nulls().to_list())
-    ):
+    names = table.text(naming).head(50_000)
+    if table.height < 20 or names.n_unique() <= len(names) / 2:
+        return None
+    if not (header or are_genes(names.drop_nulls().to_list())):
         return None
     # Facts about each gene have unrelated names and sizes. Samples are numbered, or agree.
     values = np.nan_to_num(evidence.sample_of(samples))
@@ -142,8 +143,7 @@ def _molecule(evidence: Evidence, naming: str, samples: Sequence[str]) -> str | 
     numbered = 2 * len(set(map(stem, samples))) <= len(samples) + 1
     agree = np.median(np.corrcoef(values[:, :30].T)) > 0.7
     one_size = high <= (4 * low if np.any(values % 1) else 100 * max(low, 1))
-    distinct = table.text(naming).n_unique() > table.height / 2
-    if not (distinct and (((numbered or agree) and one_size) or _agree_on_rows(evidence, samples))):
+    if not (((numbered or agree) and one_size) or _agree_on_rows(evidence, samples)):
         return None
     noun = (header and header[1]) or "gene or taxon"
     return f"an {noun.upper()}" if noun in ("otu", "asv") else f"a {noun}"

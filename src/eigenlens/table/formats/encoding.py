@@ -33,8 +33,8 @@ def as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> Decoded:
-    if data.isascii() and not encoding:
-        return Decoded(data, "utf-8", False, [])
+    if not encoding and (data.isascii() or _is_utf8(data)):
+        return Decoded(data.removeprefix(codecs.BOM_UTF8), "utf-8", data[:3] == codecs.BOM_UTF8, [])
     cells = [] if encoding else list(dict.fromkeys(_cells_beyond_ascii(data)))
     try:
         used = codecs.lookup(encoding or _detect(cells, name)).name
@@ -52,6 +52,14 @@ def decode(data: bytes, name: str, encoding: str | None) -> Decoded:
         notes = [Note(example, advice=advice, private=True, nameless=f"{done}.")]
     converted = (data if is_utf8 else text.encode()).removeprefix(codecs.BOM_UTF8)
     return Decoded(converted, used, not is_utf8 or len(converted) < len(data), notes)
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _cells_beyond_ascii(data: bytes) -> Iterator[bytes]:
@@ -78,7 +86,7 @@ def _detect(cells: list[bytes], name: str) -> str:
     best = max(ranking, key=lambda each: each["confidence"] * (1 + (each["encoding"] == _WESTERN)))
     found = best["encoding"] if best["confidence"] >= _LEAST_CONFIDENCE else None
     # Any bytes are text in a code page, so a damaged UTF-8 file would pass as one.
-    in_utf8 = sum(cell.decode(errors="ignore").encode() == cell for cell in cells)
+    in_utf8 = sum(map(_is_utf8, cells))
     if in_utf8 > len(cells) / 10 and not (found or "").lower().startswith("utf"):
         return "utf-8"
     if not found and has_words:
