@@ -6,6 +6,7 @@ since the halves of a curve show one only by bending away from it. The neck: few
 cross the border than cross the middle of a group.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -76,7 +77,7 @@ def weigh_border(
     groups, share = (first, second), min(1, _ENOUGH / min(sizes))
     first, second = points.draw(first, share), points.draw(second, share)
     first, second = _nearest(points, first, second), _nearest(points, second, first)
-    rows = points.values[np.concatenate([first, second])].astype(float, copy=False)
+    rows = points.values.take(np.concatenate([first, second]), axis=0).astype(float, copy=False)
     centre, sides = rows.mean(axis=0), np.arange(len(rows)) >= len(first)
     leaps = _leaps(rows[: len(first)], rows[len(first) :])
     rows -= centre
@@ -94,7 +95,7 @@ def weigh_border(
         sides = beyond
     score, linked = 0.0, True
     if _passes(dip, standard.dip):
-        neck = _find_neck(points, groups, (np.unique(first), np.unique(second)))
+        neck = _find_neck(points, groups, (_distinct(first), _distinct(second)))
         near = _in_corridor(rows - (neck.middle - centre), sides, neck)
         corridor, linked = _find_dip(along[near], sides[near], blur)[0], neck.across > 0
         if _passes(corridor, standard.corridor) and neck.across < standard.neck * neck.within:
@@ -105,6 +106,12 @@ def weigh_border(
         score = (score - _SECOND_TRY) * (dip.z > _SECOND_Z)
     kind = KINDS[0 if score <= standard.likely else 2 if dip.depth < _GAP or not linked else 1]
     return Border(dip, float(score), direction, float(threshold + centre @ direction), kind, whole)
+
+
+def _distinct(members: Indices) -> Indices:
+    """As `np.unique`, whose hashing is slow for so few."""
+    ordered = np.sort(members)
+    return np.asarray(ordered[np.append(True, ordered[1:] != ordered[:-1])])
 
 
 def _passes(dip: Dip, limits: tuple[float, float]) -> bool:
@@ -160,19 +167,23 @@ def _find_dip(along: Array, sides: Mask, blur: float) -> tuple[Dip, float]:
     bins = np.clip((along - start) * scale + _FIRST + 1, 0, size + 1).astype(np.intp)
     counts = np.bincount(bins + (size + 2) * sides, minlength=2 * size + 4).reshape(2, -1)[:, 1:-1]
     bell = np.exp(-0.5 * (np.arange(1 - size // 2, size // 2) / (blur * scale + 0.01)) ** 2)
-    blurred = np.array([np.convolve(each, bell / bell.sum(), "same") for each in counts])
-    below = np.append(0, blurred.sum(axis=0).cumsum())
-    windows = below[_PEAK_WIDTH:] - below[:-_PEAK_WIDTH]
+    bell /= bell.sum()
+    blurred = np.array([np.convolve(each, bell, "same") for each in counts])
+    below = [0.0, *blurred.sum(axis=0).cumsum().tolist()]  # so few are quicker in plain Python
+
+    def windows(lows: range, width: int) -> list[float]:
+        return [below[low + width] - below[low] for low in lows]
+
     at = _FIRST - _PEAK_WIDTH // 2
-    peaks = [float(windows[each - 2 : each + 3].max()) for each in (at, at + _PER_UNIT)]
+    peaks = [max(windows(range(x - 2, x + 3), _PEAK_WIDTH)) for x in (at, at + _PER_UNIT)]
     valleys = []
     for width in _VALLEY_WIDTHS:
-        lows = np.arange(_FIRST + _MARGIN, _FIRST + _PER_UNIT - _MARGIN - width + 1)
-        inside = below[lows + width] - below[lows]
-        count = max(float(inside.min()), 0)
+        lows = range(_FIRST + _MARGIN, _FIRST + _PER_UNIT - _MARGIN - width + 1)
+        inside = windows(lows, width)
+        count = max(min(inside), 0)
         # A small group beside a large one has a low peak, so the mean peak has a say too.
-        lower, mean = (_z(peak, count, width) for peak in (min(peaks), np.sqrt(np.prod(peaks))))
-        emptiest = lows[inside <= count + 1e-9]
+        lower, mean = (_z(peak, count, width) for peak in (min(peaks), math.sqrt(math.prod(peaks))))
+        emptiest = [low for low, each in zip(lows, inside, strict=True) if each <= count + 1e-9]
         middle = (emptiest[len(emptiest) // 2] + width / 2 - _FIRST) / _PER_UNIT
         valleys.append((min(lower + 1, mean), middle, count))
     z, valley, _ = max(valleys)
@@ -190,8 +201,8 @@ def _z(peak: float, valley: float, width: int) -> float:
     """The signed root of the likelihood ratio of two Poisson counts, against an even density."""
     expected = (peak + valley) * _PEAK_WIDTH / (_PEAK_WIDTH + width)
     pairs = (peak, expected), (valley, peak + valley - expected)
-    ratio = sum(count * np.log(count / even) for count, even in pairs if count > 0)
-    return float(np.copysign(np.sqrt(max(2 * ratio, 0)), peak - expected))
+    ratio = sum(count * math.log(count / even) for count, even in pairs if count > 0)
+    return math.copysign(math.sqrt(max(2 * ratio, 0)), peak - expected)
 
 
 class _Neck(NamedTuple):
@@ -218,8 +229,11 @@ def _find_neck(points: Points, groups: Sequence[Indices], drawn: Sequence[Indice
         direction = centres[side] - middle
         away = values[members] @ direction
         half, others = _median(away), neighbours[members]
-        met, inverse = np.unique(others, return_inverse=True)
-        crossing = (values[met] @ direction > half)[inverse] != (away > half)[:, None]
+        beyond = np.zeros(len(values), bool)
+        beyond[others] = True
+        met = np.flatnonzero(beyond)
+        beyond[met] = values.take(met, axis=0) @ direction > half
+        crossing = beyond.take(others) != (away > half)[:, None]
         cuts.append(int((crossing & (sides[others] == side + 1)).sum()))
     k, axis = neighbours.shape[1], centres[1] - centres[0]
     roundness = max(cuts[0] / len(drawn[0]), cuts[1] / len(drawn[1])) / k / _ROUND

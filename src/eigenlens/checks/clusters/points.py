@@ -70,7 +70,8 @@ class Points:
     def draw(self, members: Indices, share: float) -> Indices:
         """That share of their observations, evenly spread."""
         taken = np.floor(np.cumsum(self.counts[members]) * share + 0.5).astype(np.intp)
-        return np.repeat(members, np.diff(taken, prepend=0))
+        taken[1:] -= taken[:-1]
+        return np.repeat(members, taken)
 
 
 def _steps(rows: Array) -> tuple[Array, Indices]:
