@@ -21,6 +21,7 @@ Stored: TypeAlias = dict[str, Any]  # where in the block, and how to decode it
 _MOST_DECIMALS = 9
 _SAMPLE = 5000
 _TRIAL = 8192  # bytes
+_NOISE = 0.95  # what packs to more than this share of its size is only stored
 _LAST_DEFLATE_BLOCK = b"\x03\x00"
 
 
@@ -70,13 +71,17 @@ class Block:
 def _deflate(raw: bytes) -> bytes:
     """Part of a raw deflate stream. Noise packs best without a search for repeats."""
 
-    def packed(some: bytes, strategy: int) -> bytes:
-        deflater = zlib.compressobj(1, wbits=-15, strategy=strategy)
+    def packed(some: bytes, strategy: int, level: int = 1) -> bytes:
+        deflater = zlib.compressobj(level, wbits=-15, strategy=strategy)
         return deflater.compress(some) + deflater.flush(zlib.Z_SYNC_FLUSH)
 
     trials = {each: packed(raw[:_TRIAL], each) for each in (zlib.Z_RLE, zlib.Z_DEFAULT_STRATEGY)}
     best = min(trials, key=lambda each: len(trials[each]))
-    return trials[best] if len(raw) <= _TRIAL else packed(raw, best)
+    if len(raw) <= _TRIAL:
+        return trials[best]
+    # The last bytes are tried too, as the highest bytes of codes pack where the lowest do not.
+    is_noise = min(len(trials[best]), len(packed(raw[-_TRIAL:], best))) > _NOISE * _TRIAL
+    return packed(raw, best, level=0 if is_noise else 1)
 
 
 def rounded(values: Array, steps: int | None) -> Array:

@@ -162,6 +162,14 @@ function stamp(corners, reach, stride) {
   return Int32Array.from(pairs);
 }
 
+let spare = new Float32Array(0);
+
+/** Valid until the next call. Fresh memory costs more than the drawing. @param {number} length */
+function zeros(length) {
+  if (spare.length < length) spare = new Float32Array(length);
+  return spare.subarray(0, length).fill(0);
+}
+
 /**
  * A pixel takes the mean colour of its dots, and darkens with the logarithm of their number.
  * @param {Layer} layer @param {Int32Array} which @param {number} size
@@ -184,7 +192,7 @@ function sumDots(
     stamp(outline(palette, at, size * scale), reach, width),
   );
   const rgb = Int32Array.from(colours.flatMap(channels));
-  const sums = new Float32Array(4 * width * height); // red, green, blue, and sixteenths of a dot
+  const sums = zeros(4 * width * height); // red, green, blue, and sixteenths of a dot
   for (let each = 0; each < which.length; each++) {
     const at = which[each];
     const middle = 4 * ((((ys[at] * scale) | 0) + reach) * width + ((xs[at] * scale) | 0) + reach);

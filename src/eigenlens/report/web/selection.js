@@ -150,7 +150,6 @@ export function startSelection(store) {
     const { selected } = store.state;
     panel.hidden = !selected;
     if (!selected) return;
-    inspector.scrollTop = 0;
     const ranked = contrasts(rows, selected);
     const pixels = new Set(rows.image?.fields.map((at) => rows.fields[at]));
     const fields = new Set([
@@ -167,5 +166,6 @@ export function startSelection(store) {
       ...ranking(ranked.slice(0, most)),
     );
     part(panel, ".listed").replaceChildren(...listing(store, selected, listed));
+    inspector.scrollTop = 0; // last, since it makes the browser lay the page out
   });
 }
