@@ -155,7 +155,7 @@ def _by_links(
     """A narrow search and then links, if they pass for the cost of `spare` more comparisons."""
     breadth = max(core, _LEAST_BREADTH)
     widest = spare / (_LINK_COST + _LINK_COST_IN_WORDS / points.shape[1])
-    if not codes.is_coded(points) or widest < _WIDER * breadth:
+    if not codes.is_coded(points) or widest < _WIDER * max(check.k, breadth):
         return None
     shape = len(points), max(check.k, LINKED + 1)
     found, sums = np.empty(shape, np.int32), np.empty(shape, np.float32)
