@@ -149,7 +149,9 @@ def unshown(finding, exhibits, dataset):
 def faults(result, frame, **options):
     """Pairs of a fault's kind and its instance. `frame` and `options` gave the `result`."""
     pca, findings = getattr(result, "pca", result), result.all_findings
-    sentences = Counter(x for each in findings for x in re.split(r"(?<=\.) (?=[A-Z])", each.text))
+    sentences = Counter(
+        x for each in findings for x in re.split(r"(?<=\.)(?<!St\.) (?=[A-Z])", each.text)
+    )
     for sentence, times in sentences.items():
         if times > 1 and not sentence.endswith("not distinguishable from chance."):
             yield "repetition", sentence
