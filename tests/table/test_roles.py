@@ -219,6 +219,8 @@ def test_coordinates_and_earlier_results_stand_aside_only_for_other_measures():
     assert measures(read_table(pl.DataFrame(scores))) == list(scores)
     metres = {"XC": 6e5 + 1e4 * c, "YC": 6.6e6 + 1e4 * d}
     assert measures(read_table(pl.DataFrame({"a": a, "b": b, **metres}))) == ["a", "b"]
+    prices = {"a": a, "b": b, "x1": 2e5 + 1e4 * c, "x2": 3e5 + 1e4 * d}
+    assert measures(read_table(pl.DataFrame(prices))) == list(prices)
 
 
 def test_equal_runs_that_lead_the_table_number_its_units():

@@ -281,7 +281,7 @@ def _coordinates(columns: list[_Numbers]) -> Iterator[tuple[str, Verdict]]:
         each.name
         for each in columns
         if _PROJECTED.fullmatch(each.words)
-        or (re.fullmatch("[xy].{0,2}", each.words) and each.low > max(1e5, each.high / 2))
+        or (each.words in ("x", "y", "xc", "yc") and each.low > max(1e5, each.high / 2))
     ]
     for name in found if len(found) > 1 else []:
         yield name, Verdict("supplementary", "coordinates", "map coordinates")
