@@ -17,6 +17,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _IMPORT = re.compile(r"^from (eigenlens[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -73,3 +74,8 @@ class CheckedCache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         stem = Path(self.cache_path, self._impl.filename_base)
         self._cache_file = _Files(stem, _sources_behind(function.__module__))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, which takes longer than most maps."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
