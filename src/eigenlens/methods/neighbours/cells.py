@@ -10,8 +10,7 @@ from eigenlens.arrays import Array, Indices, random_stream, sample_rows
 from eigenlens.methods.compiled.lanes import aligned
 from eigenlens.methods.neighbours import codes
 from eigenlens.methods.neighbours.compare import PANEL
-from eigenlens.methods.neighbours.direct import squared_sums
-from eigenlens.methods.neighbours.scan import BATCH, scan
+from eigenlens.methods.neighbours.scan import BATCH, list_visits, scan
 from eigenlens.methods.neighbours.shortlists import SLACK, Shortlists, sort_keys
 from eigenlens.parallel import chunks, map_threads, serial_blas
 
@@ -19,10 +18,7 @@ _BLOCK_QUERIES = 512
 _BLOCK_CELLS = 1 << 17
 _BLOCK_WORK = 1 << 32  # multiplications: a fraction of a second, so that Ctrl-C is heard
 _ROWS_PER_CENTRE = 24
-_ROUNDS = 3
-_MOST_CELLS = 4000
-_FIRST_CELLS = 3
-_TAPER = 0.9  # the share of its rows, outermost first, that the furthest cell goes without
+_MOST_CELLS = 4000  # a cell's number has 12 bits
 
 
 @dataclass(frozen=True)
@@ -69,7 +65,7 @@ class Cells:
         )
         visits, askers = self._everywhere(len(queries)) if near is None else self._visits(near)
         askers = np.concatenate([askers, askers[-1:].repeat(3)])  # queries are compared in fours
-        room = lists, aligned((BATCH * PANEL,)), np.empty(BATCH, np.uint16)
+        room = lists, aligned((BATCH * PANEL,))
         keys = np.empty((len(queries), k + SLACK), np.int64)
         scan(self.panels, self.rows, queries, visits, askers, self.absolute or None, *room, keys)
         rows, sums = sort_keys(keys, k)
@@ -95,23 +91,10 @@ class Cells:
         return np.array([visit], np.int64), np.arange(queries, dtype=np.uint16)
 
     def _visits(self, near: Indices) -> tuple[Indices, Indices]:
-        """A visit to each panel, by the queries that look so far into its cell.
-
-        Among many columns, the rows at a cell's edge are far from everything, so a query takes
-        less of each cell the further away it is. Its nearest cells go first, as they bring
-        its limit down soonest.
-        """
-        cells, (queries, probes) = len(self.starts) - 1, near.shape
-        ranks = np.arange(probes, dtype=np.int64)
-        stops = near + cells * (ranks >= _FIRST_CELLS)  # each cell is passed twice
-        keys = np.sort(stops << 32 | ranks << 16 | np.arange(queries)[:, None], axis=None)
-        stop = np.flatnonzero(np.bincount(stops.ravel()))
-        sizes = np.diff(self.starts)[stop % cells]
-        stop, depth = np.repeat(stop, sizes), _counting_up(sizes)
-        unwanted = (_TAPER * probes * depth / np.repeat(sizes, sizes)).astype(np.int64)
-        first, end = np.searchsorted(keys, [stop << 32, stop << 32 | probes - unwanted << 16])
-        panel = self.starts[stop % cells] + depth
-        return np.column_stack([panel, panel + 1, first, end]), keys.astype(np.uint16)
+        visits = np.empty((2 * len(self.panels), 4), np.int64)
+        askers, ranks = np.empty((2, near.size), np.uint16)
+        ends = np.zeros(2 * len(self.starts) - 1, np.int64)
+        return visits[: list_visits(near, self.starts, ends, ranks, askers, visits)], askers
 
 
 def _counting_up(sizes: Indices) -> Indices:
@@ -120,21 +103,25 @@ def _counting_up(sizes: Indices) -> Indices:
 
 
 def divide(points: Array, absolute: bool, seed: int) -> tuple[Cells, Cells]:
-    """The cells of a rough k-means, each from its centre outwards, and their centres."""
+    """Cells, each from its centre outwards, and their centres.
+
+    They come from one round of k-means. Further rounds make the search no quicker.
+    """
     count = min(2 * math.isqrt(len(points)), _MOST_CELLS)
     sample = points[sample_rows(len(points), _ROWS_PER_CENTRE * count, seed)]
     centres = sample[sample_rows(len(sample), count, seed)]
     decode, encode = (codes.decode, codes.encode) if codes.is_coded(points) else (np.asarray,) * 2
-    for _ in range(_ROUNDS):
-        homes, _ = Cells.single(centres, absolute).nearest(sample)
-        sizes = np.unique_counts(homes).counts
-        members = decode(sample[np.argsort(homes, kind="stable")])
-        totals = np.array([each.sum(axis=0) for each in np.split(members, np.cumsum(sizes[:-1]))])
-        centres = encode(totals / sizes[:, None].astype(np.float32))
+    homes, _ = Cells.single(centres, absolute).nearest(sample)
+    sizes = np.unique_counts(homes).counts
+    members = decode(sample[np.argsort(homes, kind="stable")])
+    totals = np.array([each.sum(axis=0) for each in np.split(members, np.cumsum(sizes[:-1]))])
+    centres = encode(totals / sizes[:, None].astype(np.float32))
     centres = centres[_tour(decode(centres))]
     homes, radii = Cells.single(centres, absolute).nearest(points)
     occupied, sizes = np.unique_counts(homes)
-    cells = Cells.of(points, absolute, np.lexsort((radii, homes)), sizes)
+    # One sort of cell, the radius's leading bits and row is far quicker than a sort by two keys.
+    keys = (homes.astype(np.int64) << 19 | radii.view(np.int32) >> 12) << 32 | np.arange(len(homes))
+    cells = Cells.of(points, absolute, np.sort(keys).astype(np.int32), sizes)
     return cells, Cells.single(centres[occupied], absolute)
 
 
@@ -142,7 +129,7 @@ def _tour(centres: Array) -> list[int]:
     """Each centre followed by the nearest that is left, so that neighbours stay close in memory."""
     wide = centres.astype(np.float64)
     with serial_blas:
-        sums = squared_sums(wide, wide)
+        sums = np.square(wide).sum(axis=1) - 2 * wide @ wide.T  # less each row's own square
     visited, tour = np.zeros(len(centres)), [0]
     while len(tour) < len(centres):
         visited[tour[-1]] = np.inf

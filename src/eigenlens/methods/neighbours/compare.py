@@ -40,9 +40,27 @@ def _add_products(code: Emitter, total: Any, values: Any, query: Any) -> Any:
     return builder.add(builder.add(*(code.shuffle(products, products, at) for at in picks)), total)
 
 
-@operation(lambda panel, queries, batch, at, absolute, sums: types.int64)
+def _keep_rolled(body: Any) -> None:
+    """Unrolled, the loop that ends with this block would spill its totals from the registers."""
+    hint = body.module.add_metadata(["llvm.loop.unroll.disable"])
+    loop = body.module.add_metadata([hint])
+    loop.operands = loop, hint  # LLVM knows a loop's hints by their naming themselves first
+    body.terminator.set_metadata("llvm.loop", loop)
+
+
+def _queries_at_once(code: Emitter) -> int:
+    return 4 if code.has("avx512f") else 2
+
+
+@operation(lambda: types.int64)
+def queries_at_once(code: Emitter) -> Any:
+    """As many as fit the registers."""
+    return ir.IntType(64)(_queries_at_once(code))
+
+
+@operation(lambda panel, queries, batch, at, absolute, sums, limits: types.uint64)
 def compare(code: Emitter) -> Any:
-    """Fill sums[at:] for the queries batch[at:], as many as fit the registers. Returns how many.
+    """Fill sums[at:] for the queries batch[at:]. Returns a bit for each with a sum below its limit.
 
     Those queries share each load of the panel (columns, PANEL). `batch` is read up to three
     places past its end.
@@ -50,9 +68,10 @@ def compare(code: Emitter) -> Any:
     builder, first, width = code.builder, code.number(3), code.length(0)
     is_coded = code.kinds[0].dtype == types.int32
     kind, add = (_WORDS, _add_products) if is_coded else (_FLOATS, _add_difference)
-    count = 4 if code.has("avx512f") else 2
+    count = _queries_at_once(code)
     askers = [builder.load(code.address(2, code.plus(first, each))) for each in range(count)]
-    starts = [builder.mul(builder.zext(asker, width.type), width) for asker in askers]
+    askers = [builder.zext(asker, width.type) for asker in askers]
+    starts = [builder.mul(asker, width) for asker in askers]
 
     def column(at: Any) -> list[tuple[Any, Any]]:
         """Each half of the panel with each query."""
@@ -66,6 +85,8 @@ def compare(code: Emitter) -> Any:
     with cgutils.for_range(builder, end) as loop:
         for total, pair in zip(totals, column(loop.index), strict=True):
             builder.store(add(code, builder.load(total), *pair), total)
+        body = builder.block
+    _keep_rolled(body)
     sums = [builder.load(total) for total in totals]
     if is_coded:
         lengths = [builder.add(half, code.splat(cell)) for half, cell in column(end)]
@@ -76,4 +97,12 @@ def compare(code: Emitter) -> Any:
     for each, vector in enumerate(sums):
         offset = code.plus(builder.mul(first, first.type(PANEL)), each * LANES)
         builder.store(vector, code.address(5, offset, _FLOATS), align=4)
-    return first.type(count)
+    hits = first.type(0)
+    for each, asker in enumerate(askers):
+        a, b = sums[2 * each : 2 * each + 2]
+        least = builder.select(builder.fcmp_ordered("<", a, b), a, b)
+        below = builder.fcmp_ordered("<", least, code.splat(builder.load(code.address(6, asker))))
+        bits = builder.bitcast(below, ir.IntType(LANES))
+        is_hit = builder.icmp_unsigned("!=", bits, bits.type(0))
+        hits = builder.or_(hits, builder.shl(builder.zext(is_hit, hits.type), hits.type(each)))
+    return hits

@@ -17,7 +17,7 @@ from eigenlens.progress import Advance
 SPREAD = 0.01  # of the points at the start
 
 # Steps cost small maps little, and large ones have the momentum to do with fewer.
-_SIZES, _LENGTHS = (3000, 10_000, 100_000), (350, 200, 185)
+_SIZES, _LENGTHS = (3000, 10_000, 100_000), (350, 185, 175)
 # Moments, as shares of the run. The middle two go by the same sizes.
 _HELD, _EASED, _OPENING, _RESTING = 0.15, (0.37, 0.325, 0.325), (0.4, 0.33, 0.33), 0.93
 # A small map opens out early. Driven further, it gains little and loses its groups' distances.

@@ -57,7 +57,7 @@ def starting_points(
         places, radii = _principal_scores(points, n_components, metric, seed)
         if by_radius:
             ranks = np.empty(len(radii))
-            ranks[np.argsort(radii, kind="stable")] = np.arange(1, len(radii) + 1)
+            ranks[np.argsort(radii)] = np.arange(1, len(radii) + 1)
             places *= (ranks**2 / np.linalg.norm(places, axis=1).clip(1e-30))[:, None]
     else:
         places = noise
