@@ -2,7 +2,7 @@
 
 import sys
 import zlib
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ def dense(block: Any) -> Array:
     return np.asarray(block.toarray() if is_sparse(block) else block, dtype=np.float64)
 
 
-def standardise(block: Any, center: Array, scale: Array) -> Array:
-    deviations = dense(block) - center
+def standardise(block: Any, center: Array, scale: Array, order: Literal["C", "K"] = "K") -> Array:
+    deviations: Array = np.subtract(dense(block), center, order=order)
     deviations /= scale
     return deviations

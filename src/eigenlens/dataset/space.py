@@ -32,7 +32,7 @@ class Basis:
     def enter(self, filled: Any) -> Array:
         """The rows may be dense or sparse."""
         if self.axes is None:
-            return standardise(filled, self.center, self.scale)
+            return standardise(filled, self.center, self.scale, order="C")  # read row by row
         return project(filled, self.center, self.scale, (self.axes / self.scale).T)
 
 

@@ -13,25 +13,37 @@ import numpy as np
 from eigenlens.arrays import Indices
 from eigenlens.methods.neighbours.search import FEW_ROWS
 
+_DOUBLINGS = 4  # a chain of more than 2⁴ steps, as along a regular grid, is cut
 _MOST_SWEEPS = 20
 _SETTLED = 200  # a sweep that moves fewer than one node in so many is the last
 
 
-def find_communities(neighbours: Indices, resolution: float) -> Indices:
-    """Each point's community, from 0. `neighbours` is (points, k). Points are visited in order."""
+def find_communities(neighbours: Indices, resolution: float, *, rough: bool = False) -> Indices:
+    """Each point's community, from 0. `neighbours` is (points, k). Points are visited in order.
+
+    If `rough`, each point stays with its nearest neighbour, which spares the costliest level.
+    """
     count = len(neighbours)
-    labels = np.arange(count)
-    sources, targets, weights = links_between(neighbours, labels)
-    degrees = np.bincount(neighbours.ravel(), minlength=count) + neighbours.shape[1]
-    price = resolution / degrees.sum()
+    labels = _with_nearest(neighbours[:, 0]) if rough else np.arange(count)
+    own = np.bincount(neighbours.ravel(), minlength=count) + neighbours.shape[1]
+    price = resolution / own.sum()
     while True:
+        sources, targets, weights = links_between(neighbours, labels)
+        degrees = np.bincount(labels, own).astype(np.int64)
         starts = np.searchsorted(sources, np.arange(len(degrees) + 1, dtype=np.int32))
         moved = _communities(starts, targets, weights, degrees, price, count > FEW_ROWS)
         used, moved = np.unique(moved, return_inverse=True)
         if len(used) == len(degrees):
             return labels
-        labels, degrees = moved[labels], np.bincount(moved, degrees).astype(np.int64)
-        sources, targets, weights = links_between(neighbours, labels)
+        labels = moved[labels]
+
+
+def _with_nearest(nearest: Indices) -> Indices:
+    """Steps to the nearest end in a loop. Points that reach the same loop get the same label."""
+    lowest = np.minimum(nearest, np.arange(len(nearest)))
+    for _ in range(_DOUBLINGS):
+        lowest, nearest = np.minimum(lowest, lowest[nearest]), nearest[nearest]
+    return np.unique(lowest[nearest], return_inverse=True)[1]
 
 
 def links_between(neighbours: Indices, labels: Indices) -> tuple[Indices, Indices, Indices]:

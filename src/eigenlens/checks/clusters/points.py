@@ -65,6 +65,8 @@ class Points:
         # table, close points must also be close in memory.
         is_large = len(rows) > LARGE and found.order is not None
         order = np.asarray(found.order) if is_large else np.argsort(reach, kind="stable")
+        # Rows are gathered group by group, and `take` copies any other layout whole, each time.
+        values = np.ascontiguousarray(values)
         return cls(values, neighbours, order, counts, rows, steps, levels, axes)
 
     def draw(self, members: Indices, share: float) -> Indices:
