@@ -4,7 +4,7 @@ Prints the Markdown tables of benchmarks/clusters.md.
 """
 
 import numpy as np
-from cluster_tables import CLOUDS, HARD, PLANTED, count_clusters
+from cluster_tables import CLOUDS, HARD, LONG, PLANTED, count_clusters
 
 from benchmarks.harness import run
 
@@ -30,5 +30,9 @@ def planted():
     tally(PLANTED | HARD, lambda family, random: family(random))
 
 
+def long():
+    tally(LONG, lambda family, random: family(random))
+
+
 if __name__ == "__main__":
-    run({"clouds": clouds, "planted": planted})
+    run({"clouds": clouds, "planted": planted, "long": long})

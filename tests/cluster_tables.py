@@ -191,10 +191,26 @@ def likert_types(random):
     return likert(table / 2.5), count
 
 
-def moons(random):
-    angles, side = random.uniform(0, np.pi, 600), np.arange(600) % 2 * 2 - 1
+def moons(random, rows=600, noise=0.05):
+    """The rows belong to each in turn."""
+    angles, side = random.uniform(0, np.pi, rows), np.arange(rows) % 2 * 2 - 1
     arcs = np.column_stack([np.cos(angles) - 0.5, np.sin(angles) - 0.25]) * side[:, None]
-    return arcs + 0.05 * random.normal(size=arcs.shape), 2
+    return arcs + noise * random.normal(size=arcs.shape), 2
+
+
+def long_and_narrow(random):
+    return random.choice([8000, 25_000, 60_000]), random.choice([2, 3])
+
+
+def touching_grid(random):
+    table, cells = random.normal(size=long_and_narrow(random)), np.indices((3, 2)).reshape(2, -1).T
+    table[:, :2] += 4.5 * random.choice(cells, len(table))
+    return table, 6
+
+
+def long_ring(random):
+    angles = random.uniform(0, 2 * np.pi, long_and_narrow(random)[0])
+    return random.normal(np.column_stack([np.cos(angles), np.sin(angles)]), 0.15), 1
 
 
 CLOUDS = {
@@ -242,6 +258,15 @@ PLANTED = {
     "blobs, rows repeated": copied_blobs,
     "Likert types": likert_types,
     "binary types": binary_types,
+}
+
+# With so many rows in so few columns, each link is far shorter than a cluster is wide.
+LONG = {
+    "six blobs 4.5 sd apart": touching_grid,
+    "two noisy moons": lambda random: moons(random, long_and_narrow(random)[0], 0.1),
+    "one ring": long_ring,
+    "one Gaussian cloud": lambda random: (random.normal(size=long_and_narrow(random)), 1),
+    "one uniform cloud": lambda random: (random.random(long_and_narrow(random)), 1),
 }
 
 # Beyond the rule's reach, to show where it ends.

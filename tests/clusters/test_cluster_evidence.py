@@ -1,13 +1,15 @@
 """Quick versions of benchmarks/cluster_calibration.py, and the measures behind the rule."""
 
 import numpy as np
+import polars as pl
 import pytest
-from cluster_tables import CLOUDS, PLANTED, count_clusters
+from cluster_tables import CLOUDS, LONG, PLANTED, count_clusters, moons
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
+import eigenlens as el
 from eigenlens.checks.clusters import borders
 from eigenlens.checks.clusters.gap import gap_statistic
 from eigenlens.checks.clusters.overlap import adjusted_rand, best_jaccard, cross_counts
@@ -116,3 +118,29 @@ def test_silhouette_and_rand_index_agree_with_scikit_learn(seed):
 
 def test_jaccard_takes_the_best_match():
     assert_allclose(best_jaccard(np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0])), [2 / 3, 1 / 2])
+
+
+@pytest.mark.parametrize("family", ["six blobs 4.5 sd apart", "two noisy moons", "one ring"])
+def test_many_rows_in_few_columns_seldom_hide_clusters_or_make_them(family):
+    planted = [LONG[family](np.random.default_rng(seed)) for seed in range(4)]
+    assert sum(count_clusters(table) == count for table, count in planted) >= 3
+
+
+@pytest.mark.parametrize("rows", [2000, 8000])
+def test_no_plane_cuts_the_horns_off_two_moons(rows):
+    table, _ = moons(np.random.default_rng(0), rows, 0.08)
+    labels = el.cluster(table, scale=False).labels
+    assert adjusted_rand_score(np.arange(rows) % 2, np.ravel(labels)) > 0.97
+
+
+def test_a_rough_cut_keeps_each_point_with_its_nearest():
+    points = np.random.default_rng(0).normal(size=(3000, 4))
+    neighbours = nearest_neighbours(points, 8).indices
+    labels = communities.find_communities(neighbours, 2, rough=True)
+    assert_array_equal(labels[neighbours[:, 0]], labels)
+    assert 10 < labels.max() < 60
+
+
+def test_a_frames_points_lie_row_by_row_so_that_no_border_copies_them_all():
+    frame = pl.DataFrame(np.random.default_rng(0).normal(size=(50, 4)))
+    assert el.cluster(frame, scale=False).dataset.space().points.flags.c_contiguous

@@ -6,9 +6,10 @@ since the halves of a curve show one only by bending away from it. The neck: few
 cross the border than cross the middle of a group.
 """
 
+import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -39,7 +40,9 @@ _SECOND_TRY, _SECOND_Z = 0.5, 3.5  # for parts of groups: taken off the score, a
 _ROUND = 0.2  # the share of a round group's links that cross its middle
 
 _FEWEST, _ENOUGH, _MOST = 5, 600, 2_500  # rows on the smaller side, twice, and on the larger
-_FEWEST_IN_CORRIDOR = 20
+_LEAST_MORE, _MOST_MORE = 1.5, 20  # times as many, for a second weighing
+_SPARSE = 1.15  # times the reach; in few dimensions a true border has more, and a ring under 1.1
+_WIDEST, _FEWEST_IN_CORRIDOR = 0.5, 20  # a share of the rows, and a count
 _RIDGE = 0.05  # of the mean variance within the groups, and more where rows are few
 _BLUR = 0.55  # of a step
 _TIED = 0.6  # of a group's rows, that share one value
@@ -65,18 +68,41 @@ class Border:
     threshold: float  # the second group has the rows with row · direction above this
     kind: Kind
     whole: bool  # measured on all of both groups, and not on two parts that face each other
+    is_flat: bool  # that plane parts the whole groups about as well as their links do
 
 
 def weigh_border(
     points: Points, first: Indices, second: Indices, standard: Standard = STRICT, whole: bool = True
 ) -> Border | None:
     """None if either group is too small to show a dip. Unless `whole`, they are parts of two."""
-    sizes = points.counts[first].sum(), points.counts[second].sum()
-    if min(sizes) < _FEWEST:
+    smaller = min(points.counts[first].sum(), points.counts[second].sum())
+    if smaller < _FEWEST:
         return None
-    groups, share = (first, second), min(1, _ENOUGH / min(sizes))
-    first, second = points.draw(first, share), points.draw(second, share)
-    first, second = _nearest(points, first, second), _nearest(points, second, first)
+    weigh = functools.partial(_weigh, points, (first, second), standard, whole)
+    border, neck = weigh(min(1, _ENOUGH / smaller), _MOST)
+    # The more rows lie in few dimensions, the shorter their links and the narrower the corridor.
+    # So that it holds as many as a wide one, a border there is weighed on more of the rows.
+    if smaller < _LEAST_MORE * _ENOUGH or neck is None or neck.roundness > _WIDEST / _LEAST_MORE:
+        return border
+    # So many rows also show a ring's hole as a dip, but its arcs are dense where they meet.
+    if border.score > standard.certain and neck.is_sparse:
+        return border
+    more = _WIDEST / max(neck.roundness, _WIDEST / _MOST_MORE)
+    border, neck = weigh(min(1, more * _ENOUGH / smaller), int(more * _MOST))
+    return border if neck and neck.is_sparse else replace(border, score=0.0, kind="none")
+
+
+def _weigh(
+    points: Points,
+    groups: tuple[Indices, Indices],
+    standard: Standard,
+    whole: bool,
+    share: float,
+    most: int,
+) -> tuple[Border, "_Neck | None"]:
+    """On that share of the rows, and at most so many of a group. Only a dip has a neck."""
+    first, second = (points.draw(each, share) for each in groups)
+    first, second = _nearest(points, first, second, most), _nearest(points, second, first, most)
     rows = points.values.take(np.concatenate([first, second]), axis=0).astype(float, copy=False)
     centre, sides = rows.mean(axis=0), np.arange(len(rows)) >= len(first)
     leaps = _leaps(rows[: len(first)], rows[len(first) :])
@@ -93,7 +119,7 @@ def weigh_border(
         if is_last or dip.z < 1 or not _FEWEST <= beyond.sum() <= len(rows) - _FEWEST:
             break
         sides = beyond
-    score, linked = 0.0, True
+    score, linked, neck = 0.0, True, None
     if _passes(dip, standard.dip):
         neck = _find_neck(points, groups, (_distinct(first), _distinct(second)))
         near = _in_corridor(rows - (neck.middle - centre), sides, neck)
@@ -105,7 +131,15 @@ def weigh_border(
     if not whole:  # one of several tries, so it must show more
         score = (score - _SECOND_TRY) * (dip.z > _SECOND_Z)
     kind = KINDS[0 if score <= standard.likely else 2 if dip.depth < _GAP or not linked else 1]
-    return Border(dip, float(score), direction, float(threshold + centre @ direction), kind, whole)
+    threshold = float(threshold + centre @ direction)
+    # No plane parts two moons, and the best one would cut a horn off each.
+    is_flat = whole and kind != "none"
+    if is_flat and neck:
+        drawn, within = _distinct(np.concatenate([first, second])), np.concatenate(groups)
+        cut = len(_crossers(points, drawn, within, direction, threshold))
+        # In many dimensions the graph misplaces rows, and a plane gets the benefit of the doubt.
+        is_flat = cut <= max(2 * neck.across, min(3 * neck.roundness, 0.7) * neck.within)
+    return Border(dip, float(score), direction, threshold, kind, whole, is_flat), neck
 
 
 def _distinct(members: Indices) -> Indices:
@@ -126,12 +160,12 @@ def _leaps(first: Array, second: Array) -> Array:
     return np.asarray(np.abs(middles[0] - middles[1]) * (tied[0] | tied[1]))
 
 
-def _nearest(points: Points, members: Indices, others: Indices) -> Indices:
+def _nearest(points: Points, members: Indices, others: Indices, most: int) -> Indices:
     """Of a group that dwarfs the other, the part that faces it."""
-    if len(members) <= _MOST:
+    if len(members) <= most:
         return members
     offsets = points.values[members] - points.values[others].mean(axis=0)
-    return members[np.argpartition(np.einsum("ij,ij->i", offsets, offsets), _MOST)[:_MOST]]
+    return members[np.argpartition(np.einsum("ij,ij->i", offsets, offsets), most)[:most]]
 
 
 class _Discriminant:
@@ -210,6 +244,7 @@ class _Neck(NamedTuple):
     within: int  # links that cross the middle of a group, whichever has more
     neighbours: int
     roundness: float  # about 1 or more for a round group, and near 0 for a long, thin one
+    is_sparse: bool  # the rows at the border reach further than those at either group's middle
     middle: Array  # (p,) of the border
     axis: Array  # (p,) a unit vector from one centre to the other
 
@@ -224,20 +259,29 @@ def _find_neck(points: Points, groups: Sequence[Indices], drawn: Sequence[Indice
     centres = np.stack([values[each].mean(axis=0) for each in drawn])
     contacts = (values[both[starts]] + values[neighbours[both[starts], which]]) / 2
     middle = _main_contact(contacts) if len(contacts) else centres.mean(axis=0)
-    cuts = []
-    for side, members in enumerate(drawn):
-        direction = centres[side] - middle
-        away = values[members] @ direction
-        half, others = _median(away), neighbours[members]
-        beyond = np.zeros(len(values), bool)
-        beyond[others] = True
-        met = np.flatnonzero(beyond)
-        beyond[met] = values.take(met, axis=0) @ direction > half
-        crossing = beyond.take(others) != (away > half)[:, None]
-        cuts.append(int((crossing & (sides[others] == side + 1)).sum()))
+    crossers = []
+    for members, group, direction in zip(drawn, groups, centres - middle, strict=True):
+        half = _median(values[members] @ direction)
+        crossers.append(_crossers(points, members, group, direction, half))
+    cuts = list(map(len, crossers))
+    at_border, *inside = (
+        points.reach[x].mean() if len(x) else np.inf for x in (both[starts], *crossers)
+    )
     k, axis = neighbours.shape[1], centres[1] - centres[0]
     roundness = max(cuts[0] / len(drawn[0]), cuts[1] / len(drawn[1])) / k / _ROUND
-    return _Neck(len(starts), max(cuts), k, roundness, middle, axis / (np.linalg.norm(axis) or 1))
+    is_sparse = bool(at_border > _SPARSE * max(inside))
+    axis /= np.linalg.norm(axis) or 1
+    return _Neck(len(starts), max(cuts), k, roundness, is_sparse, middle, axis)
+
+
+def _crossers(points: Points, rows: Indices, to: Indices, normal: Array, limit: float) -> Indices:
+    """The start of each link that crosses a plane, from one of the `rows` `to` one of those."""
+    others = points.neighbours[rows]
+    beyond, is_wanted = np.zeros((2, len(points.values)), bool)
+    beyond[others] = beyond[rows] = is_wanted[to] = True
+    met = np.flatnonzero(beyond)
+    beyond[met] = points.values.take(met, axis=0) @ normal > limit
+    return rows[np.nonzero((beyond[others] != beyond[rows, None]) & is_wanted[others])[0]]
 
 
 def _main_contact(contacts: Array) -> Array:
@@ -255,6 +299,6 @@ def _in_corridor(offsets: Array, sides: Mask, neck: _Neck) -> Mask:
     aside = np.einsum("ij,ij->i", offsets, offsets) - (offsets @ neck.axis) ** 2
     limits = []
     for each in (aside[~sides], aside[sides]):
-        kept = max(int(len(each) * min(0.5, neck.roundness)), _FEWEST_IN_CORRIDOR)
+        kept = max(int(len(each) * min(_WIDEST, neck.roundness)), _FEWEST_IN_CORRIDOR)
         limits.append(np.sort(each)[:kept][-1])
     return np.asarray(aside <= np.where(sides, limits[1], limits[0]) + 1e-9 * offsets.var())

@@ -25,6 +25,7 @@ class Points:
 
     values: Array  # (m, p); an isolated point has a neighbour's
     neighbours: Indices  # (m, k)
+    reach: Array  # (m,) the distance to the fifth of them
     order: Indices  # (m,) in which to visit them
     counts: Indices  # (m,) how many observations each is worth; 0 for an isolated one
     rows: Indices  # (m,) a row that each stands for
@@ -51,7 +52,14 @@ class Points:
             counts = np.minimum(counts, max(_PILE, len(rows) // 50))
         if len(rows) == 1:
             return cls(
-                values, np.zeros((1, 1), np.int32), np.arange(1), counts, rows, steps, levels
+                values,
+                np.zeros((1, 1), np.int32),
+                np.ones(1),
+                np.arange(1),
+                counts,
+                rows,
+                steps,
+                levels,
             )
         found = graph.nearest(int(np.clip(len(rows) // 4, 1, NEIGHBOURS)))
         neighbours, reach = found.indices, found.lengths[:, :5].max(axis=1)
@@ -67,7 +75,7 @@ class Points:
         order = np.asarray(found.order) if is_large else np.argsort(reach, kind="stable")
         # Rows are gathered group by group, and `take` copies any other layout whole, each time.
         values = np.ascontiguousarray(values)
-        return cls(values, neighbours, order, counts, rows, steps, levels, axes)
+        return cls(values, neighbours, reach, order, counts, rows, steps, levels, axes)
 
     def draw(self, members: Indices, share: float) -> Indices:
         """That share of their observations, evenly spread."""

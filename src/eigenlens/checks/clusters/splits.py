@@ -108,10 +108,10 @@ class Hierarchy:
         nodes, groups = np.unique(tree.cut(tree.bordered), return_inverse=True)
         axes = np.eye(self._rows.shape[1]) if self.points.axes is None else self.points.axes
         with serial_blas:
-            if whole := {pair: each for pair, each in tree.borders.items() if each.whole}:
-                firsts, seconds = np.searchsorted(nodes, list(whole)).T.copy()
-                normals = np.array([each.direction for each in whole.values()]) @ axes
-                thresholds = np.array([each.threshold for each in whole.values()])
+            if flat := {pair: each for pair, each in tree.borders.items() if each.is_flat}:
+                firsts, seconds = np.searchsorted(nodes, list(flat)).T.copy()
+                normals = np.array([each.direction for each in flat.values()]) @ axes
+                thresholds = np.array([each.threshold for each in flat.values()])
                 planes = Planes(groups, firsts, seconds, normals, thresholds)
             whitening = axes.T @ _whitening(self.points, tree)
             return Partition(tree.centres @ axes, groups, whitening, planes)

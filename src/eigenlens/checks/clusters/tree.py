@@ -24,7 +24,6 @@ Pair = tuple[int, int]
 
 _LARGE_NEIGHBOURS = 8  # enough to cut a large graph, in half the time
 _MOST_PIECES = 2_000
-ROUGH = 30000
 _ENTWINED = 0.25  # of a group's links; one that shares so many with another has no border to it
 _LOOSE = 0.003  # with fewer, as between two rings, any branch beside the other may show the border
 _ENOUGH_BORDERS = 3  # of a group, before its more distant neighbours go untested
@@ -125,7 +124,7 @@ def cut_graph(points: Points, fewest: int = 1, fineness: float = 1) -> Indices:
     used = _LARGE_NEIGHBOURS if count > LARGE else NEIGHBOURS
     neighbours = ranks[points.neighbours[points.order, :used]]
     resolution = fineness * max(1, min(count**0.5 / 20, count**0.25 / 2.5))
-    pieces = find_communities(neighbours, resolution, rough=count > ROUGH)[ranks]
+    pieces = find_communities(neighbours, resolution, rough=count > LARGE)[ranks]
     if pieces.max() + 1 < min(fewest, count):
         return cut_graph(points, fewest, 2 * fineness)
     while pieces.max() >= _MOST_PIECES:  # a graph in very many fragments
