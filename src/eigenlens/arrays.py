@@ -7,9 +7,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlens.parallel import chunks
+
 Array: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+
+_RUN_CELLS = 1 << 18
 
 
 def random_stream(seed: int, purpose: str, *keys: int) -> np.random.Generator:
@@ -42,6 +46,12 @@ def canonical_csr(matrix: Any) -> Any:
 def with_cells(matrix: Any, cells: Array) -> Any:
     """A CSR matrix with other cells in the same places. Sharing the indices saves memory."""
     return type(matrix)((cells, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def runs_of_rows(matrix: Any) -> list[slice]:
+    """Each with few enough stored cells to stay in the cache, but many for each column."""
+    (height, width), stored = matrix.shape, max(matrix.size, 1)
+    return chunks(height, max(_RUN_CELLS, 16 * width) * height // stored + 1)
 
 
 def dense(block: Any) -> Array:

@@ -138,7 +138,7 @@ class RowStyle:
         """Without the few far rows, if they would shrink all the others to a blot."""
         if len(self.shown) * _FAR_SHARE < 1:
             return self
-        own = places.T.take(self.shown, axis=1)  # (axes, rows), which NumPy reduces far quicker
+        own = by_axis(places, self.shown)
         some = own[:, :: 1 + len(self.shown) // 100_000]
         low, high = np.quantile(some, [_FAR_SHARE, 1 - _FAR_SHARE], axis=1, keepdims=True)
         room = 0.2 * (high - low).max()
@@ -182,13 +182,18 @@ class RowStyle:
 
     def corners(self, places: Array) -> Array:
         """(2, axes): the least and the greatest of the shown rows' places."""
-        own = places.T.take(self.shown, axis=1)
+        own = by_axis(places, self.shown)
         return np.array([np.nanmin(own, axis=1), np.nanmax(own, axis=1)])
 
     def points(self, places: Array, small: bool = False) -> Points:
         """The shown rows, from the places of all rows."""
         rows = self.shown if self.with_far is None else self.with_far
         return Points(places if len(rows) == len(places) else places[rows], rows, small)
+
+
+def by_axis(places: Array, rows: Indices) -> Array:
+    """Those rows as (axes, rows), which NumPy reduces far quicker. The others are not copied."""
+    return np.array([axis[rows] for axis in places.T])
 
 
 def _natural_order(name: str) -> list[str | int]:

@@ -11,7 +11,7 @@ from eigenlens.charts.chart import Axis, Chart, Panel, equal_panel
 from eigenlens.charts.columns import short_names_of, strongest
 from eigenlens.charts.marks import Area, Arrows, Labels, Mark, Points
 from eigenlens.charts.palette import GROUP_COLOURS, MUTED
-from eigenlens.charts.row_style import MOST_GROUPS, RowStyle
+from eigenlens.charts.row_style import MOST_GROUPS, RowStyle, by_axis
 from eigenlens.charts.shapes import group_ellipses, group_names, highlight_names, row_names
 from eigenlens.charts.text import sentences, text_width
 from eigenlens.errors import InputError, option
@@ -104,7 +104,7 @@ def biplot(
         raise InputError(f"{option('arrows', arrows)} is not possible: give a count from 0.")
     lengths = np.linalg.norm(directions, axis=1)
     longest = strongest(lengths, arrows)
-    reach = np.hypot(*plane.places.T.take(row_style.shown, axis=1))
+    reach = np.hypot(*by_axis(plane.places, row_style.shown))
     # The arrows should rival the cloud, yet stay legible in a frame that outliers stretch.
     stretch = float(f"{max(np.quantile(reach, 0.97), 0.45 * reach.max()) / lengths.max():.2g}")
     tips = stretch * directions[longest]

@@ -6,7 +6,7 @@ from eigenlens.arrays import Array
 from eigenlens.charts.chart import segments
 from eigenlens.charts.marks import Area, Labels, Line, Mark
 from eigenlens.charts.palette import INK, MUTED, QUIET, darker
-from eigenlens.charts.row_style import MOST_GROUPS, Groups, RowStyle
+from eigenlens.charts.row_style import MOST_GROUPS, Groups, RowStyle, by_axis
 from eigenlens.charts.text import short_names
 
 # A Gaussian in the plane holds 1 - exp(-r²/2) of its mass within r standard deviations.
@@ -43,7 +43,7 @@ def group_ellipses(row_style: RowStyle, places: Array, wanted: bool | None) -> l
     if wanted is None and len(groups) > _MOST_ELLIPSES:
         return []
     return [
-        Area(ellipse(places.take(rows, axis=0)), level.colour, opacity=0.09, of_group=True)
+        Area(ellipse(by_axis(places, rows).T), level.colour, opacity=0.09, of_group=True)
         for level, rows in groups
     ]
 
@@ -53,7 +53,7 @@ def group_names(row_style: RowStyle, places: Array, most: int = MOST_GROUPS) -> 
     groups = list(row_style.colouring.members()) if isinstance(row_style.colouring, Groups) else []
     if row_style.interactive or not _FEWEST_NAMED_GROUPS <= len(groups) <= most:
         return []  # a page names the groups itself, at each zoom
-    extent = np.ptp(places.T.take(row_style.shown, axis=1), axis=1).max()
+    extent = np.ptp(by_axis(places, row_style.shown), axis=1).max()
     labels, spreads = [], []
     for name, (level, rows) in zip(short_names(x.name for x, _ in groups), groups, strict=True):
         own = places[rows[np.isin(rows, row_style.shown)]]
@@ -82,8 +82,8 @@ def row_names(row_style: RowStyle, places: Array, extremes: bool, small: bool) -
     if not row_style.named or not (few or (extremes and not len(row_style.highlighted))):
         return []
     rows = np.setdiff1d(row_style.shown, row_style.highlighted, assume_unique=True)
-    own = places.T.take(rows, axis=1)
-    centre = places.T.take(row_style.shown, axis=1).mean(axis=1, keepdims=True)
+    own = by_axis(places, rows)
+    centre = by_axis(places, row_style.shown).mean(axis=1, keepdims=True)
     distances = ((own - centre) ** 2).sum(axis=0)
     count = len(rows) if few else _EXTREMES_NAMED
     far = np.argpartition(-distances, count - 1)[:count]

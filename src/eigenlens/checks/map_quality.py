@@ -219,7 +219,7 @@ def _nearest_on_map(places: Array, k: int, wanted: Indices) -> Indices:
         return nearest_neighbours(places, k).indices
     from scipy.spatial import KDTree
 
-    tree = KDTree(places, balanced_tree=False)
+    tree = KDTree(places, leafsize=24, balanced_tree=False, compact_nodes=False)
     shown = np.empty((len(places), k), dtype=np.int32)
     # In the tree's own order, one query finds the next in cache.
     ordered = tree.indices[np.isin(tree.indices, wanted)]

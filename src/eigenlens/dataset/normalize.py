@@ -6,16 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from eigenlens.arrays import Array, is_sparse, with_cells
+from eigenlens.arrays import Array, is_sparse, runs_of_rows, with_cells
 from eigenlens.dataset.steps import Measures, Step
 from eigenlens.errors import InputError, option
 from eigenlens.notes import Note, Weight
 from eigenlens.options import Options
-from eigenlens.parallel import chunks, map_threads
+from eigenlens.parallel import map_threads
 from eigenlens.table.cells import Matrix
 
 _MANY_COLUMNS, _MOST_VARIABLE = 3_000, 2_000
-_BLOCK_CELLS = 1 << 18
 _DESCRIPTIONS = {
     "counts": "Each count became log(1 + count), with its row scaled to a total of {:,.0f}.",
     "total": "Each number became its share of its row's total.",
@@ -97,7 +96,7 @@ def most_variable(measures: Measures, options: Options, notes: list[Note]) -> li
             block, ones = values[rows], np.ones(rows.stop - rows.start)
             return np.array([ones @ block, ones @ with_cells(block, block.data**2)])
 
-        means, squares = np.sum(map_threads(totals, _runs_of_rows(values)), 0) / values.shape[0]
+        means, squares = np.sum(map_threads(totals, runs_of_rows(values)), 0) / values.shape[0]
         variances = squares - means**2
     else:
         variances = np.nanvar(values, axis=0)
@@ -125,13 +124,8 @@ def _divided(values: Matrix, sizes: Array, *, log: bool = False) -> Matrix:
         if log:
             np.log1p(cells[at], out=cells[at])
 
-    map_threads(divide, _runs_of_rows(values))
+    map_threads(divide, runs_of_rows(values))
     return with_cells(values, cells) if is_sparse(values) else cells
-
-
-def _runs_of_rows(values: Matrix) -> list[slice]:
-    height = values.shape[0]
-    return chunks(height, max(_BLOCK_CELLS * height // max(_cells(values).size, 1), 16))
 
 
 def _cells(values: Matrix) -> Matrix:

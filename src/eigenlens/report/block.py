@@ -106,7 +106,12 @@ def _codes(values: Array, steps: int | None) -> tuple[float, float, NDArray[np.u
         origin = float(np.rint(low * scale)) - 1
         if not (abs(origin) < 2**52 and high * scale - origin < 2**32 - 1):
             return 0.0, 1.0, None
-        return origin, scale, np.where(known, np.rint(values * scale) - origin, 0).astype("<u4")
+        codes = values * scale
+        np.rint(codes, out=codes)
+        codes -= origin
+        if some is not values:
+            codes[~known] = 0
+        return origin, scale, codes.astype("<u4")
 
 
 def _round_step(step: float) -> float:

@@ -14,6 +14,7 @@ Matrix: TypeAlias = Any  # a NumPy array or a SciPy sparse matrix
 
 _CACHED_CELLS = 1 << 16  # half a megabyte, which stays in a core's cache between two uses
 _LEAST_STRIP = 1024  # rows; with fewer, adding up the products costs as much as making them
+_FEWEST_PROJECTED = 64  # rows, since BLAS packs the directions anew for each strip
 _LEAST_TASK_CELLS = 1 << 18
 _MOST_TASKS = 64
 SPREADS_IN_PROJECTIONS = 256  # nothing is squared in one, so such a mean costs only eight bits
@@ -78,7 +79,9 @@ def project(
     result = np.empty((count, directions.shape[1]), dtype)
 
     def fill(part: slice) -> None:
-        for at, strip in strips(rows[part], origin, least=directions.shape[1] + 1):
+        for at, strip in strips(
+            rows[part], origin, least=max(directions.shape[1] + 1, _FEWEST_PROJECTED)
+        ):
             product = np.matmul(strip, directions, out=result[part][at])
             product -= remainder
 

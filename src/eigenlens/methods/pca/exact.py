@@ -16,7 +16,7 @@ from eigenlens.parallel import chunks, map_threads
 # Squaring the data leaves an error of ε·λ₁ in every eigenvalue. One that is smaller than this
 # share of λ₁ would have fewer than ten good digits.
 _WELL_CONDITIONED = 1e-6
-_SLAB_COLUMNS = 1024
+_SLAB_CELLS = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ def by_gram(block: Block, columns: ColumnScaling, count: int) -> Spectrum:
     factors, parts = columns.factors, tasks(width, height)
 
     def slabs(part: slice) -> Iterator[tuple[slice, Array]]:
-        buffer = np.empty((height, min(_SLAB_COLUMNS, width)))
-        for at in chunks(part.stop - part.start, _SLAB_COLUMNS):
+        buffer = np.empty((height, min(max(_SLAB_CELLS // height, 1024), width)))
+        for at in chunks(part.stop - part.start, buffer.shape[1]):
             at = slice(part.start + at.start, part.start + at.stop)
             slab = buffer[:, : at.stop - at.start]
             yield at, np.subtract(dense(rows[:, at]), columns.center[at], out=slab)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, is_sparse, runs_of_rows
 from eigenlens.methods.pca.blocks import Block, Matrix, as_rows, tasks
 from eigenlens.methods.pca.moments import Moments, moments_of
 from eigenlens.parallel import chunks, map_threads, serial_blas, thread_count
@@ -47,7 +47,19 @@ class InMemory(BlockSource):
     def reduce(
         self, summarise: Callable[[Block], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
-        parts = tasks(*self.block.rows.shape)
+        return self._reduce(summarise, merge, tasks(*self.block.rows.shape))
+
+    def moments(self, *, diagonal: bool) -> Moments:
+        rows = self.block.rows
+        parts = runs_of_rows(rows) if diagonal and is_sparse(rows) else tasks(*rows.shape)
+        return self._reduce(functools.partial(moments_of, diagonal=diagonal), Moments.merge, parts)
+
+    def _reduce(
+        self,
+        summarise: Callable[[Block], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+        parts: Sequence[slice],
+    ) -> Summary:
         if len(parts) < 2:
             with serial_blas:
                 return summarise(self.block)
