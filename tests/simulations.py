@@ -8,14 +8,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.signal import lfilter
 
 from eigenlens.checks.bootstrap import bootstrap
 from eigenlens.checks.chance import shuffle_test
+from eigenlens.checks.design_effect import design_effects
 from eigenlens.checks.fitted import Fitted
 from eigenlens.checks.outliers import find_outliers
 from eigenlens.checks.separation import close_pairs
 from eigenlens.checks.serial import Timeline, serial_test
 from eigenlens.checks.shape import curvature
+from eigenlens.checks.supplementary import place_groups, place_measure
 from eigenlens.checks.target import target_check
 from eigenlens.checks.weaker import weaker_structure
 from eigenlens.methods.pca.fit import fit_pca
@@ -261,6 +264,57 @@ def finds_a_driver(walks, random):
 
 
 @dataclass(frozen=True)
+class Series:
+    """Each row keeps `memory` of the last, and `own` is the units' share of the variance."""
+
+    units: int
+    length: int
+    memory: float
+    own: float = 0
+
+    def __str__(self):
+        rows = f"{self.units * self.length} rows" + f" in {self.units} units" * (self.units > 1)
+        return f"{rows}, {'unit effects' if self.own else f'autocorrelation {self.memory:g}'}"
+
+    @property
+    def timeline(self):
+        return Timeline(*np.divmod(np.arange(self.units * self.length), self.length))
+
+    def draw(self, random, width):
+        """Unrelated columns, of variance 1 unless they are random walks."""
+        steps = random.normal(size=(self.units, self.length, width))
+        steps[:, 1:] *= np.sqrt(1 - self.memory**2) or 1
+        table = np.sqrt(1 - self.own) * lfilter([1], [1, -self.memory], steps, axis=1)
+        table += np.sqrt(self.own) * random.normal(size=(self.units, 1, width))
+        return table.reshape(-1, width)
+
+
+def unrelated_columns_pass(series, random):
+    """A category that comes in spells or goes with the unit, and a measure; each tested at 1%."""
+    scores, measure, spells = np.hsplit(series.draw(random, 3), 3)
+    timeline = series.timeline
+    codes = timeline.units % 2 if series.units > 1 else (spells[:, 0] > np.median(spells)) * 1
+    places = (
+        place_groups(scores, codes, 2, None, timeline),
+        place_measure(scores, measure[:, 0], None, timeline),
+    )
+    return np.mean([each.p_values[0] > 0.01 for each in places])
+
+
+def series_intervals_cover(series, random):
+    """PC1's share, and its loadings."""
+    columns, loads = series.draw(random, 7), np.array([0.9, 0.8, 0.7, 0.6, 0.3, 0.2])
+    table = columns[:, :1] * loads + columns[:, 1:] * np.sqrt(1 - loads**2)
+    variances, axes = np.linalg.eigh(np.outer(loads, loads) + np.diag(1 - loads**2))
+    fit = fit_pca(table)
+    effects = design_effects(*[fit.scores(table, 3)] * 2, series.timeline)
+    found = bootstrap(Fitted((table - fit.center) / fit.scale, fit), 3, effects=effects)
+    true = np.abs(axes[:, -1])
+    loadings = np.mean((found.loading_low[0] <= true) & (true <= found.loading_high[0]))
+    return (loadings + (found.share_low[0] <= variances[-1] / 6 <= found.share_high[0])) / 2
+
+
+@dataclass(frozen=True)
 class Claim:
     statement: str
     trial: Callable  # (case, random) -> how far the statement held, from 0 to 1
@@ -273,6 +327,7 @@ class Claim:
         return float(self.trial(case, np.random.default_rng(seed)))
 
 
+SERIES = Series(1, 300, 0.5), Series(1, 300, 0.9), Series(20, 15, 0.9), Series(20, 15, 0, 0.6)
 THREE = ((6, 0.6), (5, 0.5), (4, 0.4))
 TWO = ((6, 0.6), (4, 0.45))
 EQUAL = ((5, 0.6), (5, 0.6))
@@ -367,6 +422,14 @@ CLAIMS = {
         finds_a_driver,
         (Walks(1, 200, 3, driver=1), Walks(1, 200, 15, driver=1), Walks(4, 50, 6, driver=1)),
         0.8,
+    ),
+    "series-groups": Claim(
+        "Series: an unrelated category or measure passes a 1% test",
+        unrelated_columns_pass,
+        (*SERIES, Series(1, 300, 1)),
+    ),
+    "series-intervals": Claim(
+        "Series: 95% intervals hold the truth", series_intervals_cover, SERIES, 0.88, 0.99
     ),
     "rank": Claim("Exactly the planted factors are above chance", finds_rank, PLANTED),
     "rank-amid-noise": Claim("So are factors among many unrelated columns", finds_rank, AMID_NOISE),

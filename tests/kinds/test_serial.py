@@ -1,10 +1,13 @@
 """Chance, for rows that follow one another in time."""
 
 import numpy as np
+import polars as pl
 import pytest
-from simulations import Walks, finds_a_driver
+from simulations import Series, Walks, finds_a_driver
 
+import eigenlens as el
 from eigenlens.checks.chance import shuffle_test
+from eigenlens.checks.design_effect import design_effects
 from eigenlens.checks.serial import Timeline, only_wandering, serial_test
 
 
@@ -76,3 +79,49 @@ def test_stretches_of_a_walk_are_no_clusters_but_a_jump_or_returns_are():
     )
     cycle = np.sin(np.arange(1200) / 20)[:, None]
     assert not only_wandering(cycle, (cycle[:, 0] > 0).astype(int), one_series(1200))
+
+
+def test_the_design_effect_of_two_autoregressions_is_bartletts():
+    series = Series(1, 20_000, 0.8)
+    table = series.draw(np.random.default_rng(0), 2)
+    found = design_effects(table[:, :1], table[:, 1:], series.timeline)
+    assert found.item() == pytest.approx((1 + 0.8**2) / (1 - 0.8**2), rel=0.15)
+
+
+def test_a_panel_of_constant_units_is_worth_its_number_of_units():
+    series, random = Series(12, 10, 0, own=1), np.random.default_rng(0)
+    table, order = series.draw(random, 2), random.permutation(120)
+    found = design_effects(table[order], table[order], series.timeline.of(order))
+    np.testing.assert_allclose(found, 119 / 11)
+
+
+def dated(table, **others):
+    days = np.datetime64("2020-01-01") + np.arange(len(table))
+    return pl.DataFrame(table, list("abcdef")).with_columns(date=days, **others)
+
+
+def test_the_findings_tie_no_unrelated_column_to_a_series_but_see_its_seasons():
+    told, season = [], np.array(["summer", "winter"])[np.arange(300) // 15 % 2]
+    for seed in range(10):
+        columns = Series(1, 300, 0.95).draw(np.random.default_rng(seed), 8)
+        table = columns[:, :6] + 2 * (season == "summer")[:, None]
+        spell = np.where(columns[:, 7] > 0, "calm", "stormy")
+        frame = dated(table, rain=columns[:, 6], spell=spell, season=season)
+        found = el.pca(frame, supplementary=["rain", "spell", "season"]).all_findings
+        told += [x.evidence["column"] for x in found if x.topic == "groups" and x.importance > 0.2]
+    assert told.count("season") == 10
+    assert len(told) <= 11
+
+
+def test_a_series_gets_wider_intervals_than_the_same_rows_taken_as_independent():
+    columns = Series(1, 300, 0.9).draw(np.random.default_rng(0), 7)
+    frame = dated(columns[:, :6] + columns[:, 6:])
+    serial, plain = (el.pca(frame, plain=each).variance_intervals for each in (False, True))
+    assert 2 < (serial["high"] - serial["low"])[0] / (plain["high"] - plain["low"])[0] < 5
+
+
+def test_unrelated_walks_are_said_to_move_together_only_as_chance_would_have_it():
+    found = el.pca(dated(walks(np.random.default_rng(1), 300))).all_findings
+    texts = [each.text for each in found if " move " in each.text]
+    assert texts
+    assert all(each.endswith("often do by chance.") for each in texts)

@@ -42,9 +42,14 @@ def affordable_rows(width: int) -> int:
 
 
 def bootstrap(
-    fitted: Fitted, k: int, *, repeats: int | None = None, rows: int | None = None
+    fitted: Fitted,
+    k: int,
+    *,
+    repeats: int | None = None,
+    rows: int | None = None,
+    effects: Array | None = None,
 ) -> Bootstrap:
-    """Intervals for the first `k` components."""
+    """Intervals for the first `k` components. A series gives their (k, k) design `effects`."""
     from scipy.special import expit, stdtrit
 
     fit = fitted.fit
@@ -61,14 +66,22 @@ def bootstrap(
     if not sample.gappy:
         odds, loadings = fitted_odds, fit.axes[:k]
         narrowing = min(used / fitted.evidence, 1.0)
-    reach = stdtrit(max(used - 2, 1), 0.975) * np.sqrt(narrowing * used / max(used - 2, 1))
+
+    def reach(effect: Array) -> Array:
+        freedom = max(used - 2, 1)
+        quantile = stdtrit(np.clip(freedom / narrowing / effect, 1, freedom), 0.975)
+        return np.asarray(quantile * np.sqrt(effect * narrowing * used / freedom))
+
+    # A share moves with the variance of any component, and an axis with its covariances.
+    effects = np.ones((k, k)) if effects is None else effects
+    margin = reach(effects.diagonal().max()) * odds_moves.std(axis=0)
+    loading_errors *= reach(effects.max(axis=1, where=~np.eye(k, dtype=bool), initial=1))[:, None]
     middle = odds - narrowing * odds_moves.mean(axis=0)
-    margin = reach * odds_moves.std(axis=0)
     return Bootstrap(
         share_low=expit(np.minimum(middle - margin, fitted_odds)),
         share_high=expit(np.maximum(middle + margin, fitted_odds)),
-        loading_low=np.clip(loadings - reach * loading_errors, -1, fit.axes[:k]),
-        loading_high=np.clip(loadings + reach * loading_errors, fit.axes[:k], 1),
+        loading_low=np.clip(loadings - loading_errors, -1, fit.axes[:k]),
+        loading_high=np.clip(loadings + loading_errors, fit.axes[:k], 1),
         repeats=repeats,
         rows=len(sample.rows),
     )

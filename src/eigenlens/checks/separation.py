@@ -7,6 +7,7 @@ those two numbers against their own sampling error, which asks for no normal dis
 
 import numpy as np
 
+from eigenlens.arrays import Array
 from eigenlens.checks.fitted import Fitted
 from eigenlens.methods.sampling import divisors, rows_within
 from eigenlens.parallel import serial_blas
@@ -16,8 +17,13 @@ _CHI2_95 = -2 * np.log(0.05)  # with two degrees of freedom
 _WIDEST_RATIO = 2.0  # a few far rows can make the error so large that the test passes any pair
 
 
-def close_pairs(fitted: Fitted, k: int) -> tuple[tuple[int, int], ...]:
-    """The pairs (a, a + 1), for a below `k`, whose variances may well be equal."""
+def close_pairs(
+    fitted: Fitted, k: int, effects: Array | None = None
+) -> tuple[tuple[int, int], ...]:
+    """The pairs (a, a + 1), for a below `k`, whose variances may well be equal.
+
+    A series gives the components' (k, k) design `effects`.
+    """
     axes = fitted.fit.axes[: k + 1]
     variances = fitted.fit.variances[: len(axes)]
     if len(axes) < 2:
@@ -36,6 +42,8 @@ def close_pairs(fitted: Fitted, k: int) -> tuple[tuple[int, int], ...]:
             tilt -= squares @ (2 * axes[:-1] * axes[1:]).T
     noise = sum(sample.weights @ (each - sample.weights @ each) ** 2 for each in (gap, tilt))
     evidence = fitted.evidence * (1 - sample.missing.mean()) ** 2
+    if effects is not None:  # the last pair goes by its first component
+        evidence /= np.append(effects.diagonal(1), effects[-1, -1])[: len(axes) - 1]
     differences = 2 * (variances[:-1] - variances[1:]) / (variances[:-1] + variances[1:])
     close = evidence * differences**2 <= _CHI2_95 * noise / 2
     close &= variances[:-1] < _WIDEST_RATIO * variances[1:]

@@ -39,15 +39,18 @@ class Comparisons:
 
     @lazy
     def groups(self) -> dict[str, GroupPlaces]:
+        timeline = self.dataset.timeline
         return {
-            name: place_groups(self.scores, codes, len(category.levels), self.weights)
+            name: place_groups(self.scores, codes, len(category.levels), self.weights, timeline)
             for name, (category, codes) in self.dataset.groups.items()
         }
 
     @lazy
     def measures(self) -> dict[str, MeasurePlace]:
         return {
-            name: place_measure(self.scores, self.values_of(name), self.weights)
+            name: place_measure(
+                self.scores, self.values_of(name), self.weights, self.dataset.timeline
+            )
             for name in self.dataset.variables.extra_measures
         }
 

@@ -29,6 +29,7 @@ from eigenlens.checks import (
 )
 from eigenlens.checks.arch import Arch, find_arch
 from eigenlens.checks.collinearity import Collinearity
+from eigenlens.checks.design_effect import design_effects
 from eigenlens.checks.fitted import Fitted
 from eigenlens.dataset.dataset import Dataset
 from eigenlens.errors import InputError, option
@@ -242,12 +243,17 @@ class PCAEvidence(Evidence):
         return Fitted(self.observed, self.fit, rescale=rescale, complete=complete, **self._common)
 
     @lazy
+    def _design_effects(self) -> Array | None:
+        timeline = self.dataset.timeline
+        return design_effects(self.scores, self.scores, timeline) if timeline else None
+
+    @lazy
     def intervals(self) -> bootstrap.Bootstrap:
-        return bootstrap.bootstrap(self._cases, self.drawn)
+        return bootstrap.bootstrap(self._cases, self.drawn, effects=self._design_effects)
 
     @lazy
     def close_pairs(self) -> tuple[tuple[int, int], ...]:
-        return separation.close_pairs(self._cases, self.drawn)
+        return separation.close_pairs(self._cases, self.drawn, self._design_effects)
 
     @lazy
     def outliers(self) -> outliers.Outliers:

@@ -25,6 +25,8 @@ def move_together(found: PCAEvidence) -> Iterator[Finding]:
     groups, names = found.column_groups, found.dataset.recipe.descriptions
     for rank, group in enumerate(groups.groups[:3]):
         text, named = _together(group, names)
+        if found.dataset.timeline and not found.above_chance:
+            text = f"{text[:-1]}, as series that wander often do by chance."
         evidence = {"columns": _named(group.columns, names), "mean_correlation": group.strength}
         shown = _in_heatmap(named)
         yield Finding("correlations", text, 0.45 - 0.05 * rank, evidence, shown_in=shown)
