@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.harness import cached, test_data
 
+WORDNET = Path(os.environ.get("WORDNET", "/usr/share/wordnet"))
 FASHION_MNIST = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 
 
@@ -68,17 +69,23 @@ def fashion_mixtures(rows=1_000_000):
 
 
 def sentences(rows=20_000):
-    """Debian's one-line descriptions of its packages, each once, in a seeded random order."""
+    """Debian's one-line descriptions of its packages, and past 50,000 WordNet's glosses."""
 
-    def collect():
+    def shuffled(lines):
+        return np.random.default_rng(0).permutation(sorted(set(lines)))
+
+    def descriptions():
         listing = subprocess.run(["apt-cache", "dumpavail"], capture_output=True, check=True)
-        lines = sorted(set(re.findall("^Description: (.*)", listing.stdout.decode(), re.MULTILINE)))
-        return np.random.default_rng(0).permutation(lines)
+        return shuffled(re.findall("^Description: (.*)", listing.stdout.decode(), re.MULTILINE))
 
-    texts = _stored("sentences", collect)
+    texts = _stored("sentences", descriptions)[:50_000].tolist()
+    if rows > len(texts):
+        entries = "".join(path.read_text() for path in sorted(WORDNET.glob("data.*")))
+        glosses = "; ".join(re.findall(r"\| (.*)", entries)).split("; ")
+        texts += shuffled(each.strip('" ') for each in glosses if each.count(" ") > 1).tolist()
     if len(texts) < rows:
-        sys.exit(f"apt lists {len(texts):,} descriptions, and this case needs {rows:,}.")
-    return texts[:rows].tolist()
+        sys.exit(f"apt and wordnet-base give {len(texts):,} sentences, and {rows:,} are needed.")
+    return texts[:rows]
 
 
 def sentence_vectors(rows=20_000):

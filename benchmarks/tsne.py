@@ -22,7 +22,7 @@ TABLES = {
     "fashion": (datasets.fashion_components, (2764, 20_000, 70_000), (2764, 20_000, 70_000)),
     "mixtures": (datasets.fashion_mixtures, (1_000_000,), ()),
     "pixels": (datasets.fashion_mnist, (2764, 20_000), ()),
-    "sentences": (datasets.sentence_vectors, (20_000, 50_000), ()),
+    "sentences": (datasets.sentence_vectors, (20_000, 50_000, 200_000), ()),
     "groups": (datasets.round_groups, (30_000,), ()),
     "shuttle": (datasets.shuttle, (10_000, 58_000), (58_000,)),
     "landsat": (datasets.landsat, (6435,), (6435,)),

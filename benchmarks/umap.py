@@ -22,7 +22,7 @@ from benchmarks.tsne import described, quality
 TABLES = {
     "fashion": (datasets.fashion_components, "euclidean", (5000, 20_000, 70_000)),
     "mixtures": (datasets.fashion_mixtures, "euclidean", (1_000_000,)),
-    "sentences": (datasets.sentence_vectors, "cosine", (20_000, 50_000)),
+    "sentences": (datasets.sentence_vectors, "cosine", (20_000, 50_000, 200_000)),
     "shuttle": (datasets.shuttle, "euclidean", (58_000,)),
     "landsat": (datasets.landsat, "euclidean", (6435,)),
     "ties": (datasets.ties, "euclidean", (5000,)),

@@ -19,7 +19,7 @@ from eigenlens.methods.tsne.graph import Graph
 from eigenlens.methods.umap.forces import State, run_epochs
 from eigenlens.parallel import chunks, thread_count
 
-_SIZES, _EPOCHS = (1000, 4000), (300, 200)  # epochs cost a small map little
+_SIZES, _EPOCHS = (1000, 4000), (300, 140)  # epochs cost a small map little
 # Each setting at some shares of the run, with straight lines between.
 _RATES = (0.3, 0.8, 1), (1.5, 0.3, 0)  # a rate above 1.5 would be unstable
 _MOMENTA = (0.4, 1), (0.9, 0)
