@@ -4,6 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 from simulations import Series, Walks, finds_a_driver
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
+from sklearn.model_selection import cross_val_predict
 
 import eigenlens as el
 from eigenlens.checks.chance import shuffle_test
@@ -125,3 +128,22 @@ def test_unrelated_walks_are_said_to_move_together_only_as_chance_would_have_it(
     texts = [each.text for each in found if " move " in each.text]
     assert texts
     assert all(each.endswith("often do by chance.") for each in texts)
+
+
+def test_a_target_is_predicted_for_whole_spells_as_scikit_learn_would():
+    columns = Series(1, 300, 0.95).draw(np.random.default_rng(0), 7)
+    table, sales = columns[:, :6], 2 * columns[:, :6].sum(axis=1) + 3 * columns[:, 6]
+    found = el.pca(dated(table, sales=sales), 6, target="sales").all_findings
+    held_out = cross_val_predict(LinearRegression(), table, sales, cv=5)
+    [evidence] = [each.evidence for each in found if each.topic == "target"]
+    assert evidence["kept"] == pytest.approx(r2_score(sales, held_out), abs=1e-6)
+
+
+def test_a_walk_that_others_seem_to_predict_comes_with_a_doubt():
+    texts = []
+    for seed in range(8):
+        columns = walks(np.random.default_rng(seed), 300, 7)
+        found = el.pca(dated(columns[:, :6], sales=columns[:, 6]), target="sales").all_findings
+        texts += [each.text for each in found if each.topic == "target"]
+    assert len(texts) == 8
+    assert all(each.startswith("No component") or each.endswith("by chance.") for each in texts)

@@ -2,7 +2,8 @@
 
 PCA ranks components by their variance and never sees the target, so the ones that it discards
 can be the ones that matter. Least squares gives leave-one-out errors in closed form, e / (1 - h),
-so there are no folds to choose. A category is predicted as its indicator columns.
+so there are no folds to choose. But in a series a row's neighbours would give it away, so there
+whole spells are held out. A category is predicted as its indicator columns.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 from eigenlens.arrays import Array, Indices, Mask, sample_rows
 from eigenlens.checks.fitted import Fitted
 from eigenlens.checks.outliers import Plane
+from eigenlens.checks.serial import Timeline
 from eigenlens.errors import InputError
 from eigenlens.methods.pca.moments import squarable
 from eigenlens.methods.sampling import divisors, effective_count, row_blocks, rows_within
@@ -21,12 +23,13 @@ from eigenlens.parallel import map_threads, serial_blas
 _FEWEST_ROWS = 10
 _MOST_COMPONENTS = 1000
 _MOST_LEVELS = 30
+_SPELLS = 5
 _WORTHWHILE = 0.1  # the gain in R² that makes the discarded components matter
 
 
 @dataclass(frozen=True)
 class TargetCheck:
-    """Leave-one-out shares of the target's variance (R²), with none below zero."""
+    """Shares of the target's variance (R²) in rows held out, with none below zero."""
 
     explained: Array  # by each component alone
     kept: float  # by the kept components together
@@ -37,7 +40,12 @@ class TargetCheck:
 
 
 def target_check(
-    fitted: Fitted, k: int, target: Array, *, categorical: bool = False
+    fitted: Fitted,
+    k: int,
+    target: Array,
+    *,
+    categorical: bool = False,
+    timeline: Timeline | None = None,
 ) -> TargetCheck:
     """`target` has a number for each row (a code, if `categorical`), or NaN."""
     axes, weights = fitted.fit.axes[:_MOST_COMPONENTS], fitted.weights
@@ -49,8 +57,10 @@ def target_check(
     if whole.sum() >= max(len(rows) / 2, 50):  # a filled cell blurs the smallest components
         rows, scores = rows[whole], scores[whole]
     _check_target(target[rows])
+    spells = _spells(timeline.of(rows), target[rows], categorical) if timeline else []
     with serial_blas:
-        regression = _Regression(scores, _responses(target[rows], categorical), shares[rows])
+        responses = _responses(target[rows], categorical)
+        regression = _Regression(scores, responses, shares[rows], spells)
         explained = regression.each_alone()
         kept = np.arange(min(k, len(axes), len(rows) - 3))
         carriers = regression.clear_additions(kept, explained)
@@ -60,7 +70,7 @@ def target_check(
             candidates.append(regression.errors(np.arange(len(axes))))
     best = min(candidates, key=np.sum)
     held, overall = (max(1 - float(errors.sum()), 0.0) for errors in (plain, best))
-    gains = plain - best
+    gains = np.array([(plain - best)[each].sum() for each in spells]) if spells else plain - best
     clear = gains.sum() > 2 * gains.std() * np.sqrt(len(gains))
     matter = bool(clear and overall - held >= max(_WORTHWHILE, overall / 4))
     return TargetCheck(explained, held, overall, matter, tuple(carriers.tolist()), len(rows))
@@ -77,6 +87,13 @@ def _scores(fitted: Fitted, k: int, axes: Array, rows: Indices) -> tuple[Array, 
     blocks = map_threads(score, row_blocks(len(rows), axes.shape[1]))
     scored = np.concatenate([np.empty((0, len(axes) + 1)), *blocks])
     return scored[:, :-1], scored[:, -1] > 0
+
+
+def _spells(timeline: Timeline, target: Array, categorical: bool) -> list[Indices]:
+    """A panel is held out by units, unless they are what is to be predicted."""
+    is_unit = categorical and len(np.unique(target)) >= len(np.unique(timeline.units))
+    order = np.argsort(timeline.times, kind="stable") if is_unit else timeline.order
+    return np.array_split(order, _SPELLS)
 
 
 def _check_target(values: Array) -> None:
@@ -100,8 +117,10 @@ def _responses(values: Array, categorical: bool) -> Array:
 class _Regression:
     """Weighted least squares of the responses on any choice of components."""
 
-    def __init__(self, scores: Array, responses: Array, weights: Array) -> None:
-        self._weights = weights / weights.sum()
+    def __init__(
+        self, scores: Array, responses: Array, weights: Array, spells: list[Indices]
+    ) -> None:
+        self._weights, self._spells = weights / weights.sum(), spells
         self._count = effective_count(len(weights), weights)
         self._scores, self._responses = (
             (each - self._weights @ each) * np.sqrt(self._weights)[:, None]
@@ -111,13 +130,22 @@ class _Regression:
         self._responses /= np.linalg.norm(self._responses)
 
     def errors(self, components: Indices) -> Array:
-        """Each row's squared leave-one-out error; they sum to 1 - R²."""
+        """Each row's squared error when it is held out; they sum to 1 - R²."""
         basis = self._basis(components)
         residuals = self._responses - basis @ (basis.T @ self._responses)
-        return self._left_out((residuals**2).sum(axis=1), (basis**2).sum(axis=1))
+        if not self._spells:
+            return self._left_out((residuals**2).sum(axis=1), (basis**2).sum(axis=1))
+        basis = np.column_stack([np.sqrt(self._weights), basis])
+        for spell in self._spells:  # (I - BBᵀ)⁻¹ e, where B is the spell's rows of the basis
+            own = basis[spell]
+            rest = (1 + 1e-9) * np.eye(own.shape[1]) - own.T @ own
+            residuals[spell] += own @ np.linalg.solve(rest, own.T @ residuals[spell])
+        return np.asarray((residuals**2).sum(axis=1))
 
     def each_alone(self) -> Array:
         x, y = self._scores.T, self._responses
+        if self._spells:
+            return np.maximum([1 - self.errors(at).sum() for at in np.arange(len(x))[:, None]], 0)
         slopes = x @ y
         squares = (y**2).sum(axis=1) + x * (x * (slopes**2).sum(axis=1)[:, None] - 2 * slopes @ y.T)
         return np.asarray(np.maximum(1 - self._left_out(squares, x**2).sum(axis=1), 0))

@@ -331,7 +331,9 @@ class PCAEvidence(Evidence):
         else:
             values = dataset.table.numbers([name])[dataset.rows, 0]
         categorical = name in dataset.groups
-        return target.target_check(self._fitted, self.kept, values, categorical=categorical)
+        return target.target_check(
+            self._fitted, self.kept, values, categorical=categorical, timeline=dataset.timeline
+        )
 
     @cached_property
     def pc_comparisons(self) -> Comparisons:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from eigenlens.analyses.pca.comparisons import LEVEL
 from eigenlens.analyses.pca.components import component_names
 from eigenlens.analyses.pca.evidence import PCAEvidence
 from eigenlens.errors import on_command_line, option
@@ -129,4 +130,7 @@ def predicts(found: PCAEvidence, target: str) -> Iterator[Finding]:
             f"and all together {percent(check.overall)}. PC{best + 1} does the most, with "
             f"{percent(check.explained[best])}."
         )
+    place = found.pc_comparisons.measures.get(target) if found.dataset.timeline else None
+    if place and check.overall >= 0.01 and place.p_values.min() * len(place.p_values) > LEVEL:
+        text += " Series that wander as these do can agree so well by chance."
     yield Finding("target", text, 0.98, evidence, shown_in=Shown("target"))
