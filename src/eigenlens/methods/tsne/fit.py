@@ -28,7 +28,7 @@ _PERPLEXITY_PER_NEIGHBOUR = 0.75  # in placing a new row
 _PLACING_WIDTH = 3.0  # wider than the kernel, so that a row settles among neighbours and not on one
 # Small maps can afford more edges and a finer tree, and have fewer points to average errors over.
 _SIZES = 3000, 10_000, 20_000, 100_000, 1_000_000
-_LEAST_SHARES, _TOLERANCES = (0.05, 0.25, 0.3, 0.3, 0.3), (0.22, 0.31, 0.33, 0.37, 0.43)
+_LEAST_SHARES, _TOLERANCES = (0.05, 0.25, 0.3, 0.35, 0.45), (0.22, 0.31, 0.33, 0.37, 0.43)
 
 
 @dataclass(frozen=True)

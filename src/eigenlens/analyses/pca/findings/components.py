@@ -122,6 +122,7 @@ def _one(found: PCAEvidence, at: int, close: set[int]) -> Finding:
         text += f" PC{at + 1} owes its place to the size of its columns' units alone."
     elif at not in found.real + found.weaker_components and not found.dataset.are_scores:
         rows = counted(found.chance.rows, "row")
+        rows = f"a sample of {rows}" if found.chance.rows < len(found.dataset.rows) else rows
         rows += " that follow one another" if found.dataset.timeline else ""
         apart = [d for d in found.pc_comparisons.differences if d.component == at]
         text += (
