@@ -1,5 +1,6 @@
 """Names for the kinds of array that the layers pass to one another."""
 
+import platform
 import sys
 import zlib
 from typing import Any, Literal, TypeAlias
@@ -14,6 +15,7 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
 _RUN_CELLS = 1 << 18
+_IS_ARM = platform.machine().lower() in ("arm64", "aarch64")
 
 
 def random_stream(seed: int, purpose: str, *keys: int) -> np.random.Generator:
@@ -57,6 +59,14 @@ def runs_of_rows(matrix: Any) -> list[slice]:
 def dense(block: Any) -> Array:
     """A block of rows as a float64 array, whether it came sparse or not."""
     return np.asarray(block.toarray() if is_sparse(block) else block, dtype=np.float64)
+
+
+def inner_products(rows: Array) -> Array:
+    """`rows @ rows.T`. On Apple's M4, some OpenBLAS versions get that wrong in float32.
+
+    With a copy on one side, NumPy calls their general product instead, which is right.
+    """
+    return rows @ (rows.copy("K") if _IS_ARM and rows.dtype == np.float32 else rows).T
 
 
 def standardise(block: Any, center: Array, scale: Array, order: Literal["C", "K"] = "K") -> Array:

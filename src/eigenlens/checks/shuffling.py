@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from eigenlens.arrays import Array, Indices, Mask, random_stream
+from eigenlens.arrays import Array, Indices, Mask, inner_products, random_stream
 from eigenlens.parallel import chunks, map_threads
 
 _BATCH_CELLS = 250_000  # copies are made in batches that stay in the cache
@@ -114,6 +114,6 @@ def band(draws: Array, level: float = 0.95) -> tuple[Array, Array, Array]:
 def eigenvalue_shares(tables: Array) -> Array:
     """(copies, min(p, n)) shares of variance, descending, of centred (copies, p, n) tables."""
     short = tables if tables.shape[1] <= tables.shape[2] else tables.mT
-    products = np.stack([table @ table.T for table in short], dtype=float)
+    products = np.stack([inner_products(table) for table in short], dtype=float)
     spectra = np.maximum(np.linalg.eigvalsh(products)[:, ::-1], 0)
     return np.asarray(spectra / np.maximum(spectra.sum(axis=1, keepdims=True), 1e-300))

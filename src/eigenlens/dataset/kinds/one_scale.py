@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from eigenlens.arrays import Array
+from eigenlens.arrays import Array, inner_products
 from eigenlens.dataset.kinds.kind import Claim, Evidence
 from eigenlens.errors import option
 from eigenlens.notes import Note, Weight
@@ -130,7 +130,7 @@ def _orthogonal(evidence: Evidence) -> bool:
     if evidence.width < 3 or not np.all(np.abs(evidence.mean) < 1e-3 * spreads):
         return False
     leading = evidence.table.numbers(evidence.measures[:8])
-    products = leading.T @ leading
+    products = inner_products(leading.T)
     sizes = np.sqrt(np.diag(products))
     # Independent columns would have correlations of about 1/√rows, and these have none at all.
     largest = np.abs(np.triu(products / np.outer(sizes, sizes), 1)).max()

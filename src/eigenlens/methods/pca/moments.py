@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.arrays import Array, dense, is_sparse, with_cells
+from eigenlens.arrays import Array, dense, inner_products, is_sparse, with_cells
 from eigenlens.methods.pca.blocks import Block, origin_for, strips
 
 _GLANCE_ROWS = 64
@@ -140,7 +140,9 @@ def _sum_up(block: Block, diagonal: bool, dtype: Any) -> Moments:
         for at, strip in strips(block.rows, origin, least=8 if diagonal else max(1024, 4 * width)):
             sums += (np.ones(len(strip), dtype) if weights is None else weights[at]) @ strip
             rooted = strip if weights is None else strip * np.sqrt(weights[at])[:, None]
-            scatter += np.einsum("ij,ij->j", rooted, rooted) if diagonal else rooted.T @ rooted
+            scatter += (
+                np.einsum("ij,ij->j", rooted, rooted) if diagonal else inner_products(rooted.T)
+            )
         scatter -= _square(sums / np.sqrt(weight), scatter)
     return Moments(count, weight, dense(origin), sums / weight, scatter, precision)
 
