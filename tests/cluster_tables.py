@@ -26,8 +26,8 @@ def gaussian(random):
     return random.normal(size=shape(random))
 
 
-def correlated(random):
-    noise = gaussian(random)
+def correlated(random, size=None):
+    noise = random.normal(size=size or shape(random))
     strength = random.uniform(0.3, 0.9)
     return strength * random.normal(size=(len(noise), 1)) + np.sqrt(1 - strength**2) * noise
 
@@ -37,8 +37,8 @@ def binary(random):
     return (random.random((rows, columns)) < random.uniform(0.1, 0.6, columns)) * 1.0
 
 
-def mixed(random):
-    table = correlated(random)
+def mixed(random, rows=None):
+    table = correlated(random, rows and (rows, 3))
     table[:, ::3] = table[:, ::3] > 0.3
     table[:, 1::3] = likert(table[:, 1::3])
     return table
@@ -265,6 +265,7 @@ LONG = {
     "six blobs 4.5 sd apart": touching_grid,
     "two noisy moons": lambda random: moons(random, long_and_narrow(random)[0], 0.1),
     "one ring": long_ring,
+    "one cloud of mixed kinds": lambda random: (mixed(random, long_and_narrow(random)[0]), 1),
     "one Gaussian cloud": lambda random: (random.normal(size=long_and_narrow(random)), 1),
     "one uniform cloud": lambda random: (random.random(long_and_narrow(random)), 1),
 }

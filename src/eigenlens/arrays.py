@@ -62,11 +62,9 @@ def dense(block: Any) -> Array:
 
 
 def inner_products(rows: Array) -> Array:
-    """`rows @ rows.T`. On Apple's M4, some OpenBLAS versions get that wrong in float32.
-
-    With a copy on one side, NumPy calls their general product instead, which is right.
-    """
-    return rows @ (rows.copy("K") if _IS_ARM and rows.dtype == np.float32 else rows).T
+    """`rows @ rows.T`. On Apple's M4, some versions of OpenBLAS get that wrong in float32."""
+    rows = rows.astype(np.float64, copy=False) if _IS_ARM else rows
+    return rows @ rows.T
 
 
 def standardise(block: Any, center: Array, scale: Array, order: Literal["C", "K"] = "K") -> Array:

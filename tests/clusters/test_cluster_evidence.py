@@ -120,7 +120,7 @@ def test_jaccard_takes_the_best_match():
     assert_allclose(best_jaccard(np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0])), [2 / 3, 1 / 2])
 
 
-@pytest.mark.parametrize("family", ["six blobs 4.5 sd apart", "two noisy moons", "one ring"])
+@pytest.mark.parametrize("family", list(LONG)[:4])
 def test_many_rows_in_few_columns_seldom_hide_clusters_or_make_them(family):
     planted = [LONG[family](np.random.default_rng(seed)) for seed in range(4)]
     assert sum(count_clusters(table) == count for table, count in planted) >= 3

@@ -10,7 +10,8 @@ from eigenlens.charts.marks import Area, Bars, Cells, Labels, Line, Mark, Points
 from eigenlens.charts.palette import BLUE, INK, MUTED, QUIET, RUST
 from eigenlens.charts.shapes import level_line, whiskers
 from eigenlens.charts.text import shorten
-from eigenlens.checks.clusters.borders import POSITIONS, Border
+from eigenlens.checks.clusters.borders import Border
+from eigenlens.checks.clusters.dips import POSITIONS
 from eigenlens.notes import counted, percent
 
 _MOST_DIPS = 6

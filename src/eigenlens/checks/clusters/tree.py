@@ -13,7 +13,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.arrays import Array, Indices
-from eigenlens.checks.clusters.borders import STRICT, Border, Standard, weigh_border
+from eigenlens.checks.clusters.borders import (
+    STRICT,
+    Border,
+    Standard,
+    dips_where_they_meet,
+    weigh_border,
+)
 from eigenlens.checks.clusters.points import LARGE, NEIGHBOURS, Points
 from eigenlens.methods.communities import find_communities, links_between
 from eigenlens.methods.kmeans import group_means, squared_distances
@@ -29,6 +35,7 @@ _LOOSE = 0.003  # with fewer, as between two rings, any branch beside the other 
 _ENOUGH_BORDERS = 3  # of a group, before its more distant neighbours go untested
 _SHALLOW, _SHALLOW_FROM = 0.45, 4_000  # a depth, and a count of points
 _DWARFING, _HUGE = 5, 10_000  # times the other's rows, and rows: then only a branch is tested
+_LEAST_BRANCH = 0.05  # of the smaller group; among many slivers, one has a gap by chance
 _NARROWER = 0.7  # of the rows, before a branch is worth another test
 
 
@@ -99,7 +106,10 @@ def _join_to_borders(points: Points, groups: "_Groups", standard: Standard) -> d
         if min(len(parted[each] & groups.open) for each in pair) >= _ENOUGH_BORDERS:
             return True  # both are apart from groups with which they share more links
         for part in groups.facing(pair):
-            if (border := weigh(*part, part == pair)) and border.kind != "none":
+            if not (border := weigh(*part, part == pair)) or border.kind == "none":
+                continue
+            parts, wholes = ([groups.members[x] for x in each] for each in (part, pair))
+            if part == pair or dips_where_they_meet(points, parts, wholes, standard):
                 borders[pair] = border
                 parted[pair[0]].add(pair[1])
                 parted[pair[1]].add(pair[0])
@@ -206,8 +216,11 @@ class _Groups:
         links, last = self._links, np.inf
         is_loose = links[pair] < _LOOSE * min(self._degrees[each] for each in pair)
         least = 1e-30 if is_loose else links[pair] / 2
+        fewest = _LEAST_BRANCH * min(len(self.members[each]) for each in pair)
         while links[pair] <= _ENTWINED * min(self._degrees[each] for each in pair):
             branch, sizes = self._narrower(pair, least), [len(self.members[x]) for x in pair]
+            if min(sizes) < fewest:
+                return
             dwarfs = branch and max(sizes) > max(_DWARFING * min(sizes), _HUGE)
             if (size := sizes[0] * sizes[1]) <= _NARROWER * last and not dwarfs:
                 last = size
