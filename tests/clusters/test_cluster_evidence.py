@@ -144,3 +144,10 @@ def test_a_rough_cut_keeps_each_point_with_its_nearest():
 def test_a_frames_points_lie_row_by_row_so_that_no_border_copies_them_all():
     frame = pl.DataFrame(np.random.default_rng(0).normal(size=(50, 4)))
     assert el.cluster(frame, scale=False).dataset.space().points.flags.c_contiguous
+
+
+def test_clusters_get_the_same_neighbours_whether_or_not_a_map_came_first():
+    rows = np.random.default_rng(0).normal(size=(6000, 8))
+    after_map = NeighbourGraph(rows)
+    after_map.nearest(90, core=30)
+    assert_array_equal(after_map.nearest(15).indices, NeighbourGraph(rows).nearest(15).indices)

@@ -12,6 +12,7 @@ from eigenlens.methods.neighbours.space import Space
 
 # Enough for every reader but t-SNE, whose 90 would be the largest thing held. So maps search first.
 KEPT_NEIGHBOURS = 15
+_MOST_SEARCHED_TWICE = 30_000
 _MOST_UNCOMPILED = 4_000  # points that NumPy searches in less time than Numba takes to load
 
 
@@ -41,7 +42,13 @@ class NeighbourGraph:
         found = nearest_neighbours(
             self.points, wanted, metric=self.metric, seed=self.seed, exact=exact, core=core
         )
-        self._kept = self._kept or _first(found, KEPT_NEIGHBOURS)
+        # A wider search errs on other rows, so clusters would depend on what was asked for first.
+        if (
+            wanted <= KEPT_NEIGHBOURS
+            or not found.checked
+            or len(self.points) > _MOST_SEARCHED_TWICE
+        ):
+            self._kept = self._kept or _first(found, KEPT_NEIGHBOURS)
         return _first(found, k)
 
     def nearest_once(self, k: int) -> Neighbours:

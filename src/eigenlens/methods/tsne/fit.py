@@ -67,7 +67,7 @@ def fit_maps(
     used = [_possible(each, rows) for each in perplexities]
     scales = [tuple(dict.fromkeys(used))] if multiscale else [(each,) for each in used]
     neighbours = _search(graph, max(used), tuning.exact)
-    nearest = graph.nearest(min(KEPT_NEIGHBOURS, neighbours.indices.shape[1])).indices
+    nearest = neighbours.indices[:, :KEPT_NEIGHBOURS].copy()
     notes = _notes(perplexities, graph, neighbours, scales[0])
     places = starting_points(
         start, graph.points, copies.distinct, n_components, metric, seed, by_radius=True
