@@ -27,7 +27,7 @@ _LARGE_TABLE = 100_000  # rows, beyond which that grows in step with them
 _STRUCTURED, _FORMLESS, _DIMENSION_NEIGHBOURS = 16, 21, 15
 _WIDTHS, _WIDEST = 64, 0.8  # how many to choose from; the share of cells beyond which all are taken
 _LEAST_RESOLVED = 0.75  # of the rows, for codes to be worth their while
-_FIRST_PROBES = 28  # of the search that finds the links
+_FIRST_PROBES = 24  # of the search that finds the links
 _LEAST_BREADTH, _WIDER = 16, 1.25
 # What following one row's links costs, in comparisons within a panel. Each linked row is fetched
 # from memory alone, which weighs most where rows are short.

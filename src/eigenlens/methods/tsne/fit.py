@@ -136,8 +136,8 @@ def _search(graph: NeighbourGraph, perplexity: float, exact: bool) -> Neighbours
             "distances. Lower it, or map a sample of the rows."
         )
     k = count - 1 if exact else k
-    # Beyond the perplexity, affinities are so weak that a row nearly as near serves as well.
-    return graph.nearest(k, exact=exact, core=math.ceil(perplexity))
+    # Further out, affinities are so weak that a row nearly as near serves as well.
+    return graph.nearest(k, exact=exact, core=math.ceil(perplexity / 2))
 
 
 def _prepare(

@@ -92,13 +92,13 @@ def _principal_scores(
         solver="krylov" if min(sample.shape) > _EXACT_SIDE else None,
         tolerance=_TOLERANCE,
     )
-    weights = np.pad(fit.axes, ((0, n_components - len(fit.axes)), (0, 0))).T
+    weights = np.pad(fit.axes, ((0, n_components - len(fit.axes)), (0, 0))).T.astype(np.float32)
     parts = chunks(count, max(_BLOCK_CELLS // width, 1))
 
     def project(rows: slice) -> tuple[Array, Array]:
-        block = space.enter(points[rows], np.float64)
-        block -= fit.center
-        return block @ weights, np.einsum("ij,ij->i", block, block)
+        block = space.enter(points[rows])
+        block -= fit.center.astype(np.float32)
+        return (block @ weights).astype(np.float64), np.einsum("ij,ij->i", block, block)
 
     scores, radii = map(np.concatenate, zip(*map_threads(project, parts), strict=True))
     return scores, radii
