@@ -125,9 +125,9 @@ class RowStyle:
         for groups in (self.colouring, self.shaping, *others):
             if not isinstance(groups, Groups):
                 continue
-            codes = groups.codes[self.shown]
+            codes = groups.codes[self.shown].astype(np.int16)
             for code in range(len(groups.levels)):
-                rows = self.shown[codes == code]
+                rows = self.shown[np.flatnonzero(codes == code)]
                 kept.append(rows[sample_rows(len(rows), min(_FEWEST_OF_A_GROUP, most // 40), 0)])
         needed = self.shown[np.isin(self.shown, np.concatenate(kept))]
         rest = np.setdiff1d(self.shown, needed, assume_unique=True)
@@ -192,7 +192,9 @@ class RowStyle:
 
 
 def by_axis(places: Array, rows: Indices) -> Array:
-    """Those rows as (axes, rows), which NumPy reduces far quicker. The others are not copied."""
+    """Those ascending rows as (axes, rows), which NumPy reduces far quicker. Not to be changed."""
+    if len(rows) == len(places):
+        return np.ascontiguousarray(places.T)
     return np.array([axis[rows] for axis in places.T])
 
 

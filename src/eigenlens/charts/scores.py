@@ -104,9 +104,11 @@ def biplot(
         raise InputError(f"{option('arrows', arrows)} is not possible: give a count from 0.")
     lengths = np.linalg.norm(directions, axis=1)
     longest = strongest(lengths, arrows)
-    reach = np.hypot(*by_axis(plane.places, row_style.shown))
+    shown = by_axis(plane.places, row_style.shown)
+    reach = np.sqrt(np.einsum("ij,ij->j", shown, shown))
+    usual = np.quantile(reach[:: 1 + len(reach) // 100_000], 0.97)
     # The arrows should rival the cloud, yet stay legible in a frame that outliers stretch.
-    stretch = float(f"{max(np.quantile(reach, 0.97), 0.45 * reach.max()) / lengths.max():.2g}")
+    stretch = float(f"{max(usual, 0.45 * reach.max()) / lengths.max():.2g}")
     tips = stretch * directions[longest]
     outlines = group_ellipses(row_style, plane.places, ellipses)
     marks: list[Mark] = [*outlines, Arrows(tips), Labels(tips, short_names_of(columns, longest))]

@@ -22,7 +22,7 @@ _SAMPLE = 256
 # and telling them apart takes a look at most of the table. So the more rows a query is compared
 # with, the further beyond its true neighbours one may lie and still count as found.
 _ALLOWANCE = 0.005 / 20_000  # of the distance, for each comparison
-_LARGE_TABLE = 100_000  # rows, beyond which that grows in step with them
+_LARGE_TABLE = 50_000  # rows, beyond which that grows in step with them
 # A table counts as having no structure by the dimension that its nearest neighbours show.
 _STRUCTURED, _FORMLESS, _DIMENSION_NEIGHBOURS = 16, 21, 15
 _WIDTHS, _WIDEST = 64, 0.8  # how many to choose from; the share of cells beyond which all are taken

@@ -13,9 +13,11 @@ from eigenlens.arrays import Array, Indices
 from eigenlens.methods.compiled.kernel import helper, kernel
 from eigenlens.methods.compiled.lanes import LANES, aligned
 from eigenlens.methods.compiled.team import SPARE, Tasks, claim, fetch_add
+from eigenlens.parallel import chunks, map_threads, thread_count
 
 _GROUP = 48  # at most this many points share one walk
 _BITS = 16
+_POINTS_AT_ONCE, _MOST_RUNS = 1 << 16, 4
 _FLAT = 0.03  # the square of a distance within which the kernel hardly bends
 _WATCHED = 6  # nodes of more points are watched for coming apart
 _STIR = 0.004  # a growth in variance that is too small to matter
@@ -90,12 +92,23 @@ def rebuild(tree: Tree, axes: tuple[int, ...]) -> int:
     low, high = places.min(), places.max()
     index_bits = count.bit_length()
     bits = min(_BITS, index_bits // len(axes) + 6, (62 - index_bits) // len(axes))
-    cells = ((places - low) * (((1 << bits) - 1) / max(high - low, 1e-20))).astype(np.uint16)
-    keys = np.arange(count, dtype=np.int64)
-    for axis in axes:
-        keys |= _spread_bits(bits, len(axes)).take(cells[:, axis]) << index_bits + axis
-    keys.sort()
-    tree.members[:count] = keys & (1 << index_bits) - 1
+    scale, keys = ((1 << bits) - 1) / max(high - low, 1e-20), np.empty(count, np.int64)
+
+    def place(part: slice) -> None:
+        cells = ((places[part] - low) * scale).astype(np.uint16)
+        keys[part] = np.arange(part.start, part.stop)
+        for axis in axes:
+            keys[part] |= _spread_bits(bits, len(axes)).take(cells[:, axis]) << index_bits + axis
+
+    def sort(part: slice) -> None:
+        keys[part].sort()
+        tree.members[part] = keys[part] & (1 << index_bits) - 1
+
+    map_threads(place, chunks(count, _POINTS_AT_ONCE))
+    runs = chunks(count, max(-(-count // min(thread_count(), _MOST_RUNS)), _POINTS_AT_ONCE))
+    for run in runs[1:]:  # the keys all differ, so their order does not depend on the runs
+        keys[run.start - runs[0].stop :].partition(runs[0].stop)
+    map_threads(sort, runs)
     return _join(tree, keys, np.empty((65, 3), np.int64), axes)
 
 
