@@ -168,7 +168,7 @@ def _leaps(first: Array, second: Array) -> Array:
 def _nearest(points: Points, members: Indices, place: Array, most: int) -> Indices:
     if len(members) <= most:
         return members
-    offsets = points.values[members] - place
+    offsets = points.values.take(members, axis=0) - place
     return members[np.argpartition(np.einsum("ij,ij->i", offsets, offsets), most)[:most]]
 
 

@@ -30,13 +30,15 @@ def find_neck(points: Points, groups: Sequence[Indices], drawn: Sequence[Indices
     sides = np.zeros(len(values), np.int8)
     sides[groups[0]], sides[groups[1]] = 1, 2
     both = np.concatenate(drawn)
-    starts, which = np.nonzero(sides[neighbours[both]] + sides[both, None] == 3)
-    centres = np.stack([values[each].mean(axis=0) for each in drawn])
+    starts, which = np.nonzero(sides.take(neighbours.take(both, 0)) + sides[both, None] == 3)
+    centres = np.stack([values.take(each, 0).mean(axis=0) for each in drawn])
     contacts = (values[both[starts]] + values[neighbours[both[starts], which]]) / 2
     middle = _main_contact(contacts) if len(contacts) else centres.mean(axis=0)
     cuts, reaches = [], []
     for members, group, direction in zip(drawn, groups, centres - middle, strict=True):
-        inner = crossers(points, members, group, direction, median(values[members] @ direction))
+        inner = crossers(
+            points, members, group, direction, median(values.take(members, 0) @ direction)
+        )
         cuts.append(len(inner))
         reaches.append(points.reach[inner].mean() if len(inner) else 0)
     is_sparse = not len(starts) or bool(points.reach[both[starts]].mean() > _SPARSE * max(reaches))
@@ -48,12 +50,13 @@ def find_neck(points: Points, groups: Sequence[Indices], drawn: Sequence[Indices
 
 def crossers(points: Points, rows: Indices, to: Indices, normal: Array, limit: float) -> Indices:
     """The start of each link that crosses a plane, from one of the `rows` `to` one of those."""
-    others = points.neighbours[rows]
+    others = points.neighbours.take(rows, axis=0).astype(np.intp)
     beyond, is_wanted = np.zeros((2, len(points.values)), bool)
     beyond[others] = beyond[rows] = is_wanted[to] = True
     met = np.flatnonzero(beyond)
     beyond[met] = points.values.take(met, axis=0) @ normal > limit
-    return rows[np.nonzero((beyond[others] != beyond[rows, None]) & is_wanted[others])[0]]
+    crossing = (beyond.take(others) != beyond[rows, None]) & is_wanted.take(others)
+    return np.asarray(rows[np.flatnonzero(crossing) // others.shape[1]])
 
 
 def _main_contact(contacts: Array) -> Array:
