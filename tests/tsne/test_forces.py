@@ -7,10 +7,12 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold._t_sne import _joint_probabilities, _kl_divergence
 
 from eigenlens.methods.neighbours import nearest_neighbours
+from eigenlens.methods.tsne import tree
 from eigenlens.methods.tsne.affinities import gaussian_shares
 from eigenlens.methods.tsne.exact import ExactLayout, joint_affinities
 from eigenlens.methods.tsne.fast import TreeLayout
 from eigenlens.methods.tsne.graph import lay_out, strong_shares
+from eigenlens.parallel import using_threads
 
 STILL = np.zeros((1, 3), np.float32)
 
@@ -110,3 +112,14 @@ def test_a_few_weak_shares_stand_for_the_others_and_each_row_gives_one_unit():
     assert (pruned[~weak] > 0).all()
     assert ((pruned * weak > 0).sum(axis=1) <= 4).all()
     assert (pruned * weak).sum() > 0.3 * (whole * weak).sum()
+
+
+@pytest.mark.parametrize("threads", [2, 3, 4])
+def test_points_sorted_in_several_runs_lie_as_they_do_in_one(monkeypatch, threads):
+    places = np.random.default_rng(0).normal(size=(1008, 2)).astype(np.float32)
+    whole, in_runs = (tree.Tree.over(places, np.ones(1001, np.float32)) for _ in range(2))
+    tree.rebuild(whole, (0, 1))
+    monkeypatch.setattr(tree, "_POINTS_AT_ONCE", 100)
+    with using_threads(threads):
+        tree.rebuild(in_runs, (0, 1))
+    np.testing.assert_array_equal(in_runs.members, whole.members)
